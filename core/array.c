@@ -1,0 +1,90 @@
+#include "core/array.h"
+
+#include <assert.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+static const struct {
+    const char *name;
+    size_t bytes;
+} dtypes[] = {[CAIRN_F32] = {"f32", 4}, [CAIRN_U8] = {"u8", 1}};
+
+size_t cairn_dtype_bytes(cairn_dtype dtype) {
+    return dtypes[dtype].bytes;
+}
+
+const char *cairn_dtype_name(cairn_dtype dtype) {
+    return dtypes[dtype].name;
+}
+
+int64_t cairn_shape_count(cairn_shape shape) {
+    int64_t count = 1;
+    for (int axis = 0; axis < shape.rank; axis++)
+        count *= shape.dim[axis];
+    return count;
+}
+
+bool cairn_shape_equal(cairn_shape a, cairn_shape b) {
+    return a.rank == b.rank && !memcmp(a.dim, b.dim, (size_t)a.rank * sizeof *a.dim);
+}
+
+cairn_label cairn_shape_text(cairn_shape shape) {
+    cairn_label label = {"scalar"};
+    size_t used = 0;
+    for (int axis = 0; axis < shape.rank; axis++)
+        used += (size_t)snprintf(label.text + used, sizeof label.text - used, "%s%" PRId64, axis ? "x" : "",
+                                 shape.dim[axis]);
+    return label;
+}
+
+cairn_label cairn_bytes_text(double bytes) {
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB"};
+    int unit = 0;
+    for (; bytes >= 1000 && unit + 1 < CAIRN_COUNT(units); unit++)
+        bytes /= 1024;
+    cairn_label label;
+    snprintf(label.text, sizeof label.text, "%.3g %s", bytes, units[unit]);
+    return label;
+}
+
+size_t cairn_array_bytes(const cairn_array *array) {
+    return (size_t)cairn_shape_count(array->shape) * cairn_dtype_bytes(array->dtype);
+}
+
+const cairn_array *cairn_fields_find(const cairn_fields *fields, const char *name) {
+    for (int i = 0; i < fields->count; i++)
+        if (!strcmp(fields->at[i].name, name))
+            return &fields->at[i];
+    return NULL;
+}
+
+void *cairn_fields_add(cairn_fields *fields, cairn_arena *arena, const char *name, cairn_dtype dtype, cairn_shape shape,
+                       cairn_error *error) {
+    assert(fields->count < CAIRN_MAX_FIELDS);
+    cairn_array array = {.name = name, .dtype = dtype, .shape = shape};
+    array.data = cairn_arena_buffer(arena, cairn_array_bytes(&array), error);
+    if (array.data)
+        fields->at[fields->count++] = array;
+    return array.data;
+}
+
+bool cairn_fields_alike(const cairn_fields *a, const cairn_fields *b) {
+    bool alike = a->count == b->count;
+    for (int i = 0; alike && i < a->count; i++)
+        alike = !strcmp(a->at[i].name, b->at[i].name) && a->at[i].dtype == b->at[i].dtype &&
+                cairn_shape_equal(a->at[i].shape, b->at[i].shape);
+    return alike;
+}
+
+cairn_fields cairn_fields_sample(const cairn_fields *batch, int64_t index) {
+    cairn_fields sample = *batch;
+    for (int i = 0; i < sample.count; i++) {
+        cairn_array *array = &sample.at[i];
+        assert(array->shape.rank > 0 && index < array->shape.dim[0]);
+        array->shape = (cairn_shape){.rank = array->shape.rank - 1};
+        memcpy(array->shape.dim, batch->at[i].shape.dim + 1, (size_t)array->shape.rank * sizeof(int64_t));
+        array->data = (char *)array->data + (size_t)index * cairn_array_bytes(array);
+    }
+    return sample;
+}

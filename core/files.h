@@ -1,0 +1,32 @@
+/* Whole files and folders. Every error names the path and the system's reason. */
+#pragma once
+
+#include "core/arena.h"
+
+typedef struct {
+    char *data; /* followed by a NUL */
+    size_t size;
+} cairn_bytes;
+
+typedef CAIRN_LIST(const char *) cairn_names;
+
+bool cairn_is_file(const char *path);
+bool cairn_is_folder(const char *path);
+
+/* Whether the name ends in `suffix` (".h5"), in any letter case. */
+bool cairn_has_suffix(const char *path, const char *suffix);
+
+/* Reads a regular file of at most `limit` bytes. */
+bool cairn_read_file(cairn_arena *arena, const char *path, size_t limit, cairn_bytes *bytes, cairn_error *error);
+
+/* The names in a folder, sorted by byte value, without hidden ones. */
+bool cairn_list_folder(cairn_arena *arena, const char *path, cairn_names *names, cairn_error *error);
+
+/* Makes the folder and its missing parents. */
+bool cairn_make_folders(const char *path, cairn_error *error);
+
+/* A file is never rewritten in place: it is written under a hidden name beside it, synced, and renamed. After a
+ * failure the draft is gone and an older file at `path` is as it was. */
+const char *cairn_draft_path(cairn_arena *arena, const char *path);
+bool cairn_publish(const char *draft, const char *path, cairn_error *error);
+bool cairn_write_file(const char *path, const void *data, size_t size, cairn_error *error); /* both steps */

@@ -1,0 +1,23 @@
+/* A model describes its forward pass and its loss by recording them. The engine does the rest. */
+#pragma once
+
+#include "core/options.h"
+
+typedef struct cairn_task cairn_task;
+typedef struct cairn_recording cairn_recording;
+
+typedef enum {
+    CAIRN_TRAIN,    /* outputs, loss and gradients */
+    CAIRN_EVALUATE, /* outputs and loss, as the published model predicts */
+    CAIRN_PREDICT,  /* outputs alone; the batch needs no ground truth */
+} cairn_mode;
+
+typedef struct {
+    cairn_component component;
+    const cairn_task *task;
+    /* See models/recording.h. */
+    void (*record)(cairn_recording *recording, const void *config);
+} cairn_model;
+
+/* Each member is the `component` of a cairn_model. */
+extern const cairn_registry cairn_models;

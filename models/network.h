@@ -1,0 +1,56 @@
+/* A model at work: its parameters, and a plan for each mode and batch shape that it meets. */
+#pragma once
+
+#include "core/graph/params.h"
+#include "models/model.h"
+
+typedef struct cairn_network cairn_network;
+
+typedef struct {
+    cairn_fields outputs; /* the task's outputs, samples first; valid until the network runs or plans again */
+    /* The loss is their ratio. They are kept apart so that the parts of a batch can be added before dividing; for the
+     * same reason the gradients are those of loss_sum. loss_count is 0 for a batch with no ground truth. */
+    double loss_sum, loss_count;
+} cairn_result;
+
+typedef struct {
+    const char *name; /* "cnet.layer1" */
+    int64_t parameters;
+    double flops;
+} cairn_module_cost;
+
+typedef struct {
+    double flops;           /* of one replay: convolutions and matrix products, a multiply-add counted as two */
+    size_t workspace_bytes; /* every activation, intermediate gradient and scratch buffer */
+    int ops;
+    CAIRN_LIST(cairn_module_cost) modules; /* two levels of names deep */
+} cairn_network_cost;
+
+typedef struct {
+    const char *op;
+    int64_t calls;
+    double seconds, flops;
+} cairn_op_time;
+
+typedef CAIRN_LIST(cairn_op_time) cairn_op_times;
+
+/* Declares the parameters without allocating them: call cairn_params_initialise before the first run. `config` must
+ * outlive the network. */
+cairn_network *cairn_network_create(const cairn_model *model, const void *config, cairn_error *error);
+void cairn_network_free(cairn_network *network); /* takes NULL too */
+
+cairn_params *cairn_network_params(cairn_network *network);
+
+/* Plans for batches shaped like this one, without running or allocating. It reads no data, and needs no parameter
+ * values. For CAIRN_TRAIN it sets each parameter's `trained`. The cost lives in `arena`. */
+bool cairn_network_plan(cairn_network *network, cairn_mode mode, const cairn_fields *batch, cairn_arena *arena,
+                        cairn_network_cost *cost, cairn_error *error);
+
+/* Replays the plan for this batch's shape, making it first if need be. CAIRN_TRAIN overwrites the gradients of the
+ * trained parameters. A plan that needs more memory than the machine has is an error that says so. */
+bool cairn_network_run(cairn_network *network, cairn_mode mode, const cairn_fields *batch, cairn_result *result,
+                       cairn_error *error);
+
+/* From this call on, runs add up the time of each kind of op. The times come longest first, and live in `arena`. */
+void cairn_network_start_profile(cairn_network *network);
+cairn_op_times cairn_network_profile(const cairn_network *network, cairn_arena *arena);

@@ -1,0 +1,17 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+file(GLOB support CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support})
+target_link_libraries(test_support PUBLIC cairn PkgConfig::CMOCKA)
+target_compile_definitions(test_support PUBLIC CAIRN_TEST_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                                               CAIRN_TEST_RUN="$<TARGET_FILE:run>")
+
+# tests/AREA/test_NAME.c becomes the program and test AREA_NAME.
+file(GLOB programs CONFIGURE_DEPENDS */test_*.c)
+foreach(source ${programs})
+  string(REGEX REPLACE ".*/([^/]+)/test_([^/]+)\\.c$" "\\1_\\2" name ${source})
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE test_support)
+  add_dependencies(${name} run)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()

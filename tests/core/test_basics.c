@@ -1,0 +1,129 @@
+#include "tests/support/test.h"
+
+#include "core/array.h"
+#include "core/files.h"
+#include "core/options.h"
+#include "core/random.h"
+#include "core/suggest.h"
+
+TEST(an_error_keeps_its_first_cause) {
+    cairn_refuse(&test->error, "first");
+    cairn_fail(&test->error, "second");
+    cairn_error_prefix(&test->error, "%s: ", "where");
+    cairn_error_advise(&test->error, "do this");
+    assert_int_equal(test->error.status, CAIRN_REFUSED);
+    assert_string_equal(test->error.message, "where: first\n  do this");
+}
+
+TEST(a_list_keeps_its_items_as_it_grows) {
+    CAIRN_LIST(int) list = {0};
+    for (int i = 0; i < 50000; i++)
+        CAIRN_PUSH(&test->arena, &list, i);
+    for (int i = 0; i < 50000; i++)
+        assert_int_equal(list.at[i], i);
+}
+
+TEST(buffers_are_aligned_and_an_absurd_one_is_an_error) {
+    for (size_t bytes = 1; bytes < 1000000; bytes *= 7)
+        assert_int_equal((uintptr_t)cairn_arena_buffer(&test->arena, bytes, &test->error) % 64, 0);
+    expect_error(test, cairn_arena_buffer(&test->arena, SIZE_MAX, &test->error), "out of memory");
+}
+
+TEST(draws_follow_from_seed_purpose_and_index) {
+    cairn_random streams[] = {cairn_random_named(1, "crop"), cairn_random_named(2, "crop"),
+                              cairn_random_named(1, "order"), cairn_random_fork(cairn_random_named(1, "crop"), 0)};
+    cairn_random again = cairn_random_named(1, "crop");
+    uint64_t first = cairn_random_bits(&again);
+    for (int i = 0; i < CAIRN_COUNT(streams); i++)
+        assert_int_equal(cairn_random_bits(&streams[i]) == first, i == 0);
+}
+
+TEST(normal_draws_have_unit_variance) {
+    cairn_random stream = cairn_random_named(0, "normal");
+    double sum = 0, squares = 0;
+    enum { DRAWS = 100000 };
+    for (int i = 0; i < DRAWS; i++) {
+        double x = cairn_random_normal(&stream);
+        sum += x;
+        squares += x * x;
+    }
+    expect_near(sum / DRAWS, 0, 0.01);
+    expect_near(squares / DRAWS, 1, 0.02);
+}
+
+static const char *suggest(const char *word) {
+    static const char *const names[] = {"train_iters", "valid_iters", "lr", "kitti2015"};
+    cairn_suggestion suggestion = {.word = word};
+    for (int i = 0; i < CAIRN_COUNT(names); i++)
+        cairn_suggest(&suggestion, names[i]);
+    return suggestion.best ? suggestion.best : "nothing";
+}
+
+TEST(suggestions_are_close_or_absent) {
+    assert_string_equal(suggest("train_itres"), "train_iters");
+    assert_string_equal(suggest("LRR"), "lr");
+    assert_string_equal(suggest("kitti"), "kitti2015");
+    assert_string_equal(suggest("momentum"), "nothing");
+}
+
+typedef struct {
+    int count;
+    enum { RED, GREEN } colour;
+    cairn_ints crop, milestones;
+    cairn_floats betas;
+    const char *name;
+} example_config;
+
+static const char *const colours[] = {"red", "green", NULL};
+static const cairn_option example_options[] = {
+    CAIRN_INT(example_config, count, 3, 1, 9, "how many"),
+    CAIRN_ENUM(example_config, colour, GREEN, colours, "which colour"),
+    CAIRN_INTS(example_config, crop, (320, 720), 1, 8192, "what size"),
+    CAIRN_INT_LIST(example_config, milestones, 0, 100, "when"),
+    CAIRN_FLOATS(example_config, betas, (0.9, 0.999), 0, 1, "how fast"),
+    CAIRN_STRING(example_config, name, "logs", "where"),
+    {0},
+};
+
+TEST(presets_fill_a_config) {
+    example_config config = {.milestones.count = 7};
+    cairn_options_preset(example_options, &config);
+    expect(config.count == 3 && config.colour == GREEN && config.milestones.count == 0);
+    expect(config.crop.count == 2 && config.crop.at[1] == 720 && config.betas.at[1] == 0.999);
+    assert_string_equal(config.name, "logs");
+}
+
+TEST(a_written_file_leaves_no_draft) {
+    expect_ok(test, cairn_make_folders(test_path(test, "a/b"), &test->error));
+    const char *path = test_path(test, "a/b/file");
+    expect_ok(test, cairn_write_file(path, "text", 4, &test->error));
+    assert_string_equal(test_read(test, path), "text");
+    expect(!cairn_is_file(cairn_draft_path(&test->arena, path)));
+    cairn_bytes bytes;
+    expect_error(test, cairn_read_file(&test->arena, path, 3, &bytes, &test->error), "the limit is 3");
+    expect_error(test, cairn_write_file(test_path(test, "a/b"), "", 0, &test->error), "cannot write");
+    expect_error(test, cairn_make_folders(test_path(test, "a/b/file/c"), &test->error), "cannot make the folder");
+}
+
+TEST(a_sample_is_a_view_of_its_batch) {
+    cairn_fields batch = {0};
+    float *data = cairn_fields_add(&batch, &test->arena, "x", CAIRN_F32, CAIRN_SHAPE(3, 2, 5), &test->error);
+    cairn_fields sample = cairn_fields_sample(&batch, 2);
+    assert_ptr_equal(sample.at[0].data, data + 20);
+    assert_string_equal(cairn_shape_text(sample.at[0].shape).text, "2x5");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST_CASE(an_error_keeps_its_first_cause),
+        TEST_CASE(a_list_keeps_its_items_as_it_grows),
+        TEST_CASE(buffers_are_aligned_and_an_absurd_one_is_an_error),
+        TEST_CASE(draws_follow_from_seed_purpose_and_index),
+        TEST_CASE(normal_draws_have_unit_variance),
+        TEST_CASE(suggestions_are_close_or_absent),
+        TEST_CASE(presets_fill_a_config),
+        TEST_CASE(a_written_file_leaves_no_draft),
+        TEST_CASE(a_sample_is_a_view_of_its_batch),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
