@@ -1,0 +1,40 @@
+/* Checkpoints: one HDF5 file that holds all that a resume, an evaluation or a prediction needs. Every error names the
+ * file. To read the weights alone, see weights.h. */
+#pragma once
+
+#include "optim/optimizer.h"
+
+enum { CAIRN_CHECKPOINT_VERSION = 1 };
+
+/* How far a run has come. A new number needs a field here and a row in the table in checkpoint.c. */
+typedef struct {
+    int64_t step;          /* steps taken */
+    int64_t epoch;         /* epochs completed */
+    int64_t data_position; /* where the loader goes on */
+    int64_t skipped_steps; /* those with a loss or gradient that was not finite */
+    int64_t skipped_in_a_row;
+    int64_t threads;         /* the bits of a run can depend on it */
+    double seconds;          /* spent so far, over all resumes */
+    const char *best_metric; /* NULL until a validation has given one */
+    double best_value;
+    int64_t best_step;
+} cairn_progress;
+
+typedef struct {
+    const char *config; /* the resolved YAML */
+    cairn_progress progress;
+} cairn_checkpoint_header;
+
+/* Writes the header, the optimizer's state and the values of its parameters, and publishes the file by rename. */
+bool cairn_checkpoint_save(const char *path, const cairn_checkpoint_header *header, const cairn_optimizer *optimizer,
+                           cairn_error *error);
+
+/* Reads no tensor. The strings live in `arena`. */
+bool cairn_checkpoint_read_header(cairn_arena *arena, const char *path, cairn_checkpoint_header *header,
+                                  cairn_error *error);
+
+/* Restores the optimizer's state and the values of its parameters, which must be allocated. Call it after the training
+ * plan has set `trained`, so that missing state is noticed. The status is CAIRN_REFUSED if the file does not suit this
+ * model, this optimizer or this version of Cairn, and CAIRN_FAILED if it is damaged. After a failure the values and
+ * the state are partly overwritten; loading another checkpoint replaces them all. */
+bool cairn_checkpoint_restore(const char *path, cairn_optimizer *optimizer, cairn_error *error);

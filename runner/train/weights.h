@@ -1,0 +1,23 @@
+/* Loads a state dict by name, from a checkpoint (.h5) or a .safetensors file. A `module.` prefix is dropped. */
+#pragma once
+
+#include "core/files.h"
+#include "core/graph/params.h"
+
+typedef struct {
+    int loaded;
+    cairn_names missing;    /* in the model but not in the file; they keep their values */
+    cairn_names unexpected; /* in the file but not in the model */
+    cairn_names mismatched; /* in both with different shapes, as "NAME has shape A, but FILE holds B" */
+} cairn_weights_report;
+
+/* The values of `params` must be allocated. If `strict`, the three lists of the report must come out empty; an entry
+ * that the file holds under another of its names is not missing, and neither is a counter. Otherwise at least one
+ * tensor must match. A tensor that is not finite is refused. Every failure is CAIRN_REFUSED, so load before making a
+ * logdir. The report lives in `arena`. */
+bool cairn_weights_load(cairn_arena *arena, const char *path, bool strict, cairn_params *params,
+                        cairn_weights_report *report, cairn_error *error);
+
+/* For the log: "loaded 337 tensors from PATH", then an indented line for each one that was left out. No newline at
+ * its end. */
+const char *cairn_weights_describe(cairn_arena *arena, const char *path, const cairn_weights_report *report);
