@@ -1,3 +1,77 @@
-int main(void) {
-    return 2;
+#include "core/suggest.h"
+#include "runner/commands/command.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+static const cairn_command *const commands[] = {
+    NULL,
+};
+
+static void print_help(FILE *stream) {
+    fputs("usage: run COMMAND [ARGUMENT...]\n\n"
+          "Cairn composes an experiment from YAML files and overrides, and runs it:\n"
+          "  run train model=raftstereo optimizer.lr=2e-4\n\n"
+          "commands:\n",
+          stream);
+    for (const cairn_command *const *command = commands; *command; command++)
+        fprintf(stream, "  %-9s %s\n", (*command)->name, (*command)->summary);
+    fputs("\n`run COMMAND --help` describes one; `run --version` prints the version.\n", stream);
+}
+
+static const cairn_command *find_command(const char *name, cairn_error *error) {
+    cairn_suggestion suggestion = {.word = name};
+    for (const cairn_command *const *command = commands; *command; command++) {
+        if (!strcmp((*command)->name, name))
+            return *command;
+        cairn_suggest(&suggestion, (*command)->name);
+    }
+    cairn_error_set(error, CAIRN_REFUSED, "%s is not a command", name);
+    if (suggestion.best)
+        cairn_error_advise(error, "did you mean `run %s`?", suggestion.best);
+    else
+        cairn_error_advise(error, "the command comes first, as in `run train`; `run --help` lists them");
+    return NULL;
+}
+
+static bool dispatch(cairn_call *call, int count, char *const arguments[], cairn_error *error) {
+    if (count < 1) {
+        print_help(stderr);
+        return cairn_refuse(error, "no command was given");
+    }
+    if (!strcmp(arguments[0], "--help") || !strcmp(arguments[0], "-h")) {
+        print_help(stdout);
+        return true;
+    }
+    if (!strcmp(arguments[0], "--version")) {
+        puts("cairn " CAIRN_VERSION);
+        return true;
+    }
+    const cairn_command *command = find_command(arguments[0], error);
+    if (!command || !cairn_call_parse(call, command, count - 1, arguments + 1, error))
+        return false;
+    if (cairn_call_flag(call, "--help")) {
+        cairn_command_print_help(command);
+        return true;
+    }
+    return command->run(call, error);
+}
+
+static bool flush_results(cairn_error *error) {
+    return (!fflush(stdout) && !ferror(stdout)) ||
+           cairn_fail(error, "cannot write to standard output: %s", strerror(errno));
+}
+
+int main(int argc, char *argv[]) {
+    cairn_arena arena = {0};
+    cairn_error error = {0};
+    cairn_call call = {.arena = &arena};
+    bool ok = dispatch(&call, argc - 1, argv + 1, &error) && flush_results(&error);
+    cairn_arena_free(&arena);
+    if (!ok) {
+        fprintf(stderr, "error: %s\n", error.message);
+        return (int)error.status;
+    }
+    return call.signal ? 128 + call.signal : 0;
 }

@@ -1,0 +1,86 @@
+#include "runner/commands/command.h"
+
+#include "core/suggest.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const cairn_flag help_flag = {"--help", "-h", NULL, "print this help"};
+
+static bool is_called(const cairn_flag *flag, const char *name) {
+    return !strcmp(flag->name, name) || (flag->alias && !strcmp(flag->alias, name));
+}
+
+static const cairn_flag *find_flag(const cairn_command *command, const char *name, cairn_error *error) {
+    if (is_called(&help_flag, name))
+        return &help_flag;
+    cairn_suggestion suggestion = {.word = name};
+    for (const cairn_flag *flag = command->flags; flag && flag->name; flag++) {
+        if (is_called(flag, name))
+            return flag;
+        cairn_suggest(&suggestion, flag->name);
+    }
+    cairn_error_set(error, CAIRN_REFUSED, "%s is not a flag of `run %s`", name, command->name);
+    if (suggestion.best)
+        cairn_error_advise(error, "did you mean %s?", suggestion.best);
+    else
+        cairn_error_advise(error, "see `run %s --help`", command->name);
+    return NULL;
+}
+
+/* Takes the flag at arguments[*at], and moves *at on to its value if that is the next argument. */
+static bool take_flag(cairn_call *call, const cairn_command *command, int count, char *const arguments[], int *at,
+                      cairn_error *error) {
+    char *name = cairn_arena_printf(call->arena, "%s", arguments[*at]), *value = strchr(name, '=');
+    if (value)
+        *value++ = '\0';
+    const cairn_flag *flag = find_flag(command, name, error);
+    if (!flag)
+        return false;
+    if (!flag->value && value)
+        return cairn_refuse(error, "%s takes no value", name);
+    if (flag->value && !value && *at + 1 < count)
+        value = arguments[++*at];
+    if (flag->value && (!value || !*value))
+        return cairn_refuse(error, "%s needs a value: %s %s", name, name, flag->value);
+    if (flag->value && cairn_call_flag(call, flag->name))
+        return cairn_refuse(error, "%s is given twice", name);
+    CAIRN_PUSH(call->arena, &call->flags, (cairn_given_flag){flag, value ? value : ""});
+    return true;
+}
+
+bool cairn_call_parse(cairn_call *call, const cairn_command *command, int count, char *const arguments[],
+                      cairn_error *error) {
+    bool only_words = false;
+    for (int at = 0; at < count; at++) {
+        if (only_words || arguments[at][0] != '-')
+            CAIRN_PUSH(call->arena, &call->words, arguments[at]);
+        else if (!strcmp(arguments[at], "--"))
+            only_words = true;
+        else if (!take_flag(call, command, count, arguments, &at, error))
+            return false;
+    }
+    return true;
+}
+
+const char *cairn_call_flag(const cairn_call *call, const char *name) {
+    for (int i = 0; i < call->flags.count; i++)
+        if (!strcmp(call->flags.at[i].flag->name, name))
+            return call->flags.at[i].value;
+    return NULL;
+}
+
+static void print_flag(const cairn_flag *flag) {
+    char names[64];
+    snprintf(names, sizeof names, "%s%s%s %s", flag->alias ? flag->alias : "", flag->alias ? ", " : "", flag->name,
+             flag->value ? flag->value : "");
+    printf("  %-25s %s\n", names, flag->help);
+}
+
+void cairn_command_print_help(const cairn_command *command) {
+    printf("usage: run %s %s\n\n%s.\n%s\nflags:\n", command->name, command->usage, command->summary,
+           command->details ? command->details : "");
+    for (const cairn_flag *flag = command->flags; flag && flag->name; flag++)
+        print_flag(flag);
+    print_flag(&help_flag);
+}

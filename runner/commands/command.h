@@ -1,0 +1,55 @@
+/* A command of `run`: its descriptor, and the parsing of flags that all commands share. */
+#pragma once
+
+#include "core/files.h"
+
+typedef struct {
+    const char *name;  /* "--output" */
+    const char *alias; /* "-o", or NULL */
+    const char *value; /* what it takes, as the help shows it ("OUT"); NULL for a switch */
+    const char *help;
+} cairn_flag;
+
+/* Rows for the table of a command that composes a config. */
+#define CAIRN_CONFIG_FLAGS                                                                                             \
+    {"--config-path", "-cp", "DIR", "compose from this folder in place of Cairn's configs/"},                          \
+        {"--config-name", "-cn", "NAME", "the primary config (default: train)"}, {                                     \
+        "--config-dir", "-cd", "DIR", "a further folder to look for configs in"                                        \
+    }
+
+typedef struct {
+    const cairn_flag *flag;
+    const char *value; /* "" for a switch */
+} cairn_given_flag;
+
+/* One run of a command. */
+typedef struct {
+    cairn_arena *arena; /* lives until the process ends */
+    cairn_names words;  /* all that is not a flag, in order */
+    CAIRN_LIST(cairn_given_flag) flags;
+    int signal; /* a command that stopped cleanly on a signal sets it; the process exits with 128 + it */
+} cairn_call;
+
+typedef struct {
+    const char *name;
+    const char *usage;       /* the arguments after the name: "[RUN] [OVERRIDE...]" */
+    const char *summary;     /* one line, for the list of commands */
+    const char *details;     /* further lines for --help, each ending in a newline; may be NULL */
+    const cairn_flag *flags; /* ends with {0}; may be NULL. Every command also takes --help. */
+    /* Results go to stdout, which main flushes and checks, and all else to stderr. */
+    bool (*run)(cairn_call *call, cairn_error *error);
+} cairn_command;
+
+/* Sorts the arguments that follow the command's name into flags and words. A flag may stand anywhere, with its value
+ * as the next argument or after "=". All that follows "--" is words. */
+bool cairn_call_parse(cairn_call *call, const cairn_command *command, int count, char *const arguments[],
+                      cairn_error *error);
+
+/* The value of the flag with this long name, "" for a switch, or NULL if it was not given. */
+const char *cairn_call_flag(const cairn_call *call, const char *name);
+
+void cairn_command_print_help(const cairn_command *command);
+
+/* Each is defined in the file of its name, and listed in main.c. */
+extern const cairn_command cairn_command_train, cairn_command_resume, cairn_command_eval, cairn_command_predict,
+    cairn_command_config, cairn_command_list, cairn_command_schedule, cairn_command_plan, cairn_command_bench;

@@ -1,0 +1,33 @@
+/* The `trainer` node of a config. */
+#pragma once
+
+#include "core/options.h"
+
+typedef enum { CAIRN_DEVICE_AUTO, CAIRN_DEVICE_CPU, CAIRN_DEVICE_CUDA } cairn_device;
+typedef enum { CAIRN_PRECISION_FP32 } cairn_precision;
+typedef enum { CAIRN_COUNT_STEPS, CAIRN_COUNT_EPOCHS } cairn_trainer_interval;
+typedef enum { CAIRN_MONITOR_MIN, CAIRN_MONITOR_MAX } cairn_monitor_mode;
+
+typedef struct {
+    int steps;
+    cairn_optional_int epochs, stop_after;
+    int seed;
+    cairn_device device;
+    cairn_precision precision;
+    int threads;
+    double clip_grad_norm;
+    const char *logdir, *logdir_name;
+    int log_every, val_every, save_every;
+    cairn_trainer_interval interval;
+    bool val_first;
+    int keep_last;
+    const char *monitor;
+    cairn_monitor_mode monitor_mode;
+    const char *loadckpt;
+    bool strict;
+    cairn_strings freeze;
+    bool resume;
+} cairn_trainer_config;
+
+/* Its node has no `_target_`. */
+extern const cairn_component cairn_trainer;
