@@ -1,0 +1,38 @@
+/* A dataset turns its config into a source of samples for each split. */
+#pragma once
+
+#include "core/options.h"
+#include "tasks/task.h"
+
+typedef enum {
+    CAIRN_SPLIT_TRAIN,   /* cropped and augmented; all samples have one shape */
+    CAIRN_SPLIT_VAL,     /* whole samples, whose shapes may differ */
+    CAIRN_SPLIT_PREDICT, /* the validation samples, which may lack ground truth */
+} cairn_split;
+
+typedef struct {
+    const void *config;     /* the dataset's checked options; it must outlive the source */
+    const cairn_task *task; /* the model's */
+    cairn_split split;
+    uint64_t seed;
+} cairn_dataset_request;
+
+typedef struct {
+    cairn_component component;
+    const cairn_task *task; /* NULL if it feeds any task */
+    cairn_source *(*open)(const cairn_dataset_request *request, cairn_arena *arena, cairn_error *error);
+    /* Optional: the fields of a training sample, with NULL data, where the config alone fixes their shapes. */
+    cairn_fields (*train_shapes)(const void *config);
+} cairn_dataset;
+
+/* Each member is the `component` of a cairn_dataset. */
+extern const cairn_registry cairn_datasets;
+
+/* Lists the split's samples without reading them. Missing, empty or unpaired data, and a dataset of another task, are
+ * CAIRN_REFUSED. The notice of a training source covers validation too, so a training run prints only that one. */
+cairn_source *cairn_dataset_open(const cairn_dataset *dataset, const cairn_dataset_request *request, cairn_arena *arena,
+                                 cairn_error *error);
+
+/* The shapes of a training batch, with NULL data. It touches the disk only where the config does not fix them. */
+bool cairn_dataset_batch_shapes(const cairn_dataset *dataset, const cairn_dataset_request *request, int batch_size,
+                                cairn_fields *batch, cairn_error *error);

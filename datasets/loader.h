@@ -1,0 +1,41 @@
+/* Loaders read a source's samples ahead on worker threads and stack them into batches. One thread takes the batches. */
+#pragma once
+
+#include "core/options.h"
+#include "tasks/source.h"
+
+typedef struct {
+    int batch_size;
+    bool shuffle;
+    int workers;
+    cairn_optional_int epoch_size;
+    int val_batch_size;
+} cairn_loader_config;
+
+/* The options of the `dataloader` node. */
+extern const cairn_component cairn_dataloader;
+
+typedef struct {
+    int size;            /* 0 once a validation loader has given every sample */
+    cairn_fields fields; /* samples first */
+    const char **names;  /* of each sample */
+} cairn_batch;
+
+typedef struct cairn_loader cairn_loader;
+
+/* For a source of `samples`. Every batch is full: an epoch's last one is filled up with further samples. */
+int64_t cairn_loader_steps_per_epoch(const cairn_loader_config *config, int64_t samples);
+
+/* Endless training batches, from the one that follows `steps_done` steps. A batch depends on the seed and its step,
+ * never on the workers or on where the loader started. The source must outlive the loader. */
+cairn_loader *cairn_loader_train(const cairn_source *source, const cairn_loader_config *config, uint64_t seed,
+                                 int64_t steps_done, cairn_error *error);
+
+/* One pass for validation or prediction: each sample once, in order, in batches of up to val_batch_size consecutive
+ * samples of equal shape. */
+cairn_loader *cairn_loader_val(const cairn_source *source, const cairn_loader_config *config, cairn_error *error);
+
+/* Waits for the next batch, which is valid until the next call. NULL if one of its samples cannot be read. */
+const cairn_batch *cairn_loader_next(cairn_loader *loader, cairn_error *error);
+
+void cairn_loader_free(cairn_loader *loader); /* takes NULL too */

@@ -1,0 +1,65 @@
+/* A task is what its models and datasets agree on: fields, metrics, pictures and output files. It is all that the
+ * runner knows of stereo, flow or detection. */
+#pragma once
+
+#include "tasks/source.h"
+
+enum { CAIRN_MAX_SCORES = 16 };
+
+typedef struct {
+    const char *name;
+    cairn_dtype dtype;
+    const char *axes; /* of one sample: a capital for a size that the fields share, or a digit: "HW3" */
+    bool derived;     /* the task's `complete` can make it from the other fields */
+} cairn_field_spec;
+
+/* Named results, in the order in which to show them. The names are static. */
+typedef struct {
+    int count;
+    struct cairn_score {
+        const char *name;
+        double value;
+    } at[CAIRN_MAX_SCORES];
+} cairn_scores;
+
+/* A task's running totals over a validation set. */
+typedef struct cairn_tally cairn_tally;
+
+typedef struct cairn_task cairn_task;
+struct cairn_task {
+    const char *name;
+    const cairn_field_spec *inputs, *truth; /* each ends with {0} */
+    const char *monitor;                    /* the score that picks the best checkpoint by default; lower is better */
+
+    /* The shapes of a small valid batch of one sample, with every field. The data pointers are NULL. */
+    cairn_fields (*example)(void);
+
+    /* For datasets: brings a sample from a user's arrays to the task's conventions, and adds its derived fields. */
+    bool (*complete)(cairn_fields *sample, cairn_arena *arena, cairn_error *error);
+
+    /* Validation: start, add each batch with the model's outputs, read. The tally lives in `arena`, and its size does
+     * not depend on the set. A set with no ground truth at all gives no scores. */
+    cairn_tally *(*tally_start)(cairn_averaging averaging, cairn_arena *arena);
+    void (*tally_add)(cairn_tally *tally, const cairn_fields *batch, const cairn_fields *outputs);
+    cairn_scores (*tally_scores)(const cairn_tally *tally);
+
+    /* The few cheap scores of a training line. None for a batch with no ground truth. */
+    cairn_scores (*batch_scores)(const cairn_fields *batch, const cairn_fields *outputs);
+
+    /* Writes a PNG of one sample beside its outputs. Get both with cairn_fields_sample. */
+    bool (*write_picture)(const char *path, const cairn_fields *sample, const cairn_fields *outputs,
+                          cairn_error *error);
+
+    /* The INPUT arguments of `run predict`, as samples without ground truth. Bad arguments are CAIRN_REFUSED. */
+    cairn_source *(*open_inputs)(int count, const char *const *paths, cairn_arena *arena, cairn_error *error);
+
+    /* Writes the usual files of one sample's outputs into an existing folder, as NAME.pfm and the like. */
+    bool (*write_prediction)(const char *folder, const char *name, const cairn_fields *outputs, cairn_error *error);
+};
+
+/* Refuses a batch that lacks an input or, `with_truth`, a field of the ground truth, or in which a field has another
+ * dtype or shape than the task's. It reads no data. */
+bool cairn_task_check(const cairn_task *task, const cairn_fields *batch, bool with_truth, cairn_error *error);
+
+/* NULL if there is none of that name. */
+const double *cairn_scores_find(const cairn_scores *scores, const char *name);
