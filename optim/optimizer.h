@@ -4,35 +4,33 @@
 
 #include "core/graph/params.h"
 #include "core/options.h"
+#include "kernels/cpu/update.h"
 
 enum { CAIRN_MAX_SLOTS = 3 };
-
-typedef struct cairn_optimizer cairn_optimizer;
 
 /* An entry of the `optimizer` config group. Its config begins with `double lr`. */
 typedef struct {
     cairn_component component;
     /* Names the state that this config needs, as PyTorch does, and returns the number of names. */
     int (*name_slots)(const void *config, const char *names[CAIRN_MAX_SLOTS]);
-    /* Makes update number `optimizer->updates`, from 1, with the gradients times `gradient_scale`. */
-    void (*update)(const cairn_optimizer *optimizer, double lr, double gradient_scale);
+    /* Makes update number `number`, from 1, with the gradients times `gradient_scale`. */
+    void (*update)(const void *config, cairn_update buffers, int64_t number, double lr, double gradient_scale);
 } cairn_optimizer_kind;
 
 /* Each member is the `component` of a cairn_optimizer_kind. */
 extern const cairn_registry cairn_optimizers;
 
 /* The slots and the update count are all the state that there is. */
-struct cairn_optimizer {
+typedef struct {
     const cairn_optimizer_kind *kind;
     const void *config;
     cairn_params *params;
     int64_t updates;
     int slot_count;
     const char *slot_names[CAIRN_MAX_SLOTS];
-    float *slots[CAIRN_MAX_SLOTS]; /* flat buffers */
-    struct cairn_block *blocks;    /* the trained entries, cut into pieces for the threads */
-    int block_count;
-};
+    float *slots[CAIRN_MAX_SLOTS];  /* flat buffers */
+    CAIRN_LIST(cairn_block) blocks; /* the trained entries, cut into pieces for the threads */
+} cairn_optimizer;
 
 typedef struct {
     double lr;

@@ -1,0 +1,3 @@
+_target_: constant
+warmup_steps: 0
+warmup_epochs: null

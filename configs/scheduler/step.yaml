@@ -1,0 +1,6 @@
+_target_: step
+step_size: 1000
+gamma: 0.1
+interval: step
+warmup_steps: 0
+warmup_epochs: null

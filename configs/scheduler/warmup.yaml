@@ -1,0 +1,3 @@
+_target_: warmup
+warmup_steps: 500
+warmup_epochs: null
