@@ -1,0 +1,41 @@
+/* Where configs are looked for: Hydra's flags, the search path, groups and their options. */
+#pragma once
+
+#include "core/files.h"
+
+/* What the flags say. {0} is the shipped configs/train.yaml. Relative folders start at the working directory. */
+typedef struct {
+    const char *path; /* -cp, --config-path: in place of the shipped configs/ and experiments/ */
+    const char *name; /* -cn, --config-name */
+    const char *dir;  /* -cd, --config-dir: searched after them */
+} cairn_config_source;
+
+/* Takes those flags, as `-cp X` or `--config-path=X`, out of `arguments`; the others keep their order. */
+bool cairn_config_take_flags(cairn_arena *arena, cairn_names *arguments, cairn_config_source *source,
+                             cairn_error *error);
+
+typedef struct {
+    const char *folder;
+    const char *group; /* the one group that the folder holds, or NULL for a whole tree */
+    bool shipped;      /* its options' names ignore letter case */
+} cairn_search_root;
+
+/* The first root that has a config wins. */
+typedef CAIRN_LIST(cairn_search_root) cairn_search_path;
+
+/* Refuses a -cp or -cd that is no folder. */
+bool cairn_search_open(cairn_arena *arena, const cairn_config_source *source, cairn_search_path *search,
+                       cairn_error *error);
+
+/* The file of a config such as "model/raftstereo", or NULL. */
+const char *cairn_search_file(cairn_arena *arena, const cairn_search_path *search, const char *config);
+
+bool cairn_search_has_group(cairn_arena *arena, const cairn_search_path *search, const char *group);
+
+/* All groups ("model", "model/backbone"), and one group's options ("" has the primary configs). Both are sorted. */
+cairn_names cairn_search_groups(cairn_arena *arena, const cairn_search_path *search);
+cairn_names cairn_search_options(cairn_arena *arena, const cairn_search_path *search, const char *group);
+
+/* `option` as its file spells it, if that is a shipped one in other letter case; otherwise `option` itself. */
+const char *cairn_search_spelling(cairn_arena *arena, const cairn_search_path *search, const char *group,
+                                  const char *option);
