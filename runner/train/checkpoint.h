@@ -2,6 +2,7 @@
  * file. To read the weights alone, see weights.h. */
 #pragma once
 
+#include "formats/hdf5.h"
 #include "optim/optimizer.h"
 
 enum { CAIRN_CHECKPOINT_VERSION = 1 };
@@ -28,6 +29,9 @@ typedef struct {
 /* Writes the header, the optimizer's state and the values of its parameters, and publishes the file by rename. */
 bool cairn_checkpoint_save(const char *path, const cairn_checkpoint_header *header, const cairn_optimizer *optimizer,
                            cairn_error *error);
+
+/* Opens a file that has a /model group, and refuses one of a newer format. */
+cairn_hdf5 *cairn_checkpoint_open(const char *path, cairn_error *error);
 
 /* Reads no tensor. The strings live in `arena`. */
 bool cairn_checkpoint_read_header(cairn_arena *arena, const char *path, cairn_checkpoint_header *header,
