@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# Fails if a file includes a header of another folder that is not on a lower layer. Run it in the root.
+set -euo pipefail
+
+declare -A layer=([core]=0 [kernels]=1 [formats]=1 [tasks]=2 [models]=3 [datasets]=3 [optim]=3 [runner]=4)
+
+status=0
+while IFS=: read -r file line text; do
+    header=${text#*\"}
+    header=${header%%\"*}
+    from=${file%%/*} to=${header%%/*}
+    if [[ ! -v layer[$to] || $header == *..* ]]; then
+        echo "$file:$line: $header is not a path from the root into one of the layers"
+        status=1
+    elif [[ $from != "$to" ]] && ((${layer[$to]} >= ${layer[$from]})); then
+        echo "$file:$line: $from/ may not include $header, since $to/ is not below it"
+        status=1
+    fi
+done < <(grep -rnE '^\s*#\s*include\s*"' "${!layer[@]}")
+exit $status
