@@ -32,7 +32,8 @@ void cairn_arena_free(cairn_arena *arena);
     }
 #define CAIRN_PUSH(arena, list, ...)                                                                                   \
     do {                                                                                                               \
-        (list)->at = cairn_arena_grow(arena, (list)->at, (list)->count, &(list)->capacity, sizeof *(list)->at);        \
+        (list)->at =                                                                                                   \
+            cairn_arena_grow(arena, (list)->at, (list)->count, &(list)->capacity, sizeof(__typeof__(*(list)->at)));    \
         (list)->at[(list)->count] = (__VA_ARGS__);                                                                     \
         (list)->count++;                                                                                               \
     } while (0)

@@ -15,3 +15,10 @@ foreach(source ${programs})
   add_dependencies(${name} run)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+# So does tests/AREA/test_NAME.sh, for what is itself a script.
+file(GLOB scripts CONFIGURE_DEPENDS */test_*.sh)
+foreach(script ${scripts})
+  string(REGEX REPLACE ".*/([^/]+)/test_([^/]+)\\.sh$" "\\1_\\2" name ${script})
+  add_test(NAME ${name} COMMAND bash ${script})
+endforeach()

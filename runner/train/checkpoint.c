@@ -1,5 +1,7 @@
 #include "runner/train/checkpoint.h"
 
+#include "core/random.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -24,16 +26,36 @@ static const struct {
 
 static const char best_metric_object[] = "/state/best_metric", updates_object[] = "/state/updates";
 
-static const char *model_object(cairn_arena *arena, const cairn_param *param) {
-    return cairn_arena_printf(arena, "/model/%s", param->name);
+/* One flat buffer on its way to or from a file: the values, or a slot of the optimizer. */
+typedef struct {
+    cairn_arena *arena;
+    cairn_hdf5 *file;
+    const char *path;
+    const cairn_params *params;
+    const char *group;
+    float *flat;
+    uint64_t checksum; /* of the tensors so far; a sum, so that their order does not matter */
+} section;
+
+static section slot_section(section model, const cairn_optimizer *optimizer, int slot) {
+    return (section){model.arena,
+                     model.file,
+                     model.path,
+                     model.params,
+                     .group = cairn_arena_printf(model.arena, "/optimizer/%s", optimizer->slot_names[slot]),
+                     .flat = optimizer->slots[slot]};
 }
 
-static const char *slot_object(cairn_arena *arena, const char *slot, const cairn_param *param) {
-    return cairn_arena_printf(arena, "/optimizer/%s/%s", slot, param->name);
+static const char *object_of(const section *s, const cairn_param *param) {
+    return cairn_arena_printf(s->arena, "%s/%s", s->group, param->name);
 }
 
-static cairn_array part_of(float *flat, const cairn_param *param) {
-    return (cairn_array){.name = param->name, .dtype = CAIRN_F32, .shape = param->shape, .data = flat + param->offset};
+static const char *checksum_object(const section *s) {
+    return cairn_arena_printf(s->arena, "/state/checksums%s", s->group);
+}
+
+static cairn_array array_of(const section *s, const cairn_param *param) {
+    return (cairn_array){.dtype = CAIRN_F32, .shape = param->shape, .data = s->flat + param->offset};
 }
 
 static bool write_number(cairn_hdf5 *file, const char *object, number_kind kind, const void *value,
@@ -55,29 +77,32 @@ static bool write_header(cairn_hdf5 *file, const cairn_checkpoint_header *header
            cairn_hdf5_write_string(file, "/config", header->config, error);
 }
 
-static bool write_entry(cairn_arena *arena, cairn_hdf5 *file, const cairn_optimizer *optimizer,
-                        const cairn_param *param, cairn_error *error) {
+static bool write_tensor(section *s, const cairn_param *param, cairn_error *error) {
     if (param->alias_of)
-        return cairn_hdf5_link(file, model_object(arena, param->alias_of), model_object(arena, param), error);
-    for (int slot = 0; param->trained && slot < optimizer->slot_count; slot++) {
-        cairn_array state = part_of(optimizer->slots[slot], param);
-        if (!cairn_hdf5_write(file, slot_object(arena, optimizer->slot_names[slot], param), &state, error))
+        return cairn_hdf5_link(s->file, object_of(s, param->alias_of), object_of(s, param), error);
+    cairn_array array = array_of(s, param);
+    s->checksum += cairn_hash(array.data, cairn_array_bytes(&array));
+    return cairn_hdf5_write(s->file, object_of(s, param), &array, error);
+}
+
+static bool write_section(section s, bool trained_only, cairn_error *error) {
+    for (int i = 0; i < s.params->entries.count; i++) {
+        const cairn_param *param = s.params->entries.at[i];
+        if ((param->trained || !trained_only) && !write_tensor(&s, param, error))
             return false;
     }
-    cairn_array values = part_of(optimizer->params->values, param);
-    return cairn_hdf5_write(file, model_object(arena, param), &values, error);
+    return cairn_hdf5_write_int(s.file, checksum_object(&s), (int64_t)s.checksum, error);
 }
 
 bool cairn_checkpoint_save(const char *path, const cairn_checkpoint_header *header, const cairn_optimizer *optimizer,
                            cairn_error *error) {
-    cairn_hdf5 *file = cairn_hdf5_create(path, error);
-    if (!file)
-        return false;
     cairn_arena arena = {0};
-    bool ok =
-        write_header(file, header, error) && cairn_hdf5_write_int(file, updates_object, optimizer->updates, error);
-    for (int i = 0; ok && i < optimizer->params->entries.count; i++)
-        ok = write_entry(&arena, file, optimizer, optimizer->params->entries.at[i], error);
+    cairn_hdf5 *file = cairn_hdf5_create(path, error);
+    section model = {&arena, file, path, optimizer->params, .group = "/model", .flat = optimizer->params->values};
+    bool ok = file && write_header(file, header, error) && write_section(model, false, error) &&
+              cairn_hdf5_write_int(file, updates_object, optimizer->updates, error);
+    for (int slot = 0; ok && slot < optimizer->slot_count; slot++)
+        ok = write_section(slot_section(model, optimizer, slot), true, error);
     cairn_arena_free(&arena);
     if (ok)
         return cairn_hdf5_publish(file, error);
@@ -137,64 +162,73 @@ bool cairn_checkpoint_read_header(cairn_arena *arena, const char *path, cairn_ch
     return header->config != NULL;
 }
 
-static bool read_entry(cairn_hdf5 *file, const char *path, const char *object, cairn_array into, cairn_error *error) {
+static bool read_tensor(section *s, const cairn_param *param, cairn_error *error) {
+    const char *object = object_of(s, param);
+    cairn_array array = array_of(s, param);
     cairn_hdf5_info info;
-    if (!cairn_hdf5_has(file, object))
-        return cairn_refuse(error, "%s was saved from another model: it holds no %s", path, into.name);
-    if (!cairn_hdf5_describe(file, object, &info, error))
+    if (!cairn_hdf5_describe(s->file, object, &info, error))
         return false;
-    if (!cairn_shape_equal(info.shape, into.shape))
-        return cairn_refuse(error, "%s has shape %s, but %s holds %s", into.name, cairn_shape_text(into.shape).text,
-                            path, cairn_shape_text(info.shape).text);
-    return cairn_hdf5_read(file, object, &into, error);
+    if (!cairn_shape_equal(info.shape, param->shape))
+        return cairn_refuse(error, "%s has shape %s, but %s holds %s", param->name, cairn_shape_text(param->shape).text,
+                            s->path, cairn_shape_text(info.shape).text);
+    if (!cairn_hdf5_read(s->file, object, &array, error))
+        return false;
+    s->checksum += cairn_hash(array.data, cairn_array_bytes(&array));
+    return true;
 }
 
-static bool read_model(cairn_arena *arena, cairn_hdf5 *file, const char *path, const cairn_params *params,
-                       cairn_error *error) {
+static bool verify(const section *s, cairn_error *error) {
+    int64_t saved = 0;
+    if (!cairn_hdf5_read_int(s->file, checksum_object(s), &saved, error))
+        return false;
+    return (uint64_t)saved == s->checksum ||
+           cairn_fail(error, "%s is damaged: the tensors in %s are not those that were saved", s->path, s->group);
+}
+
+static bool read_model(section s, cairn_error *error) {
     cairn_names names;
-    if (!cairn_hdf5_list(file, "/model", arena, &names, error))
+    if (!cairn_hdf5_list(s.file, s.group, s.arena, &names, error))
         return false;
     for (int i = 0; i < names.count; i++)
-        if (!cairn_params_find(params, names.at[i]))
-            return cairn_refuse(error, "%s was saved from another model: this one has no %s", path, names.at[i]);
-    for (int i = 0; i < params->entries.count; i++) {
-        const cairn_param *param = params->entries.at[i];
-        if (!read_entry(file, path, model_object(arena, param), part_of(params->values, param), error))
+        if (!cairn_params_find(s.params, names.at[i]))
+            return cairn_refuse(error, "%s was saved from another model: this one has no %s", s.path, names.at[i]);
+    for (int i = 0; i < s.params->entries.count; i++) {
+        const cairn_param *param = s.params->entries.at[i];
+        if (!cairn_hdf5_has(s.file, object_of(&s, param)))
+            return cairn_refuse(error, "%s was saved from another model: it holds no %s", s.path, param->name);
+        if (!param->alias_of && !read_tensor(&s, param, error))
             return false;
     }
-    return true;
+    return verify(&s, error);
 }
 
-static bool read_slot(cairn_arena *arena, cairn_hdf5 *file, const char *path, const cairn_optimizer *optimizer,
-                      int slot, cairn_error *error) {
-    const cairn_params *params = optimizer->params;
-    const char *name = optimizer->slot_names[slot];
-    memset(optimizer->slots[slot], 0, (size_t)params->size * sizeof(float));
-    for (int i = 0; i < params->entries.count; i++) {
-        const cairn_param *param = params->entries.at[i];
-        const char *object = slot_object(arena, name, param);
-        cairn_array state = part_of(optimizer->slots[slot], param);
-        if (cairn_hdf5_has(file, object)) {
-            if (!cairn_hdf5_read(file, object, &state, error))
-                return false;
-        } else if (param->trained && optimizer->updates > 0) {
-            return cairn_refuse(
-                error,
-                "%s holds no %s for %s: it was saved with another optimizer, or with that weight frozen\n"
-                "  to go on from its weights alone, start a new run with trainer.loadckpt",
-                path, name, param->name);
-        }
+/* Before the first update the state is all zeros, and need not have been saved. */
+static bool read_slot(section s, int64_t updates, cairn_error *error) {
+    memset(s.flat, 0, (size_t)s.params->size * sizeof *s.flat);
+    if (!updates)
+        return true;
+    for (int i = 0; i < s.params->entries.count; i++) {
+        const cairn_param *param = s.params->entries.at[i];
+        bool saved = cairn_hdf5_has(s.file, object_of(&s, param));
+        if (param->trained && !saved)
+            return cairn_refuse(error,
+                                "%s holds no %s: it was saved with another optimizer, or with that weight frozen\n"
+                                "  to go on from its weights alone, start a new run with trainer.loadckpt",
+                                s.path, object_of(&s, param));
+        if (saved && !read_tensor(&s, param, error))
+            return false;
     }
-    return true;
+    return verify(&s, error);
 }
 
 bool cairn_checkpoint_restore(const char *path, cairn_optimizer *optimizer, cairn_error *error) {
     cairn_arena arena = {0};
     cairn_hdf5 *file = cairn_checkpoint_open(path, error);
-    bool ok = file && read_model(&arena, file, path, optimizer->params, error) &&
-              read_count(file, path, updates_object, INTEGER, &optimizer->updates, error);
+    section model = {&arena, file, path, optimizer->params, .group = "/model", .flat = optimizer->params->values};
+    bool ok =
+        file && read_model(model, error) && read_count(file, path, updates_object, INTEGER, &optimizer->updates, error);
     for (int slot = 0; ok && slot < optimizer->slot_count; slot++)
-        ok = read_slot(&arena, file, path, optimizer, slot, error);
+        ok = read_slot(slot_section(model, optimizer, slot), optimizer->updates, error);
     cairn_hdf5_close(file);
     cairn_arena_free(&arena);
     return ok;

@@ -128,7 +128,7 @@ static void match_names(weights_file *file, cairn_weights_report *report) {
     for (int i = 0; i < file->params->entries.count; i++) {
         const cairn_param *param = file->params->entries.at[i];
         if (param->kind != CAIRN_COUNTER && !param->alias_of && !is_in_file(file, param))
-            CAIRN_PUSH(arena, &report->missing, param->name);
+            CAIRN_PUSH(arena, &report->missing, cairn_arena_printf(arena, "%s", param->name));
     }
 }
 

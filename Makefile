@@ -1,0 +1,16 @@
+# Short names for common jobs. The build itself is CMakeLists.txt.
+.PHONY: all test format clean
+
+all:
+	@scripts/build.sh run
+
+# The tests run side by side, and OpenMP threads that spin while they wait would slow each other down.
+test:
+	@scripts/build.sh tests
+	OMP_WAIT_POLICY=passive ctest --test-dir build/release --output-on-failure --no-tests=error --parallel "$$(nproc)"
+
+format:
+	find core formats kernels tasks models datasets optim runner tests -name '*.[ch]' -exec clang-format -i {} +
+
+clean:
+	rm -rf build
