@@ -82,9 +82,9 @@ test_the_binary_gets_arguments_stdin_and_folder_through_a_symlink() {
 }
 
 test_the_binary_replaces_the_launcher_and_holds_no_lock() {
-    write_main "flock -n '$checkout/build/lock' echo \$\$"
+    write_main "flock -n '$checkout/build/lock' true && echo \$\$"
     PATH=$MOCKS:$scratch/tools "$checkout/run" >pid 2>stderr &
-    wait $!
+    wait
     expect_equal "$(<pid)" $!
 }
 
