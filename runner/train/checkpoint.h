@@ -11,7 +11,7 @@ enum { CAIRN_CHECKPOINT_VERSION = 1 };
 typedef struct {
     int64_t step;          /* steps taken */
     int64_t epoch;         /* epochs completed */
-    int64_t data_position; /* where the loader goes on */
+    int64_t data_position; /* training samples drawn */
     int64_t skipped_steps; /* those with a loss or gradient that was not finite */
     int64_t skipped_in_a_row;
     int64_t threads;         /* the bits of a run can depend on it */
