@@ -17,7 +17,8 @@ struct cairn_source {
     /* Unique within the source, and usable as a file's name. */
     const char *(*name)(const cairn_source *source, int64_t index, cairn_arena *arena);
 
-    /* Fills `sample`, which starts empty, from `arena`. Augmentation draws from `random` alone. */
+    /* Fills `sample`, which starts empty, from `arena`; its names are static. Augmentation draws from `random` alone.
+     */
     bool (*read)(const cairn_source *source, int64_t index, cairn_random random, cairn_arena *arena,
                  cairn_fields *sample, cairn_error *error);
 

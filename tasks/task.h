@@ -13,6 +13,8 @@ typedef struct {
     bool derived;     /* the task's `complete` can make it from the other fields */
 } cairn_field_spec;
 
+cairn_label cairn_field_axes_text(const cairn_field_spec *spec); /* of a batch: "NxHxWx3" */
+
 /* Named results, in the order in which to show them. The names are static. */
 typedef struct {
     int count;
@@ -63,3 +65,9 @@ bool cairn_task_check(const cairn_task *task, const cairn_fields *batch, bool wi
 
 /* NULL if there is none of that name. */
 const double *cairn_scores_find(const cairn_scores *scores, const char *name);
+
+/* The fields of a batch of `count` samples like this one, with NULL data. */
+cairn_fields cairn_batch_shapes(cairn_fields sample, int64_t count);
+
+/* Gives every field zeroed data from the arena. */
+bool cairn_fields_allocate(cairn_fields *fields, cairn_arena *arena, cairn_error *error);

@@ -28,3 +28,7 @@ cairn_fields cairn_stereo_shapes(int height, int width);
 
 /* Makes `sample` a zeroed sample of this size. */
 bool cairn_stereo_allocate(int height, int width, cairn_arena *arena, cairn_fields *sample, cairn_error *error);
+
+/* Makes `sample` the two images. Unequal sizes are an error that names both files. */
+bool cairn_stereo_read_images(const char *left, const char *right, cairn_arena *arena, cairn_fields *sample,
+                              cairn_error *error);

@@ -1,0 +1,2 @@
+_target_: hdf5
+path: ???

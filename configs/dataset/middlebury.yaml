@@ -1,0 +1,5 @@
+_target_: middlebury
+root: ???
+resolution: auto
+crop: [384, 1000]
+val_fraction: 0.0

@@ -1,0 +1,50 @@
+#include "datasets/dataset.h"
+
+extern const cairn_dataset cairn_dataset_hdf5, cairn_dataset_kitti2015, cairn_dataset_middlebury,
+    cairn_dataset_synthetic_stereo;
+
+static const cairn_component *const members[] = {
+    &cairn_dataset_hdf5.component,
+    &cairn_dataset_kitti2015.component,
+    &cairn_dataset_middlebury.component,
+    &cairn_dataset_synthetic_stereo.component,
+    NULL,
+};
+
+const cairn_registry cairn_datasets = {.group = "dataset", .members = members};
+
+static bool suits_task(const cairn_dataset *dataset, const cairn_task *task, cairn_error *error) {
+    if (!dataset->task || dataset->task == task)
+        return true;
+    cairn_fields offered = dataset->task->example();
+    if (cairn_task_check(task, &offered, true, error))
+        return true;
+    cairn_error_prefix(error, "%s is a %s dataset: ", dataset->component.name, dataset->task->name);
+    return false;
+}
+
+cairn_source *cairn_dataset_open(const cairn_dataset *dataset, const cairn_dataset_request *request, cairn_arena *arena,
+                                 cairn_error *error) {
+    if (!suits_task(dataset, request->task, error))
+        return NULL;
+    cairn_source *source = dataset->open(request, arena, error);
+    if (!source)
+        error->status = CAIRN_REFUSED; /* whatever the cause, the config points at data that cannot be used */
+    return source;
+}
+
+bool cairn_dataset_batch_shapes(const cairn_dataset *dataset, const cairn_dataset_request *request, int batch_size,
+                                cairn_fields *batch, cairn_error *error) {
+    if (dataset->train_shapes) {
+        *batch = cairn_batch_shapes(dataset->train_shapes(request->config), batch_size);
+        return suits_task(dataset, request->task, error);
+    }
+    cairn_arena arena = {0};
+    cairn_fields sample = {0};
+    cairn_source *source = cairn_dataset_open(dataset, request, &arena, error);
+    bool ok = source && source->read(source, 0, (cairn_random){0}, &arena, &sample, error);
+    *batch = cairn_batch_shapes(sample, batch_size);
+    cairn_source_close(source);
+    cairn_arena_free(&arena);
+    return ok;
+}

@@ -1,0 +1,222 @@
+/* Samples are numbered by their place in the stream of batches. Workers claim places in turn and read each into its
+ * slot of a ring; the caller empties the slots in order. So the threads decide when a sample is read, but not which. */
+#include "datasets/loader.h"
+
+#include "datasets/order.h"
+#include "tasks/task.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <string.h>
+
+enum { MAX_WORKERS = 256, MAX_BATCH = 16384 };
+
+typedef struct {
+    bool ready, ok;
+    cairn_arena arena;
+    const char *name;
+    cairn_fields sample;
+    cairn_error error;
+} slot;
+
+struct cairn_loader {
+    cairn_arena arena;
+    const cairn_source *source;
+    cairn_loader_config config;
+    bool training;
+    uint64_t seed;
+
+    pthread_mutex_t lock;
+    pthread_cond_t sample_ready, slot_free;
+    int64_t taken, claimed, end; /* places: the next to hand out, the next to read, and one past the last */
+    bool stopping;
+    slot *ring;
+    int ring_size, worker_count;
+    pthread_t workers[MAX_WORKERS];
+
+    cairn_batch batch;
+    cairn_arena batch_arena;
+};
+
+static slot *slot_of(const cairn_loader *loader, int64_t place) {
+    return &loader->ring[place % loader->ring_size];
+}
+
+/* Called with the lock held, which it drops while reading. */
+static void read_next(cairn_loader *loader) {
+    int64_t place = loader->claimed++;
+    pthread_mutex_unlock(&loader->lock);
+    const cairn_source *source = loader->source;
+    cairn_pick pick = loader->training ? cairn_training_pick(&loader->config, source->count, loader->seed, place)
+                                       : (cairn_pick){.index = place};
+    slot *into = slot_of(loader, place);
+    into->name = source->name(source, pick.index, &into->arena);
+    into->ok = source->read(source, pick.index, pick.random, &into->arena, &into->sample, &into->error);
+    pthread_mutex_lock(&loader->lock);
+    into->ready = true;
+    pthread_cond_signal(&loader->sample_ready);
+}
+
+static void *work(void *context) {
+    cairn_loader *loader = context;
+    pthread_mutex_lock(&loader->lock);
+    while (!loader->stopping) {
+        if (loader->claimed < loader->end && loader->claimed < loader->taken + loader->ring_size)
+            read_next(loader);
+        else
+            pthread_cond_wait(&loader->slot_free, &loader->lock);
+    }
+    pthread_mutex_unlock(&loader->lock);
+    return NULL;
+}
+
+/* A thread inherits its creator's signal mask. With all blocked, Ctrl-C reaches the main thread. */
+static bool start_workers(cairn_loader *loader, cairn_error *error) {
+    sigset_t all, usual;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &usual);
+    int reason = 0;
+    while (!reason && loader->worker_count < loader->config.workers) {
+        reason = pthread_create(&loader->workers[loader->worker_count], NULL, work, loader);
+        loader->worker_count += !reason;
+    }
+    pthread_sigmask(SIG_SETMASK, &usual, NULL);
+    return !reason ||
+           cairn_fail(error, "cannot start a loader thread: %s\n  lower dataloader.workers", strerror(reason));
+}
+
+static cairn_loader *start(const cairn_loader *settings, cairn_error *error) {
+    cairn_arena arena = {0};
+    cairn_loader *loader = cairn_arena_copy(&arena, settings, sizeof *settings);
+    loader->claimed = loader->taken;
+    loader->ring = CAIRN_NEW(&arena, slot, loader->ring_size);
+    loader->arena = arena;
+    pthread_mutex_init(&loader->lock, NULL);
+    pthread_cond_init(&loader->sample_ready, NULL);
+    pthread_cond_init(&loader->slot_free, NULL);
+    if (start_workers(loader, error))
+        return loader;
+    cairn_loader_free(loader);
+    return NULL;
+}
+
+cairn_loader *cairn_loader_train(const cairn_source *source, const cairn_loader_config *config, uint64_t seed,
+                                 int64_t steps_done, cairn_error *error) {
+    return start(&(cairn_loader){.source = source,
+                                 .config = *config,
+                                 .training = true,
+                                 .seed = seed,
+                                 .taken = steps_done * config->batch_size,
+                                 .end = INT64_MAX,
+                                 .ring_size = 2 * config->batch_size + config->workers},
+                 error);
+}
+
+cairn_loader *cairn_loader_val(const cairn_source *source, const cairn_loader_config *config, cairn_error *error) {
+    return start(&(cairn_loader){.source = source,
+                                 .config = *config,
+                                 .end = source->count,
+                                 .ring_size = config->val_batch_size + config->workers},
+                 error);
+}
+
+static const slot *await(cairn_loader *loader, int64_t place) {
+    const slot *awaited = slot_of(loader, place);
+    pthread_mutex_lock(&loader->lock);
+    while (!awaited->ready) {
+        if (loader->worker_count)
+            pthread_cond_wait(&loader->sample_ready, &loader->lock);
+        else
+            read_next(loader);
+    }
+    pthread_mutex_unlock(&loader->lock);
+    return awaited;
+}
+
+/* Waits for the next batch's samples, and counts them. */
+static bool await_batch(cairn_loader *loader, int *size, cairn_error *error) {
+    int wanted = loader->training ? loader->config.batch_size : loader->config.val_batch_size;
+    const slot *first = slot_of(loader, loader->taken);
+    for (*size = 0; *size < wanted && loader->taken + *size < loader->end; ++*size) {
+        const slot *next = await(loader, loader->taken + *size);
+        if (!next->ok)
+            return cairn_fail(error, "%s", next->error.message);
+        if (!cairn_fields_alike(&first->sample, &next->sample))
+            return !loader->training ||
+                   cairn_fail(error, "the samples %s and %s differ in shape, so they cannot share a training batch",
+                              first->name, next->name);
+    }
+    return true;
+}
+
+static bool stack(cairn_loader *loader, int size, cairn_error *error) {
+    cairn_arena *arena = &loader->batch_arena;
+    cairn_arena_free(arena);
+    cairn_batch *batch = &loader->batch;
+    *batch = (cairn_batch){.size = size, .names = CAIRN_NEW(arena, const char *, size)};
+    if (size)
+        batch->fields = cairn_batch_shapes(slot_of(loader, loader->taken)->sample, size);
+    if (!cairn_fields_allocate(&batch->fields, arena, error))
+        return false;
+    for (int i = 0; i < size; i++) {
+        const slot *from = slot_of(loader, loader->taken + i);
+        cairn_fields to = cairn_fields_sample(&batch->fields, i);
+        for (int field = 0; field < to.count; field++)
+            memcpy(to.at[field].data, from->sample.at[field].data, cairn_array_bytes(&to.at[field]));
+        batch->names[i] = cairn_arena_printf(arena, "%s", from->name);
+    }
+    return true;
+}
+
+static void release(cairn_loader *loader, int size) {
+    for (int i = 0; i < size; i++) {
+        slot *used = slot_of(loader, loader->taken + i);
+        cairn_arena_free(&used->arena);
+        used->sample.count = 0;
+        used->ready = false;
+    }
+    pthread_mutex_lock(&loader->lock);
+    loader->taken += size;
+    pthread_cond_broadcast(&loader->slot_free);
+    pthread_mutex_unlock(&loader->lock);
+}
+
+const cairn_batch *cairn_loader_next(cairn_loader *loader, cairn_error *error) {
+    int size;
+    if (!await_batch(loader, &size, error) || !stack(loader, size, error))
+        return NULL;
+    release(loader, size);
+    return &loader->batch;
+}
+
+void cairn_loader_free(cairn_loader *loader) {
+    if (!loader)
+        return;
+    pthread_mutex_lock(&loader->lock);
+    loader->stopping = true;
+    pthread_cond_broadcast(&loader->slot_free);
+    pthread_mutex_unlock(&loader->lock);
+    for (int i = 0; i < loader->worker_count; i++)
+        pthread_join(loader->workers[i], NULL);
+    for (int i = 0; i < loader->ring_size; i++)
+        cairn_arena_free(&loader->ring[i].arena);
+    pthread_cond_destroy(&loader->slot_free);
+    pthread_cond_destroy(&loader->sample_ready);
+    pthread_mutex_destroy(&loader->lock);
+    cairn_arena_free(&loader->batch_arena);
+    cairn_arena_free(&loader->arena);
+}
+
+static const cairn_option options[] = {
+    CAIRN_INT(cairn_loader_config, batch_size, 8, 1, MAX_BATCH, "samples in a training step"),
+    CAIRN_BOOL(cairn_loader_config, shuffle, true, "take the training samples in a new random order on each pass"),
+    CAIRN_INT(cairn_loader_config, workers, 2, 0, MAX_WORKERS, "threads that read ahead; 0 reads between steps"),
+    CAIRN_OPTIONAL_INT(cairn_loader_config, epoch_size, 1, 2e9, "samples in an epoch; null is the whole set"),
+    CAIRN_INT(cairn_loader_config, val_batch_size, 1, 1, MAX_BATCH, "most samples in a validation or prediction batch"),
+    {0},
+};
+
+const cairn_component cairn_dataloader = {.name = "dataloader",
+                                          .summary = "How samples are ordered, read ahead and batched",
+                                          .options = options,
+                                          .config_size = sizeof(cairn_loader_config)};

@@ -1,0 +1,104 @@
+#include "tasks/task.h"
+
+#include <assert.h>
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+/* For each capital in a spec's axes, the first field that had it, and its size there. */
+typedef struct {
+    const cairn_array *field;
+    int64_t size;
+} binding;
+
+cairn_label cairn_field_axes_text(const cairn_field_spec *spec) {
+    cairn_label label = {"N"};
+    size_t used = 1;
+    for (const char *axis = spec->axes; *axis; axis++)
+        used += (size_t)snprintf(label.text + used, sizeof label.text - used, "x%c", *axis);
+    return label;
+}
+
+static bool has_layout(const cairn_array *field, const cairn_field_spec *spec) {
+    bool fits = field->dtype == spec->dtype && field->shape.rank == 1 + (int)strlen(spec->axes) &&
+                cairn_shape_count(field->shape) > 0;
+    for (int axis = 0; fits && spec->axes[axis]; axis++)
+        fits = !isdigit((unsigned char)spec->axes[axis]) || field->shape.dim[axis + 1] == spec->axes[axis] - '0';
+    return fits;
+}
+
+static bool check_field(const cairn_array *field, const cairn_field_spec *spec, binding bound[], cairn_error *error) {
+    if (!has_layout(field, spec))
+        return cairn_refuse(error, "%s is %s %s, but must be %s %s, for N samples", field->name,
+                            cairn_dtype_name(field->dtype), cairn_shape_text(field->shape).text,
+                            cairn_dtype_name(spec->dtype), cairn_field_axes_text(spec).text);
+    for (int axis = 0; axis < field->shape.rank; axis++) {
+        int letter = axis ? spec->axes[axis - 1] : 'N';
+        if (!isupper(letter))
+            continue;
+        binding *first = &bound[letter - 'A'];
+        if (!first->field)
+            *first = (binding){field, field->shape.dim[axis]};
+        if (first->size != field->shape.dim[axis])
+            return cairn_refuse(error, "%s is %s, but %s is %s: they must agree in %c of %s", field->name,
+                                cairn_shape_text(field->shape).text, first->field->name,
+                                cairn_shape_text(first->field->shape).text, letter, cairn_field_axes_text(spec).text);
+    }
+    return true;
+}
+
+static bool check_fields(const cairn_field_spec *specs, const cairn_fields *batch, binding bound[],
+                         cairn_error *error) {
+    for (const cairn_field_spec *spec = specs; spec->name; spec++) {
+        const cairn_array *field = cairn_fields_find(batch, spec->name);
+        if (field && !check_field(field, spec, bound, error))
+            return false;
+    }
+    return true;
+}
+
+static void list_missing(const cairn_field_spec *specs, const cairn_fields *batch, cairn_label *missing) {
+    for (const cairn_field_spec *spec = specs; spec->name; spec++) {
+        size_t used = strlen(missing->text);
+        if (!cairn_fields_find(batch, spec->name))
+            snprintf(missing->text + used, sizeof missing->text - used, "%s%s", used ? ", " : "", spec->name);
+    }
+}
+
+bool cairn_task_check(const cairn_task *task, const cairn_fields *batch, bool with_truth, cairn_error *error) {
+    cairn_label missing = {""};
+    list_missing(task->inputs, batch, &missing);
+    if (with_truth)
+        list_missing(task->truth, batch, &missing);
+    if (missing.text[0])
+        return cairn_refuse(error, "the data lacks fields that a %s model needs: %s", task->name, missing.text);
+    binding bound['Z' - 'A' + 1] = {0};
+    return check_fields(task->inputs, batch, bound, error) && check_fields(task->truth, batch, bound, error);
+}
+
+const double *cairn_scores_find(const cairn_scores *scores, const char *name) {
+    for (int i = 0; i < scores->count; i++)
+        if (!strcmp(scores->at[i].name, name))
+            return &scores->at[i].value;
+    return NULL;
+}
+
+cairn_fields cairn_batch_shapes(cairn_fields sample, int64_t count) {
+    for (int i = 0; i < sample.count; i++) {
+        cairn_shape *shape = &sample.at[i].shape;
+        assert(shape->rank < CAIRN_MAX_RANK);
+        memmove(shape->dim + 1, shape->dim, (size_t)shape->rank++ * sizeof *shape->dim);
+        shape->dim[0] = count;
+        sample.at[i].data = NULL;
+    }
+    return sample;
+}
+
+bool cairn_fields_allocate(cairn_fields *fields, cairn_arena *arena, cairn_error *error) {
+    for (int i = 0; i < fields->count; i++) {
+        fields->at[i].data = cairn_arena_buffer(arena, cairn_array_bytes(&fields->at[i]), error);
+        if (!fields->at[i].data)
+            return false;
+    }
+    return true;
+}
