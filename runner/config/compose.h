@@ -1,10 +1,4 @@
-/* From a config tree on disk and a command line to one config. Every failure is a refusal.
- *
- *     cairn_config_source source = {0};
- *     cairn_composition job;
- *     ok = cairn_config_take_flags(arena, &arguments, &source, error) &&
- *          cairn_compose(arena, &source, arguments, &job, error) && cairn_composition_resolve(arena, &job, error);
- */
+/* From a config tree on disk and a command line to one config. Every failure is a refusal. */
 #pragma once
 
 #include "runner/config/override.h"
@@ -16,7 +10,7 @@ typedef struct {
     cairn_overrides overrides;
 } cairn_composition;
 
-/* Every argument is an override; a flag among them is refused as unknown. The result is not yet resolved. */
+/* Every argument is an override. The result is not yet resolved. */
 bool cairn_compose(cairn_arena *arena, const cairn_config_source *source, cairn_names arguments,
                    cairn_composition *composition, cairn_error *error);
 

@@ -1,18 +1,14 @@
-/* Where configs are looked for: Hydra's flags, the search path, groups and their options. */
+/* Where configs are looked for: the search path, groups and their options. */
 #pragma once
 
 #include "core/files.h"
 
-/* What the flags say. {0} is the shipped configs/train.yaml. Relative folders start at the working directory. */
+/* What Hydra's flags say. {0} is the shipped configs/train.yaml. Relative folders start at the working directory. */
 typedef struct {
     const char *path; /* -cp, --config-path: in place of the shipped configs/ and experiments/ */
     const char *name; /* -cn, --config-name */
     const char *dir;  /* -cd, --config-dir: searched after them */
 } cairn_config_source;
-
-/* Takes those flags, as `-cp X` or `--config-path=X`, out of `arguments`; the others keep their order. */
-bool cairn_config_take_flags(cairn_arena *arena, cairn_names *arguments, cairn_config_source *source,
-                             cairn_error *error);
 
 typedef struct {
     const char *folder;

@@ -1,0 +1,8 @@
+/* What the commands that compose a config share with `run config`. */
+#pragma once
+
+#include "runner/commands/command.h"
+#include "runner/config/search.h"
+
+/* What the call's CAIRN_CONFIG_FLAGS say: cairn_compose(call->arena, &source, call->words, ...). */
+cairn_config_source cairn_call_source(const cairn_call *call);
