@@ -31,6 +31,7 @@ typedef struct cairn_task cairn_task;
 struct cairn_task {
     const char *name;
     const cairn_field_spec *inputs, *truth; /* each ends with {0} */
+    const char *const *scores;              /* the names of a tally's scores; ends with NULL */
     const char *monitor;                    /* the score that picks the best checkpoint by default; lower is better */
 
     /* The shapes of a small valid batch of one sample, with every field. The data pointers are NULL. */

@@ -93,6 +93,7 @@ const cairn_task cairn_task_stereo = {
     .name = "stereo",
     .inputs = inputs,
     .truth = truth,
+    .scores = (const char *const[]){"epe", "epe_constant", "bad1", "bad2", "bad3", "d1", NULL},
     .monitor = "epe",
     .example = example,
     .complete = complete,
