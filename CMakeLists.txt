@@ -47,6 +47,16 @@ target_link_libraries(cairn PUBLIC PkgConfig::LIBS PNG::PNG JPEG::JPEG ${DNNL_LI
 file(GLOB cpu_kernels CONFIGURE_DEPENDS kernels/cpu/*.c)
 set_source_files_properties(${cpu_kernels} PROPERTIES COMPILE_OPTIONS "-O3;-fno-math-errno;-fno-trapping-math")
 
+# run.json records the commit that was built. Git appends to its log of HEAD whenever that changes.
+if(EXISTS ${PROJECT_SOURCE_DIR}/.git)
+  execute_process(COMMAND git rev-parse HEAD WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE commit
+                  OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+endif()
+if(EXISTS ${PROJECT_SOURCE_DIR}/.git/logs/HEAD)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS .git/logs/HEAD)
+endif()
+set_source_files_properties(runner/train/summary.c PROPERTIES COMPILE_DEFINITIONS CAIRN_COMMIT="${commit}")
+
 add_executable(run runner/main.c)
 target_link_libraries(run PRIVATE cairn)
 
