@@ -2,6 +2,7 @@
 #include "runner/commands/command.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -64,6 +65,7 @@ static bool flush_results(cairn_error *error) {
 }
 
 int main(int argc, char *argv[]) {
+    signal(SIGXFSZ, SIG_IGN); /* so that a limit on file size fails the write, with a message, as a full disk does */
     cairn_arena arena = {0};
     cairn_error error = {0};
     cairn_call call = {.arena = &arena};

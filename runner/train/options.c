@@ -4,8 +4,6 @@
 #include <limits.h>
 #include <string.h>
 
-enum { MAX_STEPS = 1000000000 };
-
 static const char *const devices[] = {"auto", "cpu", "cuda", NULL};
 static const char *const precisions[] = {"fp32", NULL};
 static const char *const intervals[] = {"step", "epoch", NULL};
@@ -14,23 +12,24 @@ static const char *const monitor_modes[] = {"min", "max", NULL};
 typedef cairn_trainer_config config;
 
 static const cairn_option options[] = {
-    CAIRN_INT(config, steps, 100000, 1, MAX_STEPS, "length of the run in optimizer steps"),
-    CAIRN_OPTIONAL_INT(config, epochs, 1, MAX_STEPS, "length in epochs; decides unless the command line sets steps"),
-    CAIRN_OPTIONAL_INT(config, stop_after, 1, MAX_STEPS, "save and stop after this step, the schedule unchanged"),
+    CAIRN_INT(config, steps, 100000, 1, CAIRN_MAX_STEPS, "length of the run in optimizer steps"),
+    CAIRN_OPTIONAL_INT(config, epochs, 1, CAIRN_MAX_STEPS,
+                       "length in epochs; decides unless the command line sets steps"),
+    CAIRN_OPTIONAL_INT(config, stop_after, 1, CAIRN_MAX_STEPS, "save and stop after this step, the schedule unchanged"),
     CAIRN_INT(config, seed, 0, 0, INT_MAX, "every random draw follows from it"),
     CAIRN_ENUM(config, device, CAIRN_DEVICE_AUTO, devices, "where the model runs"),
     CAIRN_ENUM(config, precision, CAIRN_PRECISION_FP32, precisions, "number format of the arithmetic"),
-    CAIRN_INT(config, threads, 0, 0, 1024, "CPU threads; 0 takes OMP_NUM_THREADS, else one for each core"),
+    CAIRN_INT(config, threads, 0, 0, CAIRN_MAX_THREADS, "CPU threads; 0 takes OMP_NUM_THREADS, else one for each core"),
     CAIRN_FLOAT(config, clip_grad_norm, 0, 0, DBL_MAX, "limit on the gradients' global L2 norm; 0 is off"),
     CAIRN_STRING(config, logdir, "logs", "the folder that holds runs"),
     CAIRN_OPTIONAL_STRING(config, logdir_name, "the run goes to <logdir>/<logdir_name>#N; null is the model's name"),
-    CAIRN_INT(config, log_every, 10, 0, MAX_STEPS, "time between lines of training metrics; 0 is never"),
-    CAIRN_INT(config, val_every, 10000, 0, MAX_STEPS, "time between validations; 0 is never"),
-    CAIRN_INT(config, save_every, 1000, 0, MAX_STEPS, "time between checkpoints; 0 saves only the last step"),
+    CAIRN_INT(config, log_every, 10, 0, CAIRN_MAX_STEPS, "time between lines of training metrics; 0 is never"),
+    CAIRN_INT(config, val_every, 10000, 0, CAIRN_MAX_STEPS, "time between validations; 0 is never"),
+    CAIRN_INT(config, save_every, 1000, 0, CAIRN_MAX_STEPS, "time between checkpoints; 0 saves only the last step"),
     CAIRN_ENUM(config, interval, CAIRN_COUNT_STEPS, intervals, "what log_every, val_every and save_every count"),
     CAIRN_BOOL(config, val_first, true, "validate before the first step, for a baseline"),
-    CAIRN_INT(config, keep_last, 2, 0, MAX_STEPS, "checkpoints kept beside the best; 0 keeps all"),
-    CAIRN_STRING(config, monitor, "loss", "the validation metric that picks best.h5"),
+    CAIRN_INT(config, keep_last, 2, 0, CAIRN_MAX_STEPS, "checkpoints kept beside the best; 0 keeps all"),
+    CAIRN_OPTIONAL_STRING(config, monitor, "the validation metric that picks best.h5; null is the task's usual one"),
     CAIRN_ENUM(config, monitor_mode, CAIRN_MONITOR_MIN, monitor_modes, "whether its lowest or highest value is best"),
     CAIRN_OPTIONAL_STRING(config, loadckpt, "starting weights: a .h5 or .safetensors file"),
     CAIRN_BOOL(config, strict, true, "whether every key and shape of loadckpt must match the model"),

@@ -3,6 +3,8 @@
 
 #include "core/options.h"
 
+enum { CAIRN_MAX_STEPS = 1000000000, CAIRN_MAX_THREADS = 1024 };
+
 typedef enum { CAIRN_DEVICE_AUTO, CAIRN_DEVICE_CPU, CAIRN_DEVICE_CUDA } cairn_device;
 typedef enum { CAIRN_PRECISION_FP32 } cairn_precision;
 typedef enum { CAIRN_COUNT_STEPS, CAIRN_COUNT_EPOCHS } cairn_trainer_interval;

@@ -1,0 +1,5 @@
+batch_size: 8
+shuffle: true
+workers: 2
+epoch_size: null
+val_batch_size: 1

@@ -1,0 +1,2 @@
+# @package _global_
+# For a model that has no settings under tuned/.

@@ -1,0 +1,20 @@
+# @package _global_
+defaults:
+  - override /family: raftstereo
+  - override /dataset: synthetic_stereo
+  - override /optimizer: adamw
+  - override /scheduler: onecycle
+
+model:
+  _target_: raftstereo
+  train_iters: 16
+  valid_iters: 32
+  hidden_dims: [128, 128, 128]
+  n_downsample: 2
+  n_gru_layers: 3
+  corr_levels: 4
+  corr_radius: 4
+  corr_implementation: reg
+  context_norm: batch
+  shared_backbone: false
+  slow_fast_gru: false

@@ -1,0 +1,15 @@
+# A model's file chooses its family, dataset, optimizer and scheduler. The settings that suit each of those choices lie
+# under tuned/, so that optimizer=sgd or a real dataset leaves none of another's behind.
+defaults:
+  - _self_
+  - trainer: default
+  - dataloader: default
+  - dataset: hdf5
+  - optimizer: adamw
+  - scheduler: constant
+  - family: none
+  - model: raftstereo
+  - optional tuned/optimizer: ${family}_${optimizer}
+  - optional tuned/scheduler: ${family}_${scheduler}
+  - optional tuned/dataset: ${family}_${dataset}
+  - experiment: null

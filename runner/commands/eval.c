@@ -1,0 +1,36 @@
+#include "runner/commands/job.h"
+#include "runner/train/validate.h"
+
+static bool evaluate(cairn_job *job, cairn_error *error) {
+    cairn_source *source = cairn_experiment_open(&job->experiment, CAIRN_SPLIT_VAL, error);
+    cairn_learner learner = {0};
+    cairn_val_metrics metrics;
+    bool ok = source && cairn_job_predictor(job, &learner, error);
+    if (ok)
+        fprintf(stderr, "data: %s\n", source->notice);
+    ok = ok && cairn_validate(&learner, source, job->step, NULL, &metrics, error);
+    if (ok && cairn_call_flag(job->call, "--json"))
+        cairn_json_print_line(cairn_val_line(&metrics), stdout);
+    else if (ok)
+        puts(cairn_val_text(job->call->arena, &metrics));
+    cairn_learner_free(&learner);
+    cairn_source_close(source);
+    return ok;
+}
+
+static bool start(cairn_call *call, cairn_error *error) {
+    cairn_job job = {.call = call};
+    return cairn_job_sort_words(&job, 1, error) && cairn_job_take_run(&job, false, error) &&
+           cairn_job_run(&job, evaluate, error);
+}
+
+const cairn_command cairn_command_eval = {
+    .name = "eval",
+    .usage = "[RUN] [OVERRIDE...]",
+    .summary = "Print a model's metrics on the validation set",
+    .details = "RUN is a logdir (its best checkpoint, else its latest) or a checkpoint file, and its config applies.\n"
+               "Without one, trainer.loadckpt gives the weights.\n"
+               "  run eval 'logs/raftstereo#0' dataset=kitti2015 dataset.root=DIR\n",
+    .flags = (const cairn_flag[]){{"--json", NULL, NULL, "print a val line of metrics.jsonl"}, CAIRN_JOB_FLAGS, {0}},
+    .run = start,
+};

@@ -1,0 +1,113 @@
+#include "runner/commands/job.h"
+
+#include "kernels/cpu/parallel.h"
+#include "runner/commands/config.h"
+#include "runner/config/print.h"
+#include "runner/config/yaml.h"
+#include "runner/train/checkpoint.h"
+#include "runner/train/logdir.h"
+
+#include <string.h>
+#include <unistd.h>
+
+bool cairn_job_sort_words(cairn_job *job, int max_paths, cairn_error *error) {
+    for (int i = 0; i < job->call->words.count; i++) {
+        const char *word = job->call->words.at[i];
+        bool exists = max_paths && !access(word, F_OK), is_path = max_paths && !strchr(word, '=') && *word != '~';
+        if (!exists && is_path)
+            return cairn_refuse(error, "%s is no file or folder, and no override of the form key=value", word);
+        if (exists && job->paths.count == max_paths)
+            return cairn_refuse(error, "%s is one path too many: %s was given already", word, job->paths.at[0]);
+        cairn_names *list = exists ? &job->paths : &job->overrides;
+        CAIRN_PUSH(job->call->arena, list, word);
+    }
+    return true;
+}
+
+/* Its best checkpoint, else its latest. */
+static const char *checkpoint_of(cairn_arena *arena, const char *logdir, cairn_error *error) {
+    const char *best = cairn_logdir_best(arena, logdir);
+    if (cairn_is_file(best))
+        return best;
+    cairn_steps steps;
+    if (!cairn_logdir_steps(arena, logdir, &steps, error))
+        return NULL;
+    if (!steps.count) {
+        cairn_error_set(error, CAIRN_REFUSED, "%s has no checkpoint yet", logdir);
+        return NULL;
+    }
+    return cairn_logdir_checkpoint(arena, logdir, steps.at[steps.count - 1]);
+}
+
+bool cairn_job_take_run(cairn_job *job, bool takes_inputs, cairn_error *error) {
+    if (!job->paths.count)
+        return true;
+    cairn_arena *arena = job->call->arena;
+    const char *path = job->paths.at[0];
+    if (cairn_has_suffix(path, ".safetensors"))
+        return cairn_refuse(error, "%s holds weights but no config\n  give it as trainer.loadckpt=%s", path, path);
+    if (!cairn_is_logdir(path) && !cairn_has_suffix(path, ".h5"))
+        return takes_inputs ||
+               cairn_refuse(error, "%s is neither a logdir, which has a config.yaml, nor a .h5 checkpoint", path);
+    job->paths = (cairn_names){.at = job->paths.at + 1, .count = job->paths.count - 1};
+    job->checkpoint = cairn_is_logdir(path) ? checkpoint_of(arena, path, error) : path;
+    cairn_checkpoint_header header;
+    if (!job->checkpoint || !cairn_checkpoint_read_header(arena, job->checkpoint, &header, error))
+        return false;
+    job->step = header.progress.step;
+    job->saved =
+        cairn_config_parse(arena, header.config, cairn_arena_printf(arena, "%s/config", job->checkpoint), error);
+    return job->saved != NULL;
+}
+
+static bool print_config(const cairn_call *call, cairn_composition *composition, cairn_error *error) {
+    if (cairn_call_flag(call, "--resolve") && !cairn_composition_resolve(call->arena, composition, error))
+        return false;
+    const char *text = cairn_config_yaml(call->arena, composition->root, error);
+    if (text)
+        fputs(text, stdout);
+    return text != NULL;
+}
+
+bool cairn_job_run(cairn_job *job, cairn_job_action *action, cairn_error *error) {
+    const cairn_call *call = job->call;
+    const char *shown = cairn_call_flag(call, "--cfg");
+    if (shown && strcmp(shown, "job"))
+        return cairn_refuse(error, "--cfg takes job, not %s", shown);
+    if (!shown && cairn_call_flag(call, "--resolve"))
+        return cairn_refuse(error, "--resolve goes with --cfg job");
+    cairn_config_source source = cairn_call_source(call);
+    cairn_composition composition;
+    if (job->saved ? !cairn_recompose(call->arena, &source, job->saved, job->overrides, &composition, error)
+                   : !cairn_compose(call->arena, &source, job->overrides, &composition, error))
+        return false;
+    if (shown)
+        return print_config(call, &composition, error);
+    return cairn_experiment_bind(call->arena, &composition, &job->experiment, error) && action(job, error);
+}
+
+const char *cairn_job_weights(const cairn_job *job) {
+    return job->checkpoint ? job->checkpoint : job->experiment.trainer.loadckpt;
+}
+
+bool cairn_job_predictor(cairn_job *job, cairn_learner *learner, cairn_error *error) {
+    const cairn_experiment *experiment = &job->experiment;
+    *learner = (cairn_learner){.experiment = experiment};
+    if (job->checkpoint && experiment->trainer.loadckpt && cairn_experiment_overrides(experiment, "trainer.loadckpt"))
+        return cairn_refuse(error, "both %s and trainer.loadckpt name weights\n  give one of them", job->checkpoint);
+    cairn_cpu_start(experiment->trainer.threads);
+    if (!cairn_learner_for_prediction(learner, error))
+        return false;
+    const char *weights = cairn_job_weights(job);
+    if (!weights) {
+        fputs("warning: THE MODEL IS UNTRAINED, since neither a RUN nor trainer.loadckpt gives it weights\n", stderr);
+        return true;
+    }
+    /* A saved trainer.strict was about the weights that the run began with. */
+    bool strict =
+        experiment->trainer.strict || (job->checkpoint && !cairn_experiment_overrides(experiment, "trainer.strict"));
+    const char *note = cairn_learner_load(learner, weights, strict, error);
+    if (note)
+        fprintf(stderr, "%s\n", note);
+    return note != NULL;
+}

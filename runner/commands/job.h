@@ -1,0 +1,40 @@
+/* From a command line to an experiment: what the commands that run a model share. */
+#pragma once
+
+#include "runner/commands/command.h"
+#include "runner/train/learner.h"
+
+/* Rows for the flag table of such a command. */
+#define CAIRN_JOB_FLAGS                                                                                                \
+    CAIRN_CONFIG_FLAGS, {"--cfg", "-c", "job", "print the config and do nothing else"}, {                              \
+        "--resolve", NULL, NULL, "with --cfg, give each ${...} its value"                                              \
+    }
+
+/* Start it as {.call = call}. */
+typedef struct {
+    cairn_call *call;
+    cairn_names overrides, paths;
+    const char *logdir, *checkpoint; /* the run that the job starts from, if any */
+    const cairn_config *saved;       /* its config */
+    int64_t step;                    /* of its checkpoint */
+    cairn_experiment experiment;
+} cairn_job;
+
+typedef bool cairn_job_action(cairn_job *job, cairn_error *error);
+
+/* Sorts the words into overrides and at most `max_paths` paths. A word that names a file or a folder is a path, even
+ * with = in it. */
+bool cairn_job_sort_words(cairn_job *job, int max_paths, cairn_error *error);
+
+/* If the first path is a RUN, a logdir or a .h5 file, takes it from the paths and reads its checkpoint's config. Any
+ * other path is refused, unless the command `takes_inputs`. */
+bool cairn_job_take_run(cairn_job *job, bool takes_inputs, cairn_error *error);
+
+/* Composes the config, on the saved one if there is one. With --cfg it prints it; otherwise it binds it and acts. */
+bool cairn_job_run(cairn_job *job, cairn_job_action *action, cairn_error *error);
+
+/* Makes a learner that predicts with RUN's weights, or else with trainer.loadckpt, and says which. */
+bool cairn_job_predictor(cairn_job *job, cairn_learner *learner, cairn_error *error);
+
+/* The file of those weights, or NULL. */
+const char *cairn_job_weights(const cairn_job *job);

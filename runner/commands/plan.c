@@ -1,0 +1,106 @@
+#include "runner/commands/job.h"
+
+#include "kernels/cpu/parallel.h"
+
+#include <inttypes.h>
+
+/* Measured: the program and its libraries, and the code that oneDNN generates for a step. */
+enum { PROCESS_BYTES = 64 << 20 };
+
+/* The one in use, and two that the loader reads ahead. */
+enum { BATCHES_HELD = 3 };
+
+enum { WORKSPACE, VALUES, GRADIENTS, OPTIMIZER, BATCHES, PROCESS, PARTS };
+
+typedef struct {
+    struct {
+        const char *name;
+        double bytes;
+    } parts[PARTS];
+    double peak;
+} memory_plan;
+
+static double batch_bytes(const cairn_fields *shapes) {
+    double bytes = 0;
+    for (int i = 0; i < shapes->count; i++)
+        bytes += (double)cairn_array_bytes(&shapes->at[i]);
+    return bytes;
+}
+
+/* Pages that are never touched take no memory, so only trained weights count for gradients and optimizer state. */
+static memory_plan plan_memory(const cairn_learner *learner) {
+    const cairn_experiment *experiment = learner->experiment;
+    double trained = (double)cairn_learner_trained_count(learner) * sizeof(float);
+    int slots = cairn_optimizer_slot_count(experiment->optimizer, experiment->optimizer_config);
+    memory_plan memory = {.parts = {
+                              [WORKSPACE] = {"workspace", (double)learner->cost.workspace_bytes},
+                              [VALUES] = {"weights", (double)learner->params->size * sizeof(float)},
+                              [GRADIENTS] = {"gradients", trained},
+                              [OPTIMIZER] = {"optimizer", trained * slots},
+                              [BATCHES] = {"batches", BATCHES_HELD * batch_bytes(&learner->batch_shapes)},
+                              [PROCESS] = {"process", PROCESS_BYTES},
+                          }};
+    for (int i = 0; i < PARTS; i++)
+        memory.peak += memory.parts[i].bytes;
+    return memory;
+}
+
+static void print_json(const cairn_learner *learner, const memory_plan *memory) {
+    cJSON *plan = cJSON_CreateObject();
+    cJSON_AddNumberToObject(plan, "parameters", (double)cairn_params_weight_count(learner->params));
+    cJSON_AddNumberToObject(plan, "trained_parameters", (double)cairn_learner_trained_count(learner));
+    cJSON_AddNumberToObject(plan, "flops", learner->cost.flops);
+    cJSON_AddNumberToObject(plan, "peak_bytes", memory->peak);
+    cJSON *parts = cJSON_AddObjectToObject(plan, "bytes"), *modules = cJSON_AddArrayToObject(plan, "modules");
+    for (int i = 0; i < PARTS; i++)
+        cJSON_AddNumberToObject(parts, memory->parts[i].name, memory->parts[i].bytes);
+    for (int i = 0; i < learner->cost.modules.count; i++) {
+        const cairn_module_cost *cost = &learner->cost.modules.at[i];
+        cJSON *module = cJSON_CreateObject();
+        cJSON_AddStringToObject(module, "name", cost->name);
+        cJSON_AddNumberToObject(module, "parameters", (double)cost->parameters);
+        cJSON_AddNumberToObject(module, "flops", cost->flops);
+        cJSON_AddItemToArray(modules, module);
+    }
+    cairn_json_print_line(plan, stdout);
+}
+
+static void print_table(const cairn_learner *learner, const memory_plan *memory) {
+    printf("%-32s %12s %12s\n", "module", "parameters", "GFLOP");
+    for (int i = 0; i < learner->cost.modules.count; i++) {
+        const cairn_module_cost *cost = &learner->cost.modules.at[i];
+        printf("%-32s %12" PRId64 " %12.3f\n", cost->name, cost->parameters, cost->flops / 1e9);
+    }
+    const cairn_array *input = &learner->batch_shapes.at[0];
+    printf("\nbatch        %s %s\n", input->name, cairn_shape_text(input->shape).text);
+    printf("parameters   %" PRId64 " (%" PRId64 " trained)\n", cairn_params_weight_count(learner->params),
+           cairn_learner_trained_count(learner));
+    printf("flops        %.4g G a training step\n", learner->cost.flops / 1e9);
+    printf("peak_bytes   %s\n", cairn_bytes_text(memory->peak).text);
+    for (int i = 0; i < PARTS; i++)
+        printf("  %-10s %s\n", memory->parts[i].name, cairn_bytes_text(memory->parts[i].bytes).text);
+}
+
+static bool print_plan(cairn_job *job, cairn_error *error) {
+    cairn_cpu_start(job->experiment.trainer.threads);
+    cairn_learner learner = {.experiment = &job->experiment};
+    bool ok = cairn_learner_plan(&learner, error);
+    if (ok) {
+        memory_plan memory = plan_memory(&learner);
+        (cairn_call_flag(job->call, "--json") ? print_json : print_table)(&learner, &memory);
+    }
+    cairn_learner_free(&learner);
+    return ok;
+}
+
+static bool start(cairn_call *call, cairn_error *error) {
+    return cairn_job_run(&(cairn_job){.call = call, .overrides = call->words}, print_plan, error);
+}
+
+const cairn_command cairn_command_plan = {
+    .name = "plan",
+    .usage = "[OVERRIDE...]",
+    .summary = "Count a training step's parameters, arithmetic and memory without running it",
+    .flags = (const cairn_flag[]){{"--json", NULL, NULL, "print one JSON object"}, CAIRN_JOB_FLAGS, {0}},
+    .run = start,
+};

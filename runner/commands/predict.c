@@ -1,0 +1,130 @@
+#include "formats/hdf5.h"
+#include "runner/commands/job.h"
+#include "runner/train/log.h"
+
+#include <inttypes.h>
+#include <libgen.h>
+#include <limits.h>
+#include <sys/stat.h>
+
+typedef struct {
+    cairn_learner learner;
+    const cairn_source *source;
+    const char *out;
+    cairn_hdf5 *file; /* NULL if `out` is a folder */
+} prediction;
+
+static bool same_file(const char *a, const char *b) {
+    struct stat first, second;
+    return b && !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+static bool check_output(const cairn_job *job, const char *out, cairn_error *error) {
+    if (!cairn_has_suffix(out, ".h5"))
+        return !cairn_is_file(out) || cairn_refuse(error, "-o %s is a file, but must be a folder or end in .h5", out);
+    const cairn_config *data = cairn_config_get(job->experiment.root, "dataset.path");
+    if (same_file(out, cairn_job_weights(job)) || (data && same_file(out, data->text)))
+        return cairn_refuse(error, "-o %s would overwrite the %s\n  choose another name", out,
+                            same_file(out, cairn_job_weights(job)) ? "weights" : "data");
+    return true;
+}
+
+static bool open_output(prediction *pass, cairn_arena *arena, cairn_error *error) {
+    if (!cairn_has_suffix(pass->out, ".h5"))
+        return cairn_make_folders(pass->out, error);
+    if (cairn_make_folders(dirname(cairn_arena_printf(arena, "%s", pass->out)), error))
+        pass->file = cairn_hdf5_create(pass->out, error);
+    return pass->file != NULL;
+}
+
+static bool write_arrays(prediction *pass, const cairn_fields *outputs, cairn_error *error) {
+    for (int i = 0; i < outputs->count; i++)
+        if (!cairn_hdf5_append(pass->file, outputs->at[i].name, &outputs->at[i], error)) {
+            cairn_error_advise(error, "a .h5 file takes samples of one size; a folder takes any");
+            return false;
+        }
+    return true;
+}
+
+static bool write_files(prediction *pass, const cairn_batch *batch, const cairn_fields *outputs, cairn_error *error) {
+    for (int i = 0; i < batch->size; i++) {
+        cairn_fields sample = cairn_fields_sample(outputs, i);
+        if (!pass->learner.experiment->model->task->write_prediction(pass->out, batch->names[i], &sample, error))
+            return false;
+    }
+    return true;
+}
+
+static bool predict_batch(prediction *pass, const cairn_batch *batch, cairn_error *error) {
+    cairn_result result;
+    if (!cairn_network_run(pass->learner.network, CAIRN_PREDICT, &batch->fields, &result, error)) {
+        cairn_error_prefix(error, "cannot predict on %s: ", batch->names[0]);
+        return false;
+    }
+    return pass->file ? write_arrays(pass, &result.outputs, error) : write_files(pass, batch, &result.outputs, error);
+}
+
+static bool predict_all(prediction *pass, cairn_error *error) {
+    cairn_loader *loader = cairn_loader_val(pass->source, &pass->learner.experiment->loader, error);
+    bool ok = loader != NULL;
+    for (int64_t done = 0; ok && done < pass->source->count;) {
+        cairn_live_line("predicting %" PRId64 "/%" PRId64, done, pass->source->count);
+        const cairn_batch *batch = cairn_loader_next(loader, error);
+        ok = batch && predict_batch(pass, batch, error);
+        done += ok ? batch->size : 0;
+    }
+    cairn_live_line_clear();
+    cairn_loader_free(loader);
+    return ok;
+}
+
+static bool predict_into(cairn_job *job, prediction *pass, cairn_error *error) {
+    if (!cairn_job_predictor(job, &pass->learner, error) || !open_output(pass, job->call->arena, error))
+        return false;
+    fprintf(stderr, "data: %s\n", pass->source->notice);
+    if (!predict_all(pass, error)) {
+        cairn_hdf5_close(pass->file);
+        return false;
+    }
+    if (pass->file && !cairn_hdf5_publish(pass->file, error))
+        return false;
+    fprintf(stderr, "wrote %" PRId64 " prediction%s to %s\n", pass->source->count, pass->source->count == 1 ? "" : "s",
+            pass->out);
+    return true;
+}
+
+static bool predict(cairn_job *job, cairn_error *error) {
+    const char *out = cairn_call_flag(job->call, "--output");
+    if (!out)
+        return cairn_refuse(error, "`run predict` needs a place for its results\n  add -o FOLDER or -o FILE.h5");
+    if (!check_output(job, out, error))
+        return false;
+    const cairn_experiment *experiment = &job->experiment;
+    cairn_source *source = job->paths.count ? experiment->model->task->open_inputs(job->paths.count, job->paths.at,
+                                                                                   job->call->arena, error)
+                                            : cairn_experiment_open(experiment, CAIRN_SPLIT_PREDICT, error);
+    prediction pass = {.source = source, .out = out};
+    bool ok = source && predict_into(job, &pass, error);
+    cairn_learner_free(&pass.learner);
+    cairn_source_close(source);
+    return ok;
+}
+
+static bool start(cairn_call *call, cairn_error *error) {
+    cairn_job job = {.call = call};
+    return cairn_job_sort_words(&job, INT_MAX, error) && cairn_job_take_run(&job, true, error) &&
+           cairn_job_run(&job, predict, error);
+}
+
+const cairn_command cairn_command_predict = {
+    .name = "predict",
+    .usage = "[RUN] [INPUT...] [OVERRIDE...] -o OUT",
+    .summary = "Predict on files, on folders, or on the validation set",
+    .details = "RUN is a logdir (its best checkpoint, else its latest) or a checkpoint file, and its config applies.\n"
+               "Without one, trainer.loadckpt gives the weights.\n"
+               "  run predict 'logs/raftstereo#0' left.png right.png -o out\n",
+    .flags = (const cairn_flag[]){{"--output", "-o", "OUT", "a folder, or a .h5 file with one array for each output"},
+                                  CAIRN_JOB_FLAGS,
+                                  {0}},
+    .run = start,
+};

@@ -1,0 +1,80 @@
+#include "runner/train/run.h"
+
+#include "runner/train/logdir.h"
+#include "runner/train/signals.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+static const char *plural(int64_t count) {
+    return count == 1 ? "" : "s";
+}
+
+void cairn_announce_start(const cairn_run *run) {
+    const cairn_experiment *experiment = run->experiment;
+    const cairn_log *log = &run->log;
+    int64_t parameters = cairn_params_weight_count(run->learner.params);
+    int64_t trained = cairn_learner_trained_count(&run->learner);
+    const char *part = experiment->trainer.freeze.count
+                           ? cairn_arena_printf(experiment->arena, ", %.2f M of them trained", (double)trained / 1e6)
+                           : "";
+    cairn_log_say(log, "model:  %s, %.2f M parameters%s", experiment->model->component.name, (double)parameters / 1e6,
+                  part);
+    cairn_log_say(log, "data:   %s", run->train_set->notice);
+    cairn_log_say(log,
+                  "recipe: %" PRId64 " step%s of batch %d, %s with peak lr %g, %s schedule, %" PRId64 " CPU thread%s",
+                  experiment->schedule.steps, plural(experiment->schedule.steps), experiment->loader.batch_size,
+                  experiment->optimizer->component.name, experiment->schedule.peak,
+                  experiment->schedule.scheduler->component.name, run->progress.threads, plural(run->progress.threads));
+    cairn_log_say(log, "logdir: %s", run->logdir);
+    for (int i = 0; i < run->notes.count; i++)
+        cairn_log_say(log, "%s", run->notes.at[i]);
+}
+
+void cairn_announce_step(const cairn_run *run, const cairn_train_metrics *metrics, bool logged) {
+    cairn_arena arena = {0};
+    int64_t steps = run->experiment->schedule.steps;
+    const char *line = cairn_arena_printf(
+        &arena, "step %" PRId64 "/%" PRId64 "  loss %.4g  lr %.3g  %.1f samples/s  %s left", metrics->step, steps,
+        metrics->loss, metrics->lr, run->experiment->loader.batch_size / run->step_seconds,
+        cairn_duration_text((double)(steps - metrics->step) * run->step_seconds).text);
+    if (logged)
+        (cairn_has_live_line() ? cairn_log_keep : cairn_log_say)(&run->log, "%s", line);
+    cairn_live_line("%s", line);
+    cairn_arena_free(&arena);
+}
+
+static void announce_results(const cairn_run *run) {
+    cairn_arena *arena = run->experiment->arena;
+    const cairn_progress *progress = &run->progress;
+    if (progress->skipped_steps)
+        cairn_log_say(&run->log, "warning: %" PRId64 " of %" PRId64 " steps made no update; train.log says why",
+                      progress->skipped_steps, progress->step);
+    if (progress->best_metric)
+        cairn_log_say(&run->log, "best %s: %.4g at step %" PRId64 ", in %s", progress->best_metric,
+                      progress->best_value, progress->best_step, cairn_logdir_best(arena, run->logdir));
+    cairn_log_say(&run->log, "results are in %s: metrics.jsonl, checkpoints/%s", run->logdir,
+                  run->val_set ? ", pictures/" : "");
+}
+
+void cairn_announce_end(const cairn_run *run, cairn_run_state state) {
+    cairn_arena *arena = run->experiment->arena;
+    const cairn_log *log = &run->log;
+    const char *program = cairn_shell_path(arena, program_invocation_name);
+    const char *logdir = cairn_shell_path(arena, run->logdir);
+    int64_t step = run->progress.step, steps = run->experiment->schedule.steps;
+    if (state == CAIRN_RUN_FINISHED) {
+        cairn_log_say(log, "finished %" PRId64 " step%s in %s", step, plural(step),
+                      cairn_duration_text(run->progress.seconds).text);
+        announce_results(run);
+        cairn_log_say(log, "next:\n  %s eval %s\n  %s predict %s -o predictions", program, logdir, program, logdir);
+    } else if (state == CAIRN_RUN_STOPPED) {
+        cairn_log_say(log, "stopped and saved after step %" PRId64 " of %" PRId64 " (%s)", step, steps,
+                      cairn_stop_signal() ? strsignal(cairn_stop_signal()) : "trainer.stop_after");
+        announce_results(run);
+        cairn_log_say(log, "to go on:\n  %s resume %s", program, logdir);
+    } else
+        cairn_log_say(log, "failed after step %" PRId64 " of %" PRId64 "; once the cause is gone:\n  %s resume %s",
+                      step, steps, program, logdir);
+}

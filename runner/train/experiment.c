@@ -1,0 +1,192 @@
+#include "runner/train/experiment.h"
+
+#include "core/suggest.h"
+#include "runner/config/bind.h"
+
+#include <inttypes.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const cairn_origin derived = {"derived by Cairn", 0};
+
+static const char *const data_paths[] = {"dataset.root", "dataset.path"};
+
+static bool check_section(cairn_arena *arena, const cairn_config *node, cairn_error *error) {
+    static const char *const sections[] = {"model", "dataset", "optimizer", "scheduler", "trainer", "dataloader"};
+    const char *key = node->place.key;
+    cairn_suggestion suggestion = {.word = key};
+    const char *all = "";
+    for (int i = 0; i < CAIRN_COUNT(sections); i++) {
+        if (!strcmp(key, sections[i]))
+            return true;
+        cairn_suggest(&suggestion, sections[i]);
+        all = cairn_arena_printf(arena, "%s%s%s", all, i ? ", " : "", sections[i]);
+    }
+    cairn_origin_error(error, node->origin, "nothing reads the key %s", key);
+    if (suggestion.best)
+        cairn_error_advise(error, "did you mean %s?", suggestion.best);
+    else
+        cairn_error_advise(error, "every key lies under one of: %s", all);
+    return false;
+}
+
+static bool bind_section(cairn_experiment *experiment, const cairn_component *section, void *config,
+                         cairn_error *error) {
+    return cairn_bind(experiment->arena, experiment->root, section->name, section->options, config, error) &&
+           (!section->check || section->check(config, error));
+}
+
+static bool bind_group(cairn_experiment *experiment, const cairn_registry *registry, cairn_bound *bound,
+                       cairn_error *error) {
+    return cairn_bind_component(experiment->arena, experiment->root, registry->group, registry, bound, error);
+}
+
+static void defer_unset_path(cairn_experiment *experiment) {
+    for (int i = 0; i < CAIRN_COUNT(data_paths); i++) {
+        cairn_config *path = cairn_config_get(experiment->root, data_paths[i]);
+        if (path && path->kind == CAIRN_CONFIG_MISSING) {
+            cairn_config_replace(path, cairn_config_text(experiment->arena, "", path->origin));
+            experiment->unset_path = path;
+        }
+    }
+}
+
+static bool bind_components(cairn_experiment *experiment, cairn_error *error) {
+    defer_unset_path(experiment);
+    cairn_bound model, dataset, optimizer, scheduler;
+    if (!bind_group(experiment, &cairn_models, &model, error) ||
+        !bind_group(experiment, &cairn_optimizers, &optimizer, error) ||
+        !bind_group(experiment, &cairn_schedulers, &scheduler, error) ||
+        !bind_group(experiment, &cairn_datasets, &dataset, error))
+        return false;
+    experiment->model = (const cairn_model *)model.component;
+    experiment->model_config = model.config;
+    experiment->dataset = (const cairn_dataset *)dataset.component;
+    experiment->dataset_config = dataset.config;
+    experiment->optimizer = (const cairn_optimizer_kind *)optimizer.component;
+    experiment->optimizer_config = optimizer.config;
+    experiment->schedule = (cairn_schedule){.scheduler = (const cairn_scheduler *)scheduler.component,
+                                            .config = scheduler.config,
+                                            .peak = cairn_optimizer_peak_lr(optimizer.config),
+                                            .steps = experiment->trainer.steps};
+    return true;
+}
+
+static bool check_monitor(const cairn_experiment *experiment, cairn_error *error) {
+    const char *monitor = experiment->trainer.monitor, *all = "loss";
+    cairn_suggestion suggestion = {.word = monitor};
+    cairn_suggest(&suggestion, "loss");
+    for (const char *const *name = experiment->model->task->scores; *name; name++) {
+        cairn_suggest(&suggestion, *name);
+        all = cairn_arena_printf(experiment->arena, "%s, %s", all, *name);
+    }
+    if (suggestion.best && !strcmp(suggestion.best, monitor))
+        return true;
+    cairn_origin_error(error, cairn_config_get(experiment->root, "trainer.monitor")->origin,
+                       "trainer.monitor is %s, which is not a validation metric of %s", monitor,
+                       experiment->model->component.name);
+    if (suggestion.best)
+        cairn_error_advise(error, "did you mean %s?", suggestion.best);
+    cairn_error_advise(error, "the metrics are: %s", all);
+    return false;
+}
+
+/* Only the folder above has to exist, so that a path keeps its spelling after its file is deleted. */
+static void make_absolute(cairn_arena *arena, cairn_config *node) {
+    if (!node || node->kind != CAIRN_CONFIG_TEXT || !*node->text || *node->text == '/')
+        return;
+    char folder[PATH_MAX];
+    if (realpath(dirname(cairn_arena_printf(arena, "%s", node->text)), folder))
+        node->text = cairn_arena_printf(arena, "%s/%s", folder, basename(cairn_arena_printf(arena, "%s", node->text)));
+}
+
+static void set_null(cairn_experiment *experiment, const char *key) {
+    cairn_config_set(experiment->arena, experiment->root, key,
+                     cairn_config_new(experiment->arena, CAIRN_CONFIG_NULL, derived));
+}
+
+/* The components keep what they were bound to, so that messages show paths as the user wrote them. */
+static void make_repeatable(cairn_experiment *experiment) {
+    cairn_arena *arena = experiment->arena;
+    for (int i = 0; i < CAIRN_COUNT(data_paths); i++)
+        make_absolute(arena, cairn_config_get(experiment->root, data_paths[i]));
+    make_absolute(arena, cairn_config_get(experiment->root, "trainer.loadckpt"));
+    set_null(experiment, "trainer.stop_after");
+    cairn_config_set(arena, experiment->root, "trainer.resume", cairn_config_bool(arena, false, derived));
+    if (!experiment->trainer.epochs.set)
+        set_null(experiment, "trainer.epochs");
+}
+
+bool cairn_experiment_bind(cairn_arena *arena, cairn_composition *composition, cairn_experiment *experiment,
+                           cairn_error *error) {
+    if (!cairn_composition_resolve(arena, composition, error))
+        return false;
+    *experiment = (cairn_experiment){.arena = arena, .root = composition->root, .overrides = composition->overrides};
+    for (int i = 0; i < experiment->root->items.count; i++)
+        if (!check_section(arena, experiment->root->items.at[i], error))
+            return false;
+    cairn_trainer_config *trainer = &experiment->trainer;
+    if (!bind_section(experiment, &cairn_trainer, trainer, error) ||
+        !bind_section(experiment, &cairn_dataloader, &experiment->loader, error) ||
+        !bind_components(experiment, error) || (trainer->monitor && !check_monitor(experiment, error)))
+        return false;
+    if (!trainer->monitor)
+        trainer->monitor = experiment->model->task->monitor;
+    if (!trainer->logdir_name)
+        trainer->logdir_name = experiment->model->component.name;
+    if (cairn_experiment_overrides(experiment, "trainer.steps"))
+        trainer->epochs.set = false;
+    make_repeatable(experiment);
+    return true;
+}
+
+bool cairn_experiment_overrides(const cairn_experiment *experiment, const char *key) {
+    return cairn_overrides_find(&experiment->overrides, key) != NULL;
+}
+
+bool cairn_experiment_count_epochs(cairn_experiment *experiment, int64_t samples, cairn_error *error) {
+    cairn_schedule *schedule = &experiment->schedule;
+    schedule->steps_per_epoch = cairn_loader_steps_per_epoch(&experiment->loader, samples);
+    cairn_optional_int epochs = experiment->trainer.epochs;
+    if (!epochs.set)
+        return true;
+    if (schedule->steps_per_epoch > CAIRN_MAX_STEPS / epochs.value)
+        return cairn_refuse(error, "trainer.epochs is %d, of %" PRId64 " steps each; a run has at most %d steps",
+                            epochs.value, schedule->steps_per_epoch, CAIRN_MAX_STEPS);
+    schedule->steps = epochs.value * schedule->steps_per_epoch;
+    cairn_config_set(experiment->arena, experiment->root, "trainer.steps",
+                     cairn_config_int(experiment->arena, schedule->steps, derived));
+    return true;
+}
+
+static cairn_dataset_request request_for(const cairn_experiment *experiment, cairn_split split) {
+    return (cairn_dataset_request){.config = experiment->dataset_config,
+                                   .task = experiment->model->task,
+                                   .split = split,
+                                   .seed = (uint64_t)experiment->trainer.seed};
+}
+
+static bool has_data_path(const cairn_experiment *experiment, cairn_error *error) {
+    if (!experiment->unset_path)
+        return true;
+    const char *key = cairn_config_path(experiment->arena, experiment->unset_path);
+    return cairn_refuse_at(error, experiment->unset_path->origin, "%s has no value\n  say where the data lies: %s=PATH",
+                           key, key);
+}
+
+cairn_source *cairn_experiment_open(const cairn_experiment *experiment, cairn_split split, cairn_error *error) {
+    if (!has_data_path(experiment, error))
+        return NULL;
+    cairn_dataset_request request = request_for(experiment, split);
+    return cairn_dataset_open(experiment->dataset, &request, experiment->arena, error);
+}
+
+bool cairn_experiment_batch_shapes(const cairn_experiment *experiment, cairn_fields *shapes, cairn_error *error) {
+    if (!experiment->dataset->train_shapes && !has_data_path(experiment, error))
+        return false;
+    cairn_dataset_request request = request_for(experiment, CAIRN_SPLIT_TRAIN);
+    return cairn_dataset_batch_shapes(experiment->dataset, &request, experiment->loader.batch_size, shapes, error) &&
+           cairn_task_check(experiment->model->task, shapes, true, error);
+}

@@ -1,0 +1,42 @@
+/* An experiment: a resolved config, checked and bound to the components that it names. */
+#pragma once
+
+#include "datasets/dataset.h"
+#include "datasets/loader.h"
+#include "models/network.h"
+#include "optim/optimizer.h"
+#include "optim/scheduler.h"
+#include "runner/config/compose.h"
+#include "runner/train/options.h"
+
+typedef struct {
+    cairn_arena *arena;
+    cairn_config *root; /* as a run saves it: see cairn_experiment_bind */
+    cairn_overrides overrides;
+
+    const cairn_model *model;
+    const cairn_dataset *dataset;
+    const cairn_optimizer_kind *optimizer;
+    const void *model_config, *dataset_config, *optimizer_config;
+    const cairn_config *unset_path; /* of the data, if the user has not given it: an error only once it is needed */
+    cairn_schedule schedule;
+    cairn_trainer_config trainer; /* logdir_name and monitor are never NULL */
+    cairn_loader_config loader;
+} cairn_experiment;
+
+/* Resolves and checks the config, and touches no data. `root` is then the config that repeats the run from any working
+ * directory: the paths of data and weights are absolute, and trainer.stop_after and trainer.resume are unset. */
+bool cairn_experiment_bind(cairn_arena *arena, cairn_composition *composition, cairn_experiment *experiment,
+                           cairn_error *error);
+
+/* Whether the command line gave this key a value. */
+bool cairn_experiment_overrides(const cairn_experiment *experiment, const char *key);
+
+/* Settles what is counted in epochs, the run's length first, for a training set of this size. */
+bool cairn_experiment_count_epochs(cairn_experiment *experiment, int64_t samples, cairn_error *error);
+
+/* Close the source with cairn_source_close. */
+cairn_source *cairn_experiment_open(const cairn_experiment *experiment, cairn_split split, cairn_error *error);
+
+/* The shapes of a training batch, with NULL data, checked against the model's task. */
+bool cairn_experiment_batch_shapes(const cairn_experiment *experiment, cairn_fields *shapes, cairn_error *error);

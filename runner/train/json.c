@@ -1,0 +1,24 @@
+#include "runner/train/json.h"
+
+#include "runner/config/print.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+void cairn_json_add_float(cJSON *object, const char *name, double value) {
+    cJSON_AddRawToObject(object, name, isfinite(value) ? cairn_float_text(value).text : "null");
+}
+
+void cairn_json_add_scores(cJSON *object, const cairn_scores *scores) {
+    for (int i = 0; i < scores->count; i++)
+        cairn_json_add_float(object, scores->at[i].name, scores->at[i].value);
+}
+
+void cairn_json_print_line(cJSON *object, FILE *stream) {
+    char *text = cJSON_PrintUnformatted(object);
+    if (!text)
+        abort(); /* out of memory for bookkeeping, as in an arena */
+    fprintf(stream, "%s\n", text);
+    cJSON_free(text);
+    cJSON_Delete(object);
+}

@@ -1,0 +1,129 @@
+#include "runner/train/learner.h"
+
+#include "core/suggest.h"
+#include "runner/train/weights.h"
+
+#include <fnmatch.h>
+#include <math.h>
+#include <string.h>
+
+static bool create_network(cairn_learner *learner, cairn_error *error) {
+    learner->network = cairn_network_create(learner->experiment->model, learner->experiment->model_config, error);
+    if (!learner->network)
+        return false;
+    learner->params = cairn_network_params(learner->network);
+    return true;
+}
+
+/* Offers every module and parameter: a.b.weight gives a, a.b and itself. */
+static bool refuse_pattern(const cairn_learner *learner, const char *pattern, cairn_error *error) {
+    cairn_suggestion suggestion = {.word = pattern};
+    for (int i = 0; i < learner->params->entries.count; i++) {
+        const cairn_param *param = learner->params->entries.at[i];
+        for (const char *end = param->name; *end && param->kind == CAIRN_WEIGHT;) {
+            end = strchrnul(end + 1, '.');
+            cairn_suggest(&suggestion, cairn_arena_printf(learner->experiment->arena, "%.*s", (int)(end - param->name),
+                                                          param->name));
+        }
+    }
+    cairn_error_set(error, CAIRN_REFUSED, "trainer.freeze: %s matches no parameter of %s", pattern,
+                    learner->experiment->model->component.name);
+    if (suggestion.best)
+        cairn_error_advise(error, "did you mean %s?", suggestion.best);
+    cairn_error_advise(error, "`run plan` lists the modules");
+    return false;
+}
+
+static bool freeze(cairn_learner *learner, const char *pattern, cairn_error *error) {
+    const char *below = cairn_arena_printf(learner->experiment->arena, "%s.*", pattern);
+    bool matched = false;
+    for (int i = 0; i < learner->params->entries.count; i++) {
+        cairn_param *param = learner->params->entries.at[i];
+        if (param->kind != CAIRN_WEIGHT || (fnmatch(pattern, param->name, 0) && fnmatch(below, param->name, 0)))
+            continue;
+        (param->alias_of ? cairn_params_find(learner->params, param->alias_of->name) : param)->frozen = true;
+        matched = true;
+    }
+    return matched || refuse_pattern(learner, pattern, error);
+}
+
+static bool all_frozen(const cairn_params *params) {
+    for (int i = 0; i < params->entries.count; i++) {
+        const cairn_param *param = params->entries.at[i];
+        if (param->kind == CAIRN_WEIGHT && !param->alias_of && !param->frozen)
+            return false;
+    }
+    return true;
+}
+
+bool cairn_learner_plan(cairn_learner *learner, cairn_error *error) {
+    const cairn_experiment *experiment = learner->experiment;
+    cairn_fields *shapes = &learner->batch_shapes;
+    if (!cairn_experiment_batch_shapes(experiment, shapes, error) || !create_network(learner, error))
+        return false;
+    for (int i = 0; i < experiment->trainer.freeze.count; i++)
+        if (!freeze(learner, experiment->trainer.freeze.at[i], error))
+            return false;
+    if (all_frozen(learner->params))
+        return cairn_refuse(error, "trainer.freeze leaves no parameter to train");
+    return cairn_network_plan(learner->network, CAIRN_TRAIN, shapes, experiment->arena, &learner->cost, error);
+}
+
+static bool draw_weights(cairn_learner *learner, cairn_error *error) {
+    return cairn_params_initialise(learner->params, (uint64_t)learner->experiment->trainer.seed, error);
+}
+
+bool cairn_learner_for_training(cairn_learner *learner, cairn_error *error) {
+    if (!cairn_learner_plan(learner, error) || !draw_weights(learner, error))
+        return false;
+    const cairn_experiment *experiment = learner->experiment;
+    learner->optimizer =
+        cairn_optimizer_create(experiment->optimizer, experiment->optimizer_config, learner->params, error);
+    return learner->optimizer != NULL;
+}
+
+bool cairn_learner_for_prediction(cairn_learner *learner, cairn_error *error) {
+    return create_network(learner, error) && draw_weights(learner, error);
+}
+
+const char *cairn_learner_load(cairn_learner *learner, const char *path, bool strict, cairn_error *error) {
+    cairn_arena *arena = learner->experiment->arena;
+    cairn_weights_report report = {0};
+    return cairn_weights_load(arena, path, strict, learner->params, &report, error)
+               ? cairn_weights_describe(arena, path, &report)
+               : NULL;
+}
+
+int64_t cairn_learner_trained_count(const cairn_learner *learner) {
+    int64_t count = 0;
+    for (int i = 0; i < learner->params->entries.count; i++)
+        if (learner->params->entries.at[i]->trained)
+            count += learner->params->entries.at[i]->count;
+    return count;
+}
+
+bool cairn_learner_step(cairn_learner *learner, const cairn_fields *batch, int64_t step, cairn_train_metrics *metrics,
+                        cairn_error *error) {
+    const cairn_experiment *experiment = learner->experiment;
+    cairn_result result;
+    if (!cairn_network_run(learner->network, CAIRN_TRAIN, batch, &result, error))
+        return false;
+    *metrics = (cairn_train_metrics){.step = step,
+                                     .loss = result.loss_count ? result.loss_sum / result.loss_count : NAN,
+                                     .lr = cairn_schedule_lr(&experiment->schedule, step - 1),
+                                     .grad_norm = NAN,
+                                     .scores = experiment->model->task->batch_scores(batch, &result.outputs)};
+    if (isfinite(metrics->loss))
+        metrics->grad_norm =
+            cairn_optimizer_step(learner->optimizer, (cairn_step){.lr = metrics->lr,
+                                                                  .gradient_scale = 1 / result.loss_count,
+                                                                  .max_norm = experiment->trainer.clip_grad_norm});
+    if (!isfinite(metrics->grad_norm))
+        metrics->outcome = result.loss_count ? CAIRN_NOT_FINITE : CAIRN_NO_TRUTH;
+    return true;
+}
+
+void cairn_learner_free(cairn_learner *learner) {
+    cairn_network_free(learner->network);
+    *learner = (cairn_learner){0};
+}

@@ -1,0 +1,34 @@
+/* An experiment's network with its weights and, for training, its optimizer. */
+#pragma once
+
+#include "runner/train/experiment.h"
+#include "runner/train/metrics.h"
+
+/* Start it as {.experiment = ...}, and free it whether or not a call succeeded. */
+typedef struct {
+    const cairn_experiment *experiment;
+    cairn_network *network;
+    cairn_params *params;
+    cairn_optimizer *optimizer;
+    cairn_fields batch_shapes; /* of a training step, */
+    cairn_network_cost cost;   /* and its cost */
+} cairn_learner;
+
+/* Freezes what trainer.freeze names and plans the training step. It allocates no tensor. */
+bool cairn_learner_plan(cairn_learner *learner, cairn_error *error);
+
+/* Each draws the initial weights from the seed. Call cairn_cpu_start first. */
+bool cairn_learner_for_training(cairn_learner *learner, cairn_error *error);
+bool cairn_learner_for_prediction(cairn_learner *learner, cairn_error *error);
+
+/* Loads weights by name, and returns the lines that tell the user what was loaded. */
+const char *cairn_learner_load(cairn_learner *learner, const char *path, bool strict, cairn_error *error);
+
+/* The number of floats that training changes. */
+int64_t cairn_learner_trained_count(const cairn_learner *learner);
+
+/* Takes training step number `step`, from 1, and fills all of `metrics` but the times. */
+bool cairn_learner_step(cairn_learner *learner, const cairn_fields *batch, int64_t step, cairn_train_metrics *metrics,
+                        cairn_error *error);
+
+void cairn_learner_free(cairn_learner *learner);

@@ -1,0 +1,180 @@
+/* After each step come its validation and its checkpoint. A resume enters at that point, and does whichever of the two
+ * is due and missing, so a run may be stopped or killed anywhere. */
+#include "runner/train/run.h"
+
+#include "core/clock.h"
+#include "runner/train/logdir.h"
+#include "runner/train/signals.h"
+#include "runner/train/validate.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum { MAX_NOT_FINITE_IN_A_ROW = 10, MAX_NAMED_SAMPLES = 16 };
+
+static bool at_last_step(const cairn_run *run) {
+    return run->progress.step >= run->experiment->schedule.steps;
+}
+
+/* For log_every, val_every and save_every. */
+static bool is_due(const cairn_run *run, int every) {
+    const cairn_experiment *experiment = run->experiment;
+    int64_t unit = experiment->trainer.interval == CAIRN_COUNT_EPOCHS ? experiment->schedule.steps_per_epoch : 1;
+    int64_t step = run->progress.step;
+    return every && step && (at_last_step(run) || (step % unit == 0 && step / unit % every == 0));
+}
+
+static bool owes_validation(const cairn_run *run) {
+    const cairn_trainer_config *trainer = &run->experiment->trainer;
+    return run->val_set && !run->validated &&
+           (run->progress.step ? is_due(run, trainer->val_every) : trainer->val_first);
+}
+
+bool cairn_run_is_complete(const cairn_run *run) {
+    return at_last_step(run) && run->saved && !owes_validation(run);
+}
+
+static bool must_stop(const cairn_run *run) {
+    cairn_optional_int stop_after = run->experiment->trainer.stop_after;
+    return at_last_step(run) || (stop_after.set && run->progress.step >= stop_after.value) || cairn_stop_signal();
+}
+
+static void count_time(cairn_run *run) {
+    double now = cairn_seconds();
+    run->progress.seconds += now - run->clock;
+    run->clock = now;
+}
+
+static bool write_checkpoint(cairn_run *run, const char *path, const cairn_progress *progress, cairn_error *error) {
+    cairn_checkpoint_header header = {run->config_text, *progress};
+    return cairn_metrics_sync(&run->metrics, error) &&
+           cairn_checkpoint_save(path, &header, run->learner.optimizer, error);
+}
+
+static bool save(cairn_run *run, cairn_arena *scratch, cairn_error *error) {
+    if (run->saved)
+        return true;
+    const char *path = cairn_logdir_checkpoint(scratch, run->logdir, run->progress.step);
+    if (!write_checkpoint(run, path, &run->progress, error))
+        return false;
+    run->saved = true;
+    cairn_log_keep(&run->log, "saved %s", path);
+    return cairn_summary_write(run->summary, run->logdir, CAIRN_RUN_RUNNING, &run->progress, error) &&
+           cairn_logdir_prune(run->logdir, run->experiment->trainer.keep_last, error);
+}
+
+/* The baseline does not compete: were it the best, `run eval` on a young run would get the untrained weights. */
+static bool is_best(const cairn_run *run, const double *score) {
+    const cairn_progress *progress = &run->progress;
+    if (!progress->step || !score || !isfinite(*score))
+        return false;
+    bool lower = run->experiment->trainer.monitor_mode == CAIRN_MONITOR_MIN;
+    return !progress->best_metric || (lower ? *score < progress->best_value : *score > progress->best_value);
+}
+
+static bool save_best(cairn_run *run, double score, cairn_arena *scratch, cairn_error *error) {
+    cairn_progress progress = run->progress;
+    progress.best_metric = run->experiment->trainer.monitor;
+    progress.best_value = score;
+    progress.best_step = progress.step;
+    if (!write_checkpoint(run, cairn_logdir_best(scratch, run->logdir), &progress, error))
+        return false;
+    run->progress = progress;
+    return cairn_summary_write(run->summary, run->logdir, CAIRN_RUN_RUNNING, &run->progress, error);
+}
+
+/* The line in metrics.jsonl comes last, since it tells a resume that the validation is done. */
+static bool validate(cairn_run *run, cairn_arena *scratch, cairn_error *error) {
+    cairn_val_metrics metrics;
+    const char *pictures = cairn_arena_printf(scratch, "%s/pictures", run->logdir);
+    if (!cairn_validate(&run->learner, run->val_set, run->progress.step, pictures, &metrics, error))
+        return false;
+    count_time(run);
+    if (metrics.samples < run->val_set->count)
+        return true;
+    const double *score = cairn_scores_find(&metrics.scores, run->experiment->trainer.monitor);
+    bool best = is_best(run, score);
+    if (best && !save_best(run, *score, scratch, error))
+        return false;
+    cairn_log_say(&run->log, "step %" PRId64 "  validation on %s%s", metrics.step, cairn_val_text(scratch, &metrics),
+                  best ? "  (best)" : "");
+    run->validated = true;
+    return cairn_metrics_append(&run->metrics, cairn_val_line(&metrics), error);
+}
+
+static const char *sample_names(cairn_arena *arena, const cairn_batch *batch) {
+    const char *names = batch->names[0];
+    for (int i = 1; i < batch->size && i < MAX_NAMED_SAMPLES; i++)
+        names = cairn_arena_printf(arena, "%s, %s", names, batch->names[i]);
+    return batch->size > MAX_NAMED_SAMPLES ? cairn_arena_printf(arena, "%s, ...", names) : names;
+}
+
+static bool count_skip(cairn_run *run, cairn_step_outcome outcome, const char *samples, cairn_error *error) {
+    cairn_progress *progress = &run->progress;
+    progress->skipped_steps++;
+    progress->skipped_in_a_row += outcome == CAIRN_NOT_FINITE;
+    cairn_log_say(&run->log, "step %" PRId64 "  skipped: %s (samples: %s)", progress->step, cairn_skip_reason(outcome),
+                  samples);
+    return progress->skipped_in_a_row < MAX_NOT_FINITE_IN_A_ROW ||
+           cairn_fail(error,
+                      "the loss or gradient was not finite in %" PRId64 " steps in a row, up to step %" PRId64 "\n"
+                      "  that step's samples: %s; train.log names the others\n"
+                      "  check those samples, or lower optimizer.lr",
+                      progress->skipped_in_a_row, progress->step, samples);
+}
+
+static void advance(cairn_run *run, const cairn_train_metrics *metrics) {
+    cairn_progress *progress = &run->progress;
+    progress->step++;
+    progress->epoch = progress->step / run->experiment->schedule.steps_per_epoch;
+    progress->data_position = progress->step * run->experiment->loader.batch_size;
+    if (metrics->outcome == CAIRN_UPDATED)
+        progress->skipped_in_a_row = 0;
+    run->validated = run->saved = false;
+    count_time(run);
+    double seconds = metrics->data_seconds + metrics->step_seconds;
+    run->step_seconds = run->step_seconds ? 0.8 * run->step_seconds + 0.2 * seconds : seconds;
+}
+
+static bool train_step(cairn_run *run, cairn_loader *loader, cairn_arena *scratch, cairn_error *error) {
+    double start = cairn_seconds();
+    const cairn_batch *batch = cairn_loader_next(loader, error);
+    double loaded = cairn_seconds();
+    cairn_train_metrics metrics;
+    if (!batch || !cairn_learner_step(&run->learner, &batch->fields, run->progress.step + 1, &metrics, error))
+        return false;
+    metrics.data_seconds = loaded - start;
+    metrics.step_seconds = cairn_seconds() - loaded;
+    advance(run, &metrics);
+
+    bool logged = is_due(run, run->experiment->trainer.log_every);
+    if (logged && !cairn_metrics_append(&run->metrics, cairn_train_line(&metrics), error))
+        return false;
+    cairn_announce_step(run, &metrics, logged);
+    return metrics.outcome == CAIRN_UPDATED || count_skip(run, metrics.outcome, sample_names(scratch, batch), error);
+}
+
+static bool after_step(cairn_run *run, cairn_arena *scratch, cairn_error *error) {
+    return (!owes_validation(run) || validate(run, scratch, error)) &&
+           (!is_due(run, run->experiment->trainer.save_every) || save(run, scratch, error));
+}
+
+bool cairn_run_loop(cairn_run *run, cairn_error *error) {
+    const cairn_experiment *experiment = run->experiment;
+    cairn_arena scratch = {0};
+    cairn_loader *loader = cairn_loader_train(run->train_set, &experiment->loader, (uint64_t)experiment->trainer.seed,
+                                              run->progress.step, error);
+    /* A resume must not depend on the file that the weights came from. */
+    bool borrowed_weights = experiment->trainer.loadckpt && !run->progress.step;
+    bool ok = loader && (!borrowed_weights || save(run, &scratch, error)) && after_step(run, &scratch, error);
+    while (ok && !must_stop(run)) {
+        ok = train_step(run, loader, &scratch, error) && after_step(run, &scratch, error);
+        cairn_arena_free(&scratch);
+    }
+    /* An unreadable sample should not cost the steps before it. Diverged weights should not push out sound ones. */
+    if (ok || (run->progress.step && !run->progress.skipped_in_a_row))
+        ok = save(run, &scratch, ok ? error : &(cairn_error){0}) && ok;
+    cairn_loader_free(loader);
+    cairn_arena_free(&scratch);
+    return ok;
+}

@@ -1,0 +1,46 @@
+/* metrics.jsonl: one JSON object a line, in the order of the steps. */
+#pragma once
+
+#include "runner/train/json.h"
+
+/* Whether a step changed the weights, or why not. */
+typedef enum { CAIRN_UPDATED, CAIRN_NO_TRUTH, CAIRN_NOT_FINITE } cairn_step_outcome;
+
+const char *cairn_skip_reason(cairn_step_outcome outcome);
+
+typedef struct {
+    int64_t step;
+    double loss, lr, grad_norm;
+    cairn_scores scores;
+    cairn_step_outcome outcome;
+    double data_seconds, step_seconds;
+} cairn_train_metrics;
+
+typedef struct {
+    int64_t step;
+    const char *dataset;
+    int64_t samples;
+    cairn_scores scores; /* the loss first; none if the set has no ground truth */
+} cairn_val_metrics;
+
+cJSON *cairn_train_line(const cairn_train_metrics *metrics);
+cJSON *cairn_val_line(const cairn_val_metrics *metrics);
+
+/* Start it as {0}. */
+typedef struct {
+    const char *path;
+    FILE *file;
+} cairn_metrics_file;
+
+/* Opens the file, or makes it, for a run that stands after `step`. Lines of later steps are dropped, since the run will
+ * write them again, and so is a torn last line. `validated` tells whether there is a val line of that step. */
+bool cairn_metrics_open(cairn_metrics_file *metrics, const char *path, int64_t step, bool *validated,
+                        cairn_error *error);
+
+/* Deletes the line. */
+bool cairn_metrics_append(cairn_metrics_file *metrics, cJSON *line, cairn_error *error);
+
+/* Call it before a checkpoint, which must not outlive the lines that lead up to it when the power fails. */
+bool cairn_metrics_sync(cairn_metrics_file *metrics, cairn_error *error);
+
+void cairn_metrics_close(cairn_metrics_file *metrics);

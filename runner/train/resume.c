@@ -1,0 +1,188 @@
+#include "runner/train/run.h"
+
+#include "runner/config/print.h"
+#include "runner/config/yaml.h"
+#include "runner/train/logdir.h"
+#include "runner/train/restore.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* Keys that a resume cannot change. Any other takes effect from the next step. */
+static const struct {
+    const char *key, *reason;
+} fixed_keys[] = {
+    {"model._target_", "the checkpoint holds the saved model's weights"},
+    {"optimizer._target_", "the checkpoint holds the saved optimizer's state"},
+    {"dataset._target_", "the place in the data and the best score belong to the saved dataset"},
+    {"dataloader.batch_size", "the place in the data follows from it"},
+    {"dataloader.shuffle", "the place in the data follows from it"},
+    {"dataloader.epoch_size", "the place in the data follows from it"},
+    {"trainer.seed", "the initial weights and the order of the data follow from it"},
+    {"trainer.loadckpt", "the weights come from the checkpoint"},
+    {"trainer.strict", "the weights come from the checkpoint"},
+    {"trainer.freeze", "the optimizer's state belongs to the parameters trained so far"},
+    {"trainer.val_first", "the run has begun"},
+    {"trainer.monitor", "best.h5 was chosen by it"},
+    {"trainer.monitor_mode", "best.h5 was chosen by it"},
+    {"trainer.logdir_name", "a run continues in its own folder, which may be renamed"},
+};
+
+static void compare(cairn_arena *arena, const cairn_config *before, const cairn_config *after, cairn_changes *changes) {
+    if (!before || !after || before->kind != CAIRN_CONFIG_MAP || after->kind != CAIRN_CONFIG_MAP) {
+        const cairn_config *either = after ? after : before;
+        if (either && !(before && after && cairn_config_equal(before, after)))
+            CAIRN_PUSH(arena, changes, (cairn_change){cairn_config_path(arena, either), before, after});
+        return;
+    }
+    for (int i = 0; i < after->items.count; i++)
+        compare(arena, cairn_config_child(before, after->items.at[i]->place.key), after->items.at[i], changes);
+    for (int i = 0; i < before->items.count; i++)
+        if (!cairn_config_child(after, before->items.at[i]->place.key))
+            compare(arena, before->items.at[i], NULL, changes);
+}
+
+/* How the experiment differs from the config saved in `logdir`. */
+static bool find_changes(const cairn_experiment *experiment, const char *logdir, cairn_changes *changes,
+                         cairn_error *error) {
+    cairn_arena *arena = experiment->arena;
+    cairn_config *text = cairn_config_load(arena, cairn_logdir_config(arena, logdir), error);
+    cairn_composition saved;
+    if (!text || !cairn_recompose(arena, &(cairn_config_source){0}, text, (cairn_names){0}, &saved, error) ||
+        !cairn_composition_resolve(arena, &saved, error))
+        return false;
+    *changes = (cairn_changes){0};
+    compare(arena, saved.root, experiment->root, changes);
+    return true;
+}
+
+/* Where a run lies is no part of what it is, and neither are steps that follow from its epochs. */
+static bool is_incidental(const cairn_experiment *experiment, const char *key) {
+    return !strcmp(key, "trainer.logdir") || (!strcmp(key, "trainer.steps") && experiment->trainer.epochs.set);
+}
+
+static cairn_changes essential(const cairn_experiment *experiment, cairn_changes changes) {
+    cairn_changes kept = {0};
+    for (int i = 0; i < changes.count; i++)
+        if (!is_incidental(experiment, changes.at[i].key))
+            CAIRN_PUSH(experiment->arena, &kept, changes.at[i]);
+    return kept;
+}
+
+bool cairn_run_find_alike(const cairn_experiment *experiment, const char **logdir, cairn_error *error) {
+    cairn_names logdirs;
+    if (!cairn_logdir_list(experiment->arena, experiment->trainer.logdir, &logdirs, error))
+        return false;
+    *logdir = NULL;
+    for (int i = 0; !*logdir && i < logdirs.count; i++) {
+        cairn_changes changes;
+        if (find_changes(experiment, logdirs.at[i], &changes, &(cairn_error){0}) &&
+            !essential(experiment, changes).count)
+            *logdir = logdirs.at[i];
+    }
+    return true;
+}
+
+static const char *change_text(cairn_arena *arena, const cairn_change *change) {
+    return cairn_arena_printf(arena, "%s from %s to %s", change->key,
+                              change->before ? cairn_config_json(arena, change->before) : "nothing",
+                              change->after ? cairn_config_json(arena, change->after) : "nothing");
+}
+
+static bool check_changes(const cairn_run *run, const cairn_changes *changes, cairn_error *error) {
+    cairn_arena *arena = run->experiment->arena;
+    for (int k = 0; k < CAIRN_COUNT(fixed_keys); k++)
+        for (int i = 0; i < changes->count; i++)
+            if (!strcmp(changes->at[i].key, fixed_keys[k].key))
+                return cairn_refuse(error,
+                                    "a resume cannot change %s: %s\n"
+                                    "  to go on from its weights in a new run, use `run train trainer.loadckpt=FILE`",
+                                    change_text(arena, &changes->at[i]), fixed_keys[k].reason);
+    return true;
+}
+
+/* Refuses overrides that no further step would heed. */
+static bool check_length(const cairn_run *run, const cairn_changes *changes, cairn_error *error) {
+    const cairn_experiment *experiment = run->experiment;
+    int64_t step = run->progress.step, steps = experiment->schedule.steps;
+    cairn_optional_int stop_after = experiment->trainer.stop_after;
+    if (steps < step)
+        return cairn_refuse(error, "trainer.%s makes the run %" PRId64 " steps long, but %s has taken %" PRId64,
+                            experiment->trainer.epochs.set ? "epochs" : "steps", steps, run->logdir, step);
+    if (steps == step && changes->count && step == cairn_summary_finished_at(run->summary))
+        return cairn_refuse(error,
+                            "%s has taken all of its %" PRId64 " steps, so none would heed the change of %s\n"
+                            "  add a higher trainer.steps to make the run longer",
+                            run->logdir, steps, change_text(experiment->arena, &changes->at[0]));
+    if (stop_after.set && stop_after.value <= step && step < steps)
+        return cairn_refuse(error, "trainer.stop_after is %d, but %s has taken %" PRId64 " steps", stop_after.value,
+                            run->logdir, step);
+    return true;
+}
+
+/* A finished run that has lost its last checkpoint takes those steps again. */
+static bool is_finished(const cairn_run *run) {
+    cairn_arena *arena = run->experiment->arena;
+    int last_step = cairn_summary_finished_at(run->summary);
+    cairn_checkpoint_header header;
+    return last_step && cairn_checkpoint_read_header(arena, cairn_logdir_checkpoint(arena, run->logdir, last_step),
+                                                     &header, &(cairn_error){0});
+}
+
+static void add_notes(cairn_run *run, const char *checkpoint, int saved_threads, const cairn_changes *changes) {
+    cairn_arena *arena = run->experiment->arena;
+    CAIRN_PUSH(arena, &run->notes,
+               checkpoint ? cairn_arena_printf(arena, "resuming after step %" PRId64 " from %s", run->progress.step,
+                                               checkpoint)
+                          : "resuming from the start: there is no checkpoint yet");
+    for (int i = 0; i < changes->count; i++)
+        CAIRN_PUSH(arena, &run->notes, cairn_arena_printf(arena, "changed %s", change_text(arena, &changes->at[i])));
+    if (saved_threads && saved_threads != run->progress.threads)
+        CAIRN_PUSH(arena, &run->notes,
+                   cairn_arena_printf(arena,
+                                      "warning: the thread count was %d and is now %" PRId64
+                                      ", so the weights may differ from an unbroken run's in their last bits",
+                                      saved_threads, run->progress.threads));
+}
+
+static bool restore(cairn_run *run, cairn_restored *restored, cairn_error *error) {
+    cairn_arena *arena = run->experiment->arena;
+    if (!cairn_restore_latest(arena, run->logdir, run->learner.optimizer, restored, error))
+        return false;
+    restored->progress.threads = run->progress.threads;
+    run->progress = restored->progress;
+    if (!restored->path)
+        return cairn_run_load_weights(run, error);
+    run->saved = !strcmp(restored->path, cairn_logdir_checkpoint(arena, run->logdir, run->progress.step));
+    return true;
+}
+
+static bool take_up(cairn_run *run, const cairn_changes *changes, cairn_error *error) {
+    const cairn_experiment *experiment = run->experiment;
+    int saved_threads = cairn_summary_threads(run->summary);
+    bool new_threads = experiment->trainer.threads || cairn_experiment_overrides(experiment, "trainer.threads");
+    cairn_restored restored;
+    if (!cairn_run_prepare(run, new_threads ? experiment->trainer.threads : saved_threads, error) ||
+        !restore(run, &restored, error) || !check_length(run, changes, error) ||
+        !cairn_restore_set_aside(experiment->arena, &restored, &run->notes, error))
+        return false;
+    add_notes(run, restored.path, saved_threads, changes);
+    cairn_summary_add_resume(run->summary, &run->progress, &experiment->overrides, changes);
+    return cairn_run_go(run, error);
+}
+
+bool cairn_run_resume(cairn_run *run, const char *logdir, cairn_error *error) {
+    run->logdir = logdir;
+    run->lock = cairn_logdir_lock(logdir, error);
+    cairn_changes changes;
+    if (!run->lock || !find_changes(run->experiment, logdir, &changes, error))
+        return false;
+    changes = essential(run->experiment, changes);
+    if (!check_changes(run, &changes, error))
+        return false;
+    run->summary = cairn_summary_read(logdir);
+    if (changes.count || !is_finished(run))
+        return take_up(run, &changes, error);
+    cairn_log_say(&run->log, "%s is finished; to make it longer, resume it with a higher trainer.steps", logdir);
+    return true;
+}

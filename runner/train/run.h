@@ -1,0 +1,58 @@
+/* A training run in a logdir. Its stages have a file each: run.c prepares, begins and ends it, resume.c takes one up
+ * again, loop.c trains, and announce.c tells the user. */
+#pragma once
+
+#include "runner/train/learner.h"
+#include "runner/train/log.h"
+#include "runner/train/summary.h"
+
+/* Start it as {.experiment = ...}, and close it whether or not a call succeeded. */
+typedef struct {
+    cairn_experiment *experiment;
+    cairn_source *train_set, *val_set; /* val_set is NULL if validation is off */
+    cairn_learner learner;
+    cairn_progress progress;
+
+    const char *logdir, *config_text;
+    FILE *lock;
+    cairn_log log;
+    cairn_metrics_file metrics;
+    cJSON *summary;
+    cairn_names notes; /* lines that wait for the log to open */
+
+    bool validated, saved; /* whether progress.step has its validation, and its file in checkpoints/ */
+    double clock;          /* when progress.seconds was brought up to date */
+    double step_seconds;   /* a moving average, for the time left */
+} cairn_run;
+
+/* Trains in a new logdir. All that can be refused is refused before the logdir is made. */
+bool cairn_run_train(cairn_run *run, cairn_error *error);
+
+/* Continues the run in `logdir`. The experiment is its saved config, with the command line's overrides. */
+bool cairn_run_resume(cairn_run *run, const char *logdir, cairn_error *error);
+
+/* The newest run under trainer.logdir that has the experiment's config, or NULL. */
+bool cairn_run_find_alike(const cairn_experiment *experiment, const char **logdir, cairn_error *error);
+
+void cairn_run_close(cairn_run *run);
+
+/* The stages */
+
+/* Opens the data and makes the network and the optimizer. It writes nothing. */
+bool cairn_run_prepare(cairn_run *run, int threads, cairn_error *error);
+
+/* Loads trainer.loadckpt, if it is set. */
+bool cairn_run_load_weights(cairn_run *run, cairn_error *error);
+
+/* With the logdir locked and the progress known: writes the run's files, trains, and records how it ended. */
+bool cairn_run_go(cairn_run *run, cairn_error *error);
+
+/* Trains until the last step, trainer.stop_after or a signal, and saves. */
+bool cairn_run_loop(cairn_run *run, cairn_error *error);
+
+/* Whether nothing is left to do. */
+bool cairn_run_is_complete(const cairn_run *run);
+
+void cairn_announce_start(const cairn_run *run);
+void cairn_announce_step(const cairn_run *run, const cairn_train_metrics *metrics, bool logged);
+void cairn_announce_end(const cairn_run *run, cairn_run_state state);

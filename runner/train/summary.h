@@ -1,0 +1,33 @@
+/* run.json: where a run stands, what ran it, and each of its resumes. Free one with cJSON_Delete. */
+#pragma once
+
+#include "runner/config/override.h"
+#include "runner/train/checkpoint.h"
+
+#include <cJSON.h>
+
+typedef enum { CAIRN_RUN_RUNNING, CAIRN_RUN_STOPPED, CAIRN_RUN_FINISHED, CAIRN_RUN_FAILED } cairn_run_state;
+
+/* A value that an override changed on resume. Either side is NULL where the key is absent. */
+typedef struct {
+    const char *key;
+    const cairn_config *before, *after;
+} cairn_change;
+
+typedef CAIRN_LIST(cairn_change) cairn_changes;
+
+/* For a run that starts now, on this machine. */
+cJSON *cairn_summary_create(void);
+
+/* A run does not depend on the file: one that is missing or damaged reads as new. */
+cJSON *cairn_summary_read(const char *logdir);
+
+int cairn_summary_finished_at(const cJSON *summary); /* the last step; 0 unless the run is finished */
+int cairn_summary_threads(const cJSON *summary);     /* 0 if it has none */
+
+void cairn_summary_add_resume(cJSON *summary, const cairn_progress *progress, const cairn_overrides *overrides,
+                              const cairn_changes *changes);
+
+/* Brings it up to date and writes it. */
+bool cairn_summary_write(cJSON *summary, const char *logdir, cairn_run_state state, const cairn_progress *progress,
+                         cairn_error *error);
