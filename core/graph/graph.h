@@ -1,0 +1,65 @@
+/* The recorded graph. A tensor is the one result of the op that made it, so tensors are also the graph's nodes.
+ *
+ * The graph's arena owns every tensor and name. The first call that fails stores its error and returns the graph's
+ * poison tensor, which later calls pass along; whoever records checks once, at the end. */
+#pragma once
+
+#include "core/graph/params.h"
+
+enum { CAIRN_MAX_INPUTS = 8 };
+
+typedef struct cairn_graph cairn_graph;
+typedef struct cairn_op cairn_op;
+typedef struct nn_tensor nn_tensor;
+
+/* Dense and row-major; images and feature maps are NHWC. */
+struct nn_tensor {
+    cairn_graph *graph;
+    const cairn_op *op;
+    nn_tensor *in[CAIRN_MAX_INPUTS]; /* an optional input that is absent is NULL */
+    const void *attrs;               /* the op's constants */
+    cairn_shape shape;
+    cairn_dtype dtype;
+
+    int id;             /* from 0, in the order of recording; nothing that is computed may depend on it */
+    bool learns;        /* whether it depends, differentiably, on a weight that is not frozen */
+    const char *module; /* the layer that its cost is booked to, or NULL */
+    nn_tensor *next_alike;
+};
+
+typedef CAIRN_LIST(nn_tensor *) cairn_tensors;
+
+struct cairn_graph {
+    cairn_arena arena;
+    cairn_params *params;
+    cairn_error error;
+    nn_tensor poison;
+    const char *module; /* given to the tensors that are recorded next */
+    int count;
+    nn_tensor **buckets;
+};
+
+cairn_graph *cairn_graph_create(cairn_params *params);
+void cairn_graph_free(cairn_graph *graph); /* takes NULL too */
+
+/* Stores the error, unless there is one, and returns the poison tensor. */
+nn_tensor *cairn_graph_fail(cairn_graph *graph, const char *format, ...) CAIRN_PRINTF(2, 3);
+
+/* Records an op: CAIRN_RECORD(cairn_op_add, .in = {a, b}). It takes `in` and `attrs`; `shape` where the op's inputs do
+ * not imply it; and `graph` where it has no inputs. The same op on the same inputs gives the same tensor again, so
+ * work that depends only on weights is done once however often a loop asks for it. */
+#define CAIRN_RECORD(kind, ...) cairn_record((nn_tensor){.op = &(kind), __VA_ARGS__})
+nn_tensor *cairn_record(nn_tensor node);
+
+/* The leaves: the field at `index` of the batch that a replay is given, and an entry of the state dict. Asking for a
+ * name again gives the same parameter. A new name is declared, unless the values are already allocated. */
+nn_tensor *cairn_graph_input(cairn_graph *graph, int index, cairn_dtype dtype, cairn_shape shape);
+nn_tensor *cairn_graph_param(cairn_graph *graph, cairn_param entry);
+
+/* What a leaf stands for; -1 and NULL for any other tensor. */
+int cairn_input_index(const nn_tensor *tensor);
+cairn_param *cairn_param_of(const nn_tensor *tensor);
+
+/* A negative axis counts from the end. An axis that the tensor lacks has size 1. */
+int64_t nn_dim(const nn_tensor *tensor, int axis);
+int64_t nn_count(const nn_tensor *tensor);

@@ -1,0 +1,51 @@
+/* A plan is a program with its kernels chosen and a place for every tensor. Replaying it allocates nothing. */
+#pragma once
+
+#include "core/graph/op.h"
+#include "core/graph/placement.h"
+#include "core/graph/program.h"
+
+/* Where a tensor's bytes lie. */
+typedef struct {
+    enum { CAIRN_IN_WORKSPACE, CAIRN_IN_PARAMS, CAIRN_IN_BATCH } memory;
+    int index; /* of the workspace's buffer, or the batch's field */
+    size_t offset;
+} cairn_location;
+
+typedef struct {
+    cairn_call call;
+    const cairn_kernel *kernel; /* NULL for a leaf or a view */
+    cairn_location out, scratch;
+    CAIRN_LIST(const cairn_param *) gradient_of;
+    double seconds; /* in the last timed replay */
+} cairn_step;
+
+/* It lives in its graph's arena. */
+typedef struct {
+    cairn_program program;
+    cairn_step *steps; /* one for each tensor in program.order */
+    int *step_of;      /* by tensor id */
+    CAIRN_LIST(cairn_buffer) buffers;
+    size_t workspace_bytes;
+} cairn_plan;
+
+typedef enum {
+    CAIRN_REUSE_MEMORY,
+    CAIRN_SEPARATE_BUFFERS, /* no two tensors share bytes, views apart; to tell a planner's fault from a kernel's */
+} cairn_reuse;
+
+/* Fails with the graph's error, if it has one. Release the plan before freeing the graph. */
+cairn_plan *cairn_plan_create(cairn_program program, cairn_reuse reuse, cairn_error *error);
+void cairn_plan_release(cairn_plan *plan); /* takes NULL too */
+
+typedef struct {
+    char *workspace; /* workspace_bytes of any content, aligned to CAIRN_BUFFER_ALIGNMENT */
+    const cairn_fields *batch;
+    bool timed;
+} cairn_replay;
+
+/* Runs the steps and delivers the gradients to the graph's parameters. */
+bool cairn_plan_replay(cairn_plan *plan, const cairn_replay *replay, cairn_error *error);
+
+/* After a replay: the value of a goal that was kept. */
+void *cairn_plan_result(const cairn_plan *plan, const cairn_replay *replay, int goal);
