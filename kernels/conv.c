@@ -1,0 +1,147 @@
+#include "kernels/conv.h"
+
+#include "kernels/nn.h"
+#include "kernels/per_axis.h"
+
+#include <limits.h>
+
+static const cairn_conv *conv_of(const nn_tensor *y) {
+    return y->attrs;
+}
+
+static double conv_flops(const nn_tensor *y) {
+    const cairn_conv *c = conv_of(y);
+    double pixels = (double)c->batch * cairn_conv_out_size(c, c->height) * cairn_conv_out_size(c, c->width);
+    return 2 * pixels * c->in * c->out * c->kernel * c->kernel;
+}
+
+/* Without the activation, so that convolutions that differ only in it share one packed weight. */
+static cairn_conv for_pass(cairn_conv conv, cairn_conv_pass pass) {
+    conv.pass = pass;
+    conv.activation = CAIRN_LINEAR;
+    return conv;
+}
+
+#define CONV_OP(op, ...)                                                                                               \
+    static const cairn_op op##_op = {                                                                                  \
+        .name = #op, .attr_bytes = sizeof(cairn_conv), .cpu = &cairn_##op##_cpu, __VA_ARGS__}
+
+CONV_OP(conv_pack, .stops_gradient = true);
+
+static nn_tensor *pack(nn_tensor *weight, cairn_conv conv, cairn_conv_pass pass) {
+    conv = for_pass(conv, pass);
+    return CAIRN_RECORD(conv_pack_op, .in = {weight}, .attrs = &conv, .shape = weight->shape);
+}
+
+/* The gradient of the weight. */
+
+CONV_OP(conv_weight_grad, .flops = conv_flops);
+CONV_OP(conv_add_packed, .in_place = 3);
+
+static nn_tensor *unpack_absorb(const nn_tensor *y, const nn_tensor *consumer) {
+    const nn_tensor *other = cairn_added_to(y, consumer);
+    if (!other || other->op != y->op || memcmp(other->attrs, y->attrs, sizeof(cairn_conv)))
+        return NULL;
+    nn_tensor *sum =
+        CAIRN_RECORD(conv_add_packed_op, .in = {other->in[0], y->in[0]}, .attrs = y->attrs, .shape = y->shape);
+    return CAIRN_RECORD(*y->op, .in = {sum}, .attrs = y->attrs, .shape = y->shape);
+}
+
+CONV_OP(conv_unpack, .absorb = unpack_absorb);
+
+static nn_tensor *weight_gradient(const nn_tensor *y, nn_tensor *dy) {
+    cairn_conv conv = for_pass(*conv_of(y), CAIRN_CONV_WEIGHT_GRAD);
+    cairn_shape shape = y->in[CAIRN_CONV_WEIGHT]->shape;
+    nn_tensor *packed =
+        CAIRN_RECORD(conv_weight_grad_op, .in = {y->in[CAIRN_CONV_X], dy}, .attrs = &conv, .shape = shape);
+    return CAIRN_RECORD(conv_unpack_op, .in = {packed}, .attrs = &conv, .shape = shape);
+}
+
+/* The gradient of the input. */
+
+CONV_OP(conv_input_grad, .flops = conv_flops);
+
+static const cairn_op conv_mirror_op = {.name = "conv_mirror", .cpu = &cairn_conv_mirror_cpu};
+
+/* At stride 1 it is itself a convolution. Recording it as one gives it the faster forward kernels, and lets it absorb
+ * the sum with the input's other gradients. */
+static nn_tensor *input_gradient(const nn_tensor *y, nn_tensor *dy) {
+    cairn_conv conv = for_pass(*conv_of(y), CAIRN_CONV_INPUT_GRAD);
+    nn_tensor *weight = y->in[CAIRN_CONV_WEIGHT];
+    if (conv.stride > 1)
+        return CAIRN_RECORD(conv_input_grad_op, .in = {dy, pack(weight, conv, conv.pass)}, .attrs = &conv,
+                            .shape = y->in[CAIRN_CONV_X]->shape);
+    nn_tensor *mirrored =
+        CAIRN_RECORD(conv_mirror_op, .in = {weight}, .shape = CAIRN_SHAPE(conv.in, conv.out, conv.kernel, conv.kernel));
+    return nn_convolve(dy, mirrored, NULL, 1, conv.kernel - 1 - conv.pad);
+}
+
+/* The forward op. */
+
+static bool conv_infer(nn_tensor *y) {
+    const cairn_conv *c = conv_of(y);
+    const nn_tensor *x = y->in[CAIRN_CONV_X], *bias = y->in[CAIRN_CONV_BIAS];
+    if (!cairn_shape_equal(x->shape, CAIRN_SHAPE(c->batch, c->height, c->width, c->in)) || c->height > INT_MAX / 2 ||
+        c->width > INT_MAX / 2)
+        return cairn_reject(y, "the input must be [batch, height, width, channels], each below 2^30");
+    if (!cairn_shape_equal(y->in[CAIRN_CONV_WEIGHT]->shape, CAIRN_SHAPE(c->out, c->in, c->kernel, c->kernel)))
+        return cairn_reject(y, "the weight must be [out, in, k, k], with the input's channels as in");
+    if (bias && !cairn_shape_equal(bias->shape, CAIRN_SHAPE(c->out)))
+        return cairn_reject(y, "the bias must have one value for each output channel");
+    if (c->stride < 1 || c->pad < 0 || c->pad >= c->kernel)
+        return cairn_reject(y, "the stride must be positive, and the padding less than the kernel");
+    if (c->height + 2 * c->pad < c->kernel || c->width + 2 * c->pad < c->kernel)
+        return cairn_reject(y, "the kernel is larger than the padded input");
+    y->shape = CAIRN_SHAPE(c->batch, cairn_conv_out_size(c, c->height), cairn_conv_out_size(c, c->width), c->out);
+    return true;
+}
+
+static void conv_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
+    dy = cairn_activation_grad(conv_of(y)->activation, dy, y);
+    din[CAIRN_CONV_X] = input_gradient(y, dy);
+    din[CAIRN_CONV_WEIGHT] = weight_gradient(y, dy);
+    din[CAIRN_CONV_BIAS] = nn_axis_dot(dy, NULL, NN_CHANNELS);
+    din[CAIRN_CONV_RESIDUAL] = dy;
+}
+
+static nn_tensor *conv_absorb(const nn_tensor *y, const nn_tensor *consumer);
+
+CONV_OP(conv, .infer = conv_infer, .grad = conv_grad, .absorb = conv_absorb, .in_place = 1U << CAIRN_CONV_RESIDUAL,
+        .flops = conv_flops);
+
+static nn_tensor *record_conv(cairn_conv conv, nn_tensor *x, nn_tensor *weight, nn_tensor *bias, nn_tensor *residual) {
+    return CAIRN_RECORD(conv_op, .in = {x, weight, bias, residual, pack(weight, conv, CAIRN_CONV_FORWARD)},
+                        .attrs = &conv);
+}
+
+/* Takes in, in this order: a scale and shift of the channels (frozen batch norm), a sum, an activation. */
+static nn_tensor *conv_absorb(const nn_tensor *y, const nn_tensor *consumer) {
+    cairn_conv conv = *conv_of(y);
+    nn_tensor *x = y->in[CAIRN_CONV_X], *weight = y->in[CAIRN_CONV_WEIGHT], *bias = y->in[CAIRN_CONV_BIAS],
+              *residual = y->in[CAIRN_CONV_RESIDUAL];
+    if (conv.activation != CAIRN_LINEAR)
+        return NULL;
+    if (!residual && cairn_is_channel_affine(consumer, y)) {
+        nn_tensor *gain = consumer->in[1], *shift = consumer->in[2];
+        bias = bias ? nn_axis_affine(bias, 0, gain, shift) : shift;
+        return record_conv(conv, x, nn_axis_affine(weight, 0, gain, NULL), bias, NULL);
+    }
+    if (!residual && cairn_added_to(y, consumer))
+        return record_conv(conv, x, weight, bias, cairn_added_to(y, consumer));
+    conv.activation = cairn_activation_of(consumer);
+    return conv.activation == CAIRN_LINEAR ? NULL : record_conv(conv, x, weight, bias, residual);
+}
+
+nn_tensor *nn_convolve(nn_tensor *x, nn_tensor *weight, nn_tensor *bias, int stride, int pad) {
+    cairn_conv conv = {
+        .batch = (int)nn_dim(x, NN_BATCH),
+        .height = (int)nn_dim(x, NN_ROWS),
+        .width = (int)nn_dim(x, NN_COLUMNS),
+        .in = (int)nn_dim(x, NN_CHANNELS),
+        .out = (int)nn_dim(weight, 0),
+        .kernel = (int)nn_dim(weight, -1),
+        .stride = stride,
+        .pad = pad,
+    };
+    return record_conv(conv, x, weight, bias, NULL);
+}

@@ -1,0 +1,31 @@
+/* Convolution, and the ops that it is made of.
+ *
+ * A back end keeps weights in a packed layout of its own choice. Packing is an op on the weight alone, so it happens
+ * once a step however often a recurrent layer runs; the weight's gradient is likewise summed packed, and unpacked
+ * once. Only these kernels ever read a packed tensor. */
+#pragma once
+
+#include "kernels/pointwise.h"
+
+typedef enum { CAIRN_CONV_FORWARD, CAIRN_CONV_INPUT_GRAD, CAIRN_CONV_WEIGHT_GRAD } cairn_conv_pass;
+
+/* The attributes of every op here. */
+typedef struct {
+    cairn_conv_pass pass;
+    int batch, height, width, in, out, kernel, stride, pad; /* height and width are the input's */
+    cairn_activation activation;
+} cairn_conv;
+
+static inline int cairn_conv_out_size(const cairn_conv *conv, int in_size) {
+    return (in_size + 2 * conv->pad - conv->kernel) / conv->stride + 1;
+}
+
+/* conv: activation(x * weight + bias + residual). The kernel reads the packed weight; the plain one is there to
+ * receive the gradient. Bias and residual may be absent. */
+enum { CAIRN_CONV_X, CAIRN_CONV_WEIGHT, CAIRN_CONV_BIAS, CAIRN_CONV_RESIDUAL, CAIRN_CONV_PACKED };
+
+extern const cairn_kernel cairn_conv_cpu;
+extern const cairn_kernel cairn_conv_input_grad_cpu;  /* (dy, packed weight) */
+extern const cairn_kernel cairn_conv_weight_grad_cpu; /* (x, dy), packed */
+extern const cairn_kernel cairn_conv_pack_cpu, cairn_conv_unpack_cpu, cairn_conv_add_packed_cpu;
+extern const cairn_kernel cairn_conv_mirror_cpu; /* [out, in, k, k] to [in, out, k, k], with the taps reversed */

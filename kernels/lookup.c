@@ -1,0 +1,78 @@
+#include "kernels/lookup.h"
+
+#include "kernels/pointwise.h"
+
+#define LOOKUP_OP(op, ...)                                                                                             \
+    static const cairn_op op##_op = {                                                                                  \
+        .name = #op, .attr_bytes = sizeof(nn_lookup_opts), .cpu = &cairn_##op##_cpu, __VA_ARGS__}
+
+enum { MAX_LEVELS = 16 };
+
+/* Sets the result's shape, and gives the pyramid's width. */
+static bool infer_from_shift(nn_tensor *y, int64_t *pyramid) {
+    const nn_lookup_opts *opts = y->attrs;
+    if (opts->levels < 1 || opts->levels > MAX_LEVELS || opts->radius < 0 || opts->radius > CAIRN_MAX_LOOKUP_RADIUS)
+        return cairn_reject(y, "there must be 1 to 16 levels, and a radius of 0 to 31");
+    y->shape = y->in[0]->shape;
+    if (y->shape.rank != 4 || nn_dim(y, NN_CHANNELS) != 1)
+        return cairn_reject(y, "the shift must be [batch, height, width, 1]");
+    y->shape.dim[3] = (int64_t)opts->levels * (2 * opts->radius + 1);
+    *pyramid = cairn_pyramid_width(nn_dim(y, NN_COLUMNS), opts->levels);
+    return true;
+}
+
+static bool has_rows_of(const nn_tensor *y, int input, int64_t columns, int64_t channels) {
+    return cairn_shape_equal(y->in[input]->shape,
+                             CAIRN_SHAPE(nn_dim(y, NN_BATCH), nn_dim(y, NN_ROWS), columns, channels)) ||
+           cairn_reject(y, "an operand does not fit the shift and its pyramid");
+}
+
+static bool lookup_infer(nn_tensor *y) {
+    int64_t pyramid = 0;
+    return infer_from_shift(y, &pyramid) && has_rows_of(y, 1, nn_dim(y, NN_COLUMNS), pyramid);
+}
+
+/* An iteration touches few of the volume's cells, so it adds to the running sum in place. */
+static nn_tensor *lookup_grad_absorb(const nn_tensor *y, const nn_tensor *consumer) {
+    nn_tensor *sum = y->in[2] ? NULL : cairn_added_to(y, consumer);
+    return sum ? CAIRN_RECORD(*y->op, .in = {y->in[0], y->in[1], sum}, .attrs = y->attrs, .shape = y->shape) : NULL;
+}
+
+LOOKUP_OP(lookup_grad, .absorb = lookup_grad_absorb, .in_place = 1U << 2);
+
+static void lookup_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
+    din[1] = CAIRN_RECORD(lookup_grad_op, .in = {y->in[0], dy}, .attrs = y->attrs, .shape = y->in[1]->shape);
+}
+
+LOOKUP_OP(lookup, .infer = lookup_infer, .grad = lookup_grad);
+
+nn_tensor *nn_lookup(nn_tensor *volume, nn_tensor *shift, nn_lookup_opts opts) {
+    return CAIRN_RECORD(lookup_op, .in = {shift, volume}, .attrs = &opts);
+}
+
+static bool products_infer(nn_tensor *y) {
+    int64_t pyramid = 0, channels = nn_dim(y->in[1], NN_CHANNELS);
+    return infer_from_shift(y, &pyramid) && has_rows_of(y, 1, nn_dim(y, NN_COLUMNS), channels) &&
+           has_rows_of(y, 2, pyramid, channels);
+}
+
+static double products_flops(const nn_tensor *y) {
+    const nn_lookup_opts *opts = y->attrs;
+    return 2 * (double)nn_count(y->in[0]) * opts->levels * (2 * opts->radius + 2) *
+           (double)nn_dim(y->in[2], NN_CHANNELS);
+}
+
+LOOKUP_OP(lookup_left_grad, .flops = products_flops);
+LOOKUP_OP(lookup_right_grad, .flops = products_flops);
+
+static void products_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
+    nn_tensor *shift = y->in[0], *left = y->in[1], *right = y->in[2];
+    din[1] = CAIRN_RECORD(lookup_left_grad_op, .in = {shift, dy, right}, .attrs = y->attrs, .shape = left->shape);
+    din[2] = CAIRN_RECORD(lookup_right_grad_op, .in = {shift, dy, left}, .attrs = y->attrs, .shape = right->shape);
+}
+
+LOOKUP_OP(lookup_products, .infer = products_infer, .grad = products_grad, .flops = products_flops);
+
+nn_tensor *nn_lookup_products(nn_tensor *left, nn_tensor *right, nn_tensor *shift, nn_lookup_opts opts) {
+    return CAIRN_RECORD(lookup_products_op, .in = {shift, left, right}, .attrs = &opts);
+}

@@ -1,0 +1,82 @@
+/* The ops that a model records. Each call only adds a tensor to the graph. Images and feature maps are NHWC, weights
+ * have PyTorch's layout, and a negative axis counts from the end. Every op has a gradient unless it says otherwise. */
+#pragma once
+
+#include "core/graph/graph.h"
+
+enum { NN_BATCH = 0, NN_ROWS = 1, NN_COLUMNS = 2, NN_CHANNELS = -1 };
+
+/* Element by element, on operands of one shape. */
+nn_tensor *nn_add(nn_tensor *a, nn_tensor *b);
+nn_tensor *nn_sub(nn_tensor *a, nn_tensor *b);
+nn_tensor *nn_mul(nn_tensor *a, nn_tensor *b);
+nn_tensor *nn_lerp(nn_tensor *a, nn_tensor *b, nn_tensor *t); /* a + t (b - a) */
+nn_tensor *nn_scale(nn_tensor *x, float factor);
+nn_tensor *nn_scale_shift(nn_tensor *x, float factor, float shift);
+nn_tensor *nn_abs(nn_tensor *x);
+nn_tensor *nn_rsqrt(nn_tensor *x);
+nn_tensor *nn_relu(nn_tensor *x);
+nn_tensor *nn_sigmoid(nn_tensor *x);
+nn_tensor *nn_tanh(nn_tensor *x);
+nn_tensor *nn_below(nn_tensor *x, float limit); /* 1 where x < limit, else 0; a constant */
+
+/* Constants. */
+nn_tensor *nn_fill(cairn_graph *graph, cairn_shape shape, float value);
+nn_tensor *nn_float(nn_tensor *x);  /* any dtype to float32 */
+nn_tensor *nn_detach(nn_tensor *x); /* the same values, with no gradient through them */
+
+/* Rearranging. */
+nn_tensor *nn_reshape(nn_tensor *x, cairn_shape shape);
+nn_tensor *nn_slice(nn_tensor *x, int axis, int64_t start, int64_t length);
+nn_tensor *nn_chunk(nn_tensor *x, int axis, int index, int chunks);
+/* Joins up to CAIRN_MAX_INPUTS tensors. A NULL after the first stands for nothing. */
+#define nn_cat(axis, ...) nn_cat_all(axis, (nn_tensor *[CAIRN_MAX_INPUTS]){__VA_ARGS__})
+nn_tensor *nn_cat_all(int axis, nn_tensor *const parts[CAIRN_MAX_INPUTS]);
+
+/* Along one axis: x gain[i] + shift[i] at index i; and for each i the sum of a b over all other axes. `shift` and `b`
+ * may be NULL. */
+nn_tensor *nn_axis_affine(nn_tensor *x, int axis, nn_tensor *gain, nn_tensor *shift);
+nn_tensor *nn_axis_dot(nn_tensor *a, nn_tensor *b, int axis);
+
+/* Scalars, summed in double precision. */
+nn_tensor *nn_sum(nn_tensor *x);
+nn_tensor *nn_dot(nn_tensor *a, nn_tensor *b);
+
+/* Matrix products over the last two axes; the axes before them must agree. */
+typedef struct {
+    bool transpose_a, transpose_b;
+} nn_matmul_opts;
+nn_tensor *nn_matmul(nn_tensor *a, nn_tensor *b, nn_matmul_opts opts);
+
+/* `weight` is [out, in, k, k]; `bias` may be NULL. Zero padding, of less than k. */
+nn_tensor *nn_convolve(nn_tensor *x, nn_tensor *weight, nn_tensor *bias, int stride, int pad);
+
+/* Gives each sample's groups of channels zero mean and unit variance. One channel a group is instance norm. */
+nn_tensor *nn_standardise(nn_tensor *x, int groups, float eps);
+
+/* Resampling rows and columns. */
+typedef struct {
+    int size, stride, pad; /* padding is zeros, and counts in the average */
+} nn_window;
+typedef struct {
+    int top, bottom, left, right;
+} nn_margins;
+nn_tensor *nn_avg_pool(nn_tensor *x, nn_window rows, nn_window columns);
+nn_tensor *nn_resize_bilinear(nn_tensor *x, int64_t height, int64_t width); /* PyTorch's align_corners=True */
+nn_tensor *nn_pad_edge(nn_tensor *x, nn_margins margins);
+
+/* RAFT's upsampling: each fine pixel is a mix of the 3x3 coarse pixels around it (zero outside), weighted by a softmax.
+ * `logits` has 9 factor^2 channels, ordered by neighbour, then fine row, then fine column. */
+nn_tensor *nn_convex_upsample(nn_tensor *x, nn_tensor *logits, int factor);
+
+/* Looking up stereo correlation. A pyramid holds its levels side by side: widths W, W / 2, W / 4, ..., rounded down.
+ * For the pixel in column x, level l is read at (x + shift) / 2^l + (-radius ... radius), linearly interpolated and
+ * zero outside. `shift` is [N, H, W, 1] and gets no gradient. The result has levels (2 radius + 1) channels.
+ *
+ * nn_lookup reads a stored volume, [N, H, W, pyramid]. nn_lookup_products gives what it would read from left times
+ * right transposed, for left [N, H, W, C] and right [N, H, pyramid, C], without storing that. */
+typedef struct {
+    int levels, radius;
+} nn_lookup_opts;
+nn_tensor *nn_lookup(nn_tensor *volume, nn_tensor *shift, nn_lookup_opts opts);
+nn_tensor *nn_lookup_products(nn_tensor *left, nn_tensor *right, nn_tensor *shift, nn_lookup_opts opts);

@@ -1,0 +1,10 @@
+/* Scaling along one axis, and summing onto one. Each is the other's gradient. The attribute of both is the axis, an
+ * int. */
+#pragma once
+
+#include "kernels/axis.h"
+
+extern const cairn_kernel cairn_axis_affine_cpu, cairn_axis_dot_cpu;
+
+/* Whether `y` scales and shifts the channels of `x`. Its inputs are then x, the gain and the shift. */
+bool cairn_is_channel_affine(const nn_tensor *y, const nn_tensor *x);
