@@ -1,0 +1,95 @@
+#include "models/blocks/layers.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#define NORM_EPS 1e-5F
+
+enum { MAX_NAME = 128, GROUP_CHANNELS = 8 };
+
+nn_scope nn_child(nn_scope m, const char *format, ...) {
+    char name[MAX_NAME];
+    va_list args;
+    va_start(args, format);
+    if (vsnprintf(name, sizeof name, format, args) >= MAX_NAME)
+        cairn_graph_fail(m.graph, "the name %s... is too long", name);
+    va_end(args);
+    m.path = cairn_arena_printf(&m.graph->arena, "%s%s%s", m.path, *m.path ? "." : "", name);
+    return m;
+}
+
+void nn_alias(nn_scope m, const char *name, const char *target) {
+    cairn_params *params = m.graph->params;
+    const char *prefix = nn_child(m, "%s.", target).path;
+    for (int i = 0, count = params->entries.count; i < count; i++) {
+        const cairn_param *param = params->entries.at[i];
+        if (strncmp(param->name, prefix, strlen(prefix)))
+            continue;
+        const char *alias = nn_child(m, "%s.%s", name, param->name + strlen(prefix)).path;
+        cairn_graph_param(m.graph, (cairn_param){alias, param->shape, param->kind, .alias_of = param});
+    }
+}
+
+static nn_tensor *entry(nn_scope m, const char *name, cairn_param_kind kind, cairn_shape shape, cairn_init init) {
+    return cairn_graph_param(m.graph, (cairn_param){.name = nn_child(m, "%s", name).path, shape, kind, init});
+}
+
+static nn_tensor *constant(nn_scope m, const char *name, cairn_param_kind kind, cairn_shape shape, double value) {
+    return entry(m, name, kind, shape, (cairn_init){CAIRN_INIT_CONSTANT, value});
+}
+
+/* Between these two calls, errors and costs are booked to the layer. */
+static nn_scope enter(nn_scope m, const char *name) {
+    m = nn_child(m, "%s", name);
+    m.graph->module = m.path;
+    return m;
+}
+
+static nn_tensor *leave(nn_tensor *y) {
+    y->graph->module = NULL;
+    return y;
+}
+
+nn_tensor *nn_conv2d(nn_scope m, const char *name, nn_tensor *x, nn_conv_opts opts) {
+    m = enter(m, name);
+    int64_t in = nn_dim(x, NN_CHANNELS);
+    double taps = (double)opts.kernel * opts.kernel;
+    cairn_init uniform = {CAIRN_INIT_UNIFORM, 1 / sqrt((double)in * taps)};
+    cairn_init kaiming = {CAIRN_INIT_NORMAL, sqrt(2 / ((double)opts.out * taps))};
+    nn_tensor *weight = entry(m, "weight", CAIRN_WEIGHT, CAIRN_SHAPE(opts.out, in, opts.kernel, opts.kernel),
+                              m.conv_init == NN_INIT_KAIMING_OUT ? kaiming : uniform);
+    nn_tensor *bias = entry(m, "bias", CAIRN_WEIGHT, CAIRN_SHAPE(opts.out), uniform);
+    return leave(nn_convolve(x, weight, bias, opts.stride ? opts.stride : 1, opts.pad));
+}
+
+const char *const nn_norm_names[] = {[NN_FROZEN_BATCH_NORM] = "batch",
+                                     [NN_GROUP_NORM] = "group",
+                                     [NN_INSTANCE_NORM] = "instance",
+                                     [NN_NO_NORM] = "none",
+                                     NULL};
+
+static nn_tensor *learned_norm(nn_scope m, nn_tensor *x, nn_norm_kind kind) {
+    cairn_shape channels = CAIRN_SHAPE(nn_dim(x, NN_CHANNELS));
+    nn_tensor *gain = constant(m, "weight", CAIRN_WEIGHT, channels, 1);
+    nn_tensor *shift = constant(m, "bias", CAIRN_WEIGHT, channels, 0);
+    if (kind == NN_GROUP_NORM) {
+        x = nn_standardise(x, (int)(channels.dim[0] / GROUP_CHANNELS), NORM_EPS);
+    } else {
+        nn_tensor *mean = constant(m, "running_mean", CAIRN_BUFFER, channels, 0);
+        nn_tensor *variance = constant(m, "running_var", CAIRN_BUFFER, channels, 1);
+        constant(m, "num_batches_tracked", CAIRN_COUNTER, (cairn_shape){0}, 0);
+        gain = nn_mul(gain, nn_rsqrt(nn_scale_shift(variance, 1, NORM_EPS)));
+        shift = nn_sub(shift, nn_mul(mean, gain));
+    }
+    return nn_axis_affine(x, NN_CHANNELS, gain, shift);
+}
+
+nn_tensor *nn_norm(nn_scope m, const char *name, nn_tensor *x, nn_norm_kind kind) {
+    if (kind == NN_NO_NORM)
+        return x;
+    m = enter(m, name);
+    return leave(kind == NN_INSTANCE_NORM ? nn_standardise(x, (int)nn_dim(x, NN_CHANNELS), NORM_EPS)
+                                          : learned_norm(m, x, kind));
+}

@@ -1,0 +1,40 @@
+/* Layers: ops together with their named parameters. Input widths come from the tensors, so there are no constructors.
+ * Asking for a name again gives the same parameters, so a plain loop unrolls a recurrence with shared weights. */
+#pragma once
+
+#include "kernels/nn.h"
+
+typedef enum {
+    NN_INIT_PYTORCH,     /* uniform within 1 / sqrt(fan-in) */
+    NN_INIT_KAIMING_OUT, /* normal, by fan-out, with ReLU's gain */
+} nn_weight_init;
+
+/* A place in the tree of state-dict keys. It is a value, so there is nothing to pop. */
+typedef struct {
+    cairn_graph *graph;
+    const char *path;         /* "" at the root */
+    nn_weight_init conv_init; /* for the convolutions below it */
+} nn_scope;
+
+nn_scope nn_child(nn_scope m, const char *format, ...) CAIRN_PRINTF(2, 3);
+
+/* Lists every entry of the child `target` under the child `name` too, as PyTorch does for a module with two names. */
+void nn_alias(nn_scope m, const char *name, const char *target);
+
+typedef struct {
+    int64_t out;
+    int kernel, stride, pad; /* a stride of 0 is 1 */
+} nn_conv_opts;
+
+nn_tensor *nn_conv2d(nn_scope m, const char *name, nn_tensor *x, nn_conv_opts opts);
+
+typedef enum {
+    NN_FROZEN_BATCH_NORM, /* always on its running statistics, which never change; gain and bias learn */
+    NN_GROUP_NORM,        /* eight channels a group */
+    NN_INSTANCE_NORM,     /* with no parameters */
+    NN_NO_NORM,
+} nn_norm_kind;
+
+extern const char *const nn_norm_names[];
+
+nn_tensor *nn_norm(nn_scope m, const char *name, nn_tensor *x, nn_norm_kind kind);

@@ -1,0 +1,56 @@
+#include "models/blocks/raft.h"
+
+#include <math.h>
+
+nn_tensor *nn_conv_same(nn_scope m, const char *name, nn_tensor *x, int64_t out, int kernel) {
+    return nn_conv2d(m, name, x, (nn_conv_opts){.out = out, .kernel = kernel, .pad = kernel / 2});
+}
+
+nn_tensor *nn_residual_block(nn_scope m, nn_tensor *x, int width, int stride, nn_norm_kind norm) {
+    nn_conv_opts first = {.out = width, .kernel = 3, .pad = 1, .stride = stride};
+    nn_tensor *y = nn_relu(nn_norm(m, "norm1", nn_conv2d(m, "conv1", x, first), norm));
+    y = nn_relu(nn_norm(m, "norm2", nn_conv_same(m, "conv2", y, width, 3), norm));
+    if (stride != 1 || nn_dim(x, NN_CHANNELS) != width) {
+        nn_conv_opts project = {.out = width, .kernel = 1, .stride = stride};
+        x = nn_norm(m, "norm3", nn_conv2d(m, "downsample.0", x, project), norm);
+        nn_alias(m, "downsample.1", "norm3"); /* published weights list it under both names */
+    }
+    return nn_relu(nn_add(x, y));
+}
+
+nn_tensor *nn_residual_stage(nn_scope m, nn_tensor *x, int width, int stride, nn_norm_kind norm) {
+    x = nn_residual_block(nn_child(m, "0"), x, width, stride, norm);
+    return nn_residual_block(nn_child(m, "1"), x, width, 1, norm);
+}
+
+nn_tensor *nn_conv_gru(nn_scope m, nn_tensor *h, nn_tensor *first, nn_tensor *second, nn_gru_context context) {
+    int64_t width = nn_dim(h, NN_CHANNELS);
+    nn_tensor *hx = nn_cat(NN_CHANNELS, h, first, second);
+    nn_tensor *z = nn_sigmoid(nn_add(nn_conv_same(m, "convz", hx, width, 3), context.z));
+    nn_tensor *r = nn_sigmoid(nn_add(nn_conv_same(m, "convr", hx, width, 3), context.r));
+    nn_tensor *rhx = nn_cat(NN_CHANNELS, nn_mul(r, h), first, second);
+    nn_tensor *q = nn_tanh(nn_add(nn_conv_same(m, "convq", rhx, width, 3), context.q));
+    return nn_lerp(h, q, z); /* (1 - z) h + z q */
+}
+
+nn_margins nn_margins_to_multiple(const nn_tensor *image, int multiple) {
+    int rows = (int)((multiple - nn_dim(image, NN_ROWS) % multiple) % multiple);
+    int columns = (int)((multiple - nn_dim(image, NN_COLUMNS) % multiple) % multiple);
+    return (nn_margins){
+        .top = rows / 2, .bottom = rows - rows / 2, .left = columns / 2, .right = columns - columns / 2};
+}
+
+nn_tensor *nn_crop(nn_tensor *x, nn_margins margins) {
+    x = nn_slice(x, NN_ROWS, margins.top, nn_dim(x, NN_ROWS) - margins.top - margins.bottom);
+    return nn_slice(x, NN_COLUMNS, margins.left, nn_dim(x, NN_COLUMNS) - margins.left - margins.right);
+}
+
+nn_tensor *nn_sequence_error(nn_tensor *const *predictions, int count, nn_tensor *truth, nn_tensor *mask) {
+    nn_tensor *sum = NULL;
+    for (int i = 0; i < count; i++) {
+        double weight = count == 1 ? 1 : pow(0.9, 15.0 * (count - 1 - i) / (count - 1));
+        nn_tensor *term = nn_scale(nn_dot(nn_abs(nn_sub(predictions[i], truth)), mask), (float)weight);
+        sum = sum ? nn_add(sum, term) : term;
+    }
+    return sum;
+}

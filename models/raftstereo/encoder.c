@@ -1,0 +1,62 @@
+#include "models/raftstereo/raftstereo.h"
+
+enum { TRUNK_WIDTH = 128, FEATURE_WIDTH = 256 };
+
+static nn_scope encoder_scope(nn_scope m, const char *name) {
+    m.conv_init = NN_INIT_KAIMING_OUT;
+    return nn_child(m, "%s", name);
+}
+
+static nn_tensor *trunk(nn_scope m, nn_tensor *x, int n_downsample, nn_norm_kind norm) {
+    nn_conv_opts stem = {.out = 64, .kernel = 7, .pad = 3, .stride = n_downsample > 2 ? 2 : 1};
+    x = nn_relu(nn_norm(m, "norm1", nn_conv2d(m, "conv1", x, stem), norm));
+    x = nn_residual_stage(nn_child(m, "layer1"), x, 64, 1, norm);
+    x = nn_residual_stage(nn_child(m, "layer2"), x, 96, n_downsample > 1 ? 2 : 1, norm);
+    return nn_residual_stage(nn_child(m, "layer3"), x, TRUNK_WIDTH, n_downsample > 0 ? 2 : 1, norm);
+}
+
+/* A residual block and a convolution. */
+static nn_tensor *refine(nn_scope m, nn_tensor *x, int out, nn_norm_kind norm) {
+    return nn_conv_same(m, "1", nn_residual_block(nn_child(m, "0"), x, TRUNK_WIDTH, 1, norm), out, 3);
+}
+
+static nn_tensor *context_head(nn_scope cnet, int level, const char *head, nn_tensor *x, int out, nn_norm_kind norm) {
+    nn_scope outputs = nn_child(cnet, "outputs%02d", RAFTSTEREO_LEVEL_NAME(level));
+    return level == RAFTSTEREO_LEVELS - 1 ? nn_conv_same(outputs, head, x, out, 3)
+                                          : refine(nn_child(outputs, "%s", head), x, out, norm);
+}
+
+/* Records every level, as published weights hold them all. The engine drops those that the GRU does not use. */
+static raftstereo_state first_state(nn_scope m, const raftstereo_config *config, nn_tensor *x) {
+    nn_scope cnet = encoder_scope(m, "cnet");
+    raftstereo_state state = {0};
+    for (int level = 0; level < RAFTSTEREO_LEVELS; level++) {
+        int width = config->hidden_dims.at[RAFTSTEREO_LEVELS - 1 - level];
+        if (level > 0)
+            x = nn_residual_stage(nn_child(cnet, "layer%d", 3 + level), x, TRUNK_WIDTH, 2, config->context_norm);
+        state.hidden[level] = nn_tanh(context_head(cnet, level, "0", x, width, config->context_norm));
+        nn_tensor *context = nn_relu(context_head(cnet, level, "1", x, width, config->context_norm));
+        if (level >= config->n_gru_layers)
+            continue;
+        const char *name = cairn_arena_printf(&m.graph->arena, "context_zqr_convs.%d", level);
+        nn_tensor *gates = nn_conv_same(m, name, context, 3 * (int64_t)width, 3);
+        state.context[level] = (nn_gru_context){nn_chunk(gates, NN_CHANNELS, 0, 3), nn_chunk(gates, NN_CHANNELS, 1, 3),
+                                                nn_chunk(gates, NN_CHANNELS, 2, 3)};
+    }
+    return state;
+}
+
+raftstereo_encoding raftstereo_encode(nn_scope m, const raftstereo_config *config, nn_tensor *left, nn_tensor *right) {
+    nn_tensor *both = nn_cat(NN_BATCH, left, right), *features;
+    nn_tensor *context = trunk(encoder_scope(m, "cnet"), config->shared_backbone ? both : left, config->n_downsample,
+                               config->context_norm);
+    raftstereo_state state = first_state(m, config, nn_slice(context, NN_BATCH, 0, nn_dim(left, NN_BATCH)));
+    if (config->shared_backbone) {
+        features = refine(nn_child(m, "conv2"), context, FEATURE_WIDTH, NN_INSTANCE_NORM);
+    } else {
+        nn_scope fnet = encoder_scope(m, "fnet");
+        features =
+            nn_conv_same(fnet, "conv2", trunk(fnet, both, config->n_downsample, NN_INSTANCE_NORM), FEATURE_WIDTH, 1);
+    }
+    return (raftstereo_encoding){nn_chunk(features, NN_BATCH, 0, 2), nn_chunk(features, NN_BATCH, 1, 2), state};
+}

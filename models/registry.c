@@ -1,0 +1,10 @@
+#include "models/model.h"
+
+extern const cairn_model cairn_model_raftstereo;
+
+static const cairn_component *const members[] = {
+    &cairn_model_raftstereo.component,
+    NULL,
+};
+
+const cairn_registry cairn_models = {"model", members};

@@ -1,0 +1,228 @@
+#include "tests/support/test.h"
+
+#include "core/random.h"
+#include "models/network.h"
+#include "models/raftstereo/raftstereo.h"
+
+static const cairn_model *model(void) {
+    return (const cairn_model *)cairn_registry_find(&cairn_models, "RAFTStereo");
+}
+
+static raftstereo_config published(void) {
+    raftstereo_config config;
+    cairn_options_preset(model()->component.options, &config);
+    return config;
+}
+
+static raftstereo_config small(void) {
+    raftstereo_config config = published();
+    config.train_iters = config.valid_iters = 2;
+    config.hidden_dims = (cairn_ints){3, {8, 12, 16}};
+    return config;
+}
+
+static cairn_network *create(cairn_test *test, const raftstereo_config *config, bool initialised) {
+    cairn_network *network = cairn_network_create(model(), config, &test->error);
+    expect_ok(test, network);
+    if (initialised)
+        expect_ok(test, cairn_params_initialise(cairn_network_params(network), 7, &test->error));
+    return network;
+}
+
+static cairn_fields random_batch(cairn_test *test, int64_t samples, int64_t height, int64_t width) {
+    cairn_fields batch = {0};
+    cairn_shape image = CAIRN_SHAPE(samples, height, width, 3), map = CAIRN_SHAPE(samples, height, width);
+    uint8_t *left = cairn_fields_add(&batch, &test->arena, "left", CAIRN_U8, image, &test->error);
+    uint8_t *right = cairn_fields_add(&batch, &test->arena, "right", CAIRN_U8, image, &test->error);
+    float *disparity = cairn_fields_add(&batch, &test->arena, "disparity", CAIRN_F32, map, &test->error);
+    uint8_t *valid = cairn_fields_add(&batch, &test->arena, "valid", CAIRN_U8, map, &test->error);
+    cairn_random stream = cairn_random_named(0, "batch");
+    for (int64_t i = 0; i < cairn_shape_count(image); i++) {
+        left[i] = (uint8_t)cairn_random_bits(&stream);
+        right[i] = (uint8_t)cairn_random_bits(&stream);
+        disparity[i / 3] = (float)cairn_random_uniform(&stream, 20, 30);
+        valid[i / 3] = i / 3 % 4 != 1;
+    }
+    return batch;
+}
+
+static cairn_result run(cairn_test *test, cairn_network *network, cairn_mode mode, const cairn_fields *batch) {
+    cairn_result result;
+    expect_ok(test, cairn_network_run(network, mode, batch, &result, &test->error));
+    cairn_array *output = &result.outputs.at[0];
+    output->data = cairn_arena_copy(&test->arena, output->data, cairn_array_bytes(output));
+    return result;
+}
+
+static const cairn_param *entry(cairn_network *network, const char *name) {
+    const cairn_param *param = cairn_params_find(cairn_network_params(network), name);
+    expect_that(param, "there is no %s", name);
+    return param;
+}
+
+TEST(the_default_is_the_published_architecture) {
+    raftstereo_config config = published();
+    cairn_network *network = create(test, &config, false);
+    assert_int_equal(cairn_params_weight_count(cairn_network_params(network)), 11116176);
+    assert_string_equal(cairn_shape_text(entry(network, "update_block.gru08.convz.weight")->shape).text, "128x384x3x3");
+    assert_string_equal(cairn_shape_text(entry(network, "cnet.norm1.num_batches_tracked")->shape).text, "scalar");
+    assert_ptr_equal(entry(network, "cnet.layer2.0.downsample.1.running_var")->alias_of,
+                     entry(network, "cnet.layer2.0.norm3.running_var"));
+    cairn_network_free(network);
+}
+
+static double deviation(cairn_network *network, const char *name) {
+    const cairn_param *param = entry(network, name);
+    const float *values = cairn_network_params(network)->values + param->offset;
+    double squares = 0;
+    for (int64_t i = 0; i < param->count; i++)
+        squares += (double)values[i] * values[i];
+    return sqrt(squares / (double)param->count);
+}
+
+TEST(encoders_start_kaiming_and_the_rest_as_in_pytorch) {
+    raftstereo_config config = small();
+    cairn_network *network = create(test, &config, true);
+    expect_near(deviation(network, "fnet.layer2.0.conv1.weight") / sqrt(2.0 / (96 * 9)), 1, 0.02);
+    expect_near(deviation(network, "cnet.outputs08.0.1.weight") / sqrt(2.0 / (16 * 9)), 1, 0.02);
+    expect_near(deviation(network, "update_block.encoder.conv.weight") * sqrt(3.0 * 128 * 9), 1, 0.02);
+    expect_near(deviation(network, "cnet.norm1.running_var"), 1, 0);
+    cairn_network_free(network);
+}
+
+TEST(unused_and_frozen_weights_are_kept_but_not_trained) {
+    raftstereo_config config = small();
+    config.n_gru_layers = 1;
+    cairn_network *network = create(test, &config, false);
+    cairn_params_find(cairn_network_params(network), "cnet.conv1.weight")->frozen = true;
+    cairn_fields batch = random_batch(test, 1, 8, 8);
+    cairn_network_cost cost;
+    expect_ok(test, cairn_network_plan(network, CAIRN_TRAIN, &batch, &test->arena, &cost, &test->error));
+    expect(entry(network, "cnet.conv1.bias")->trained && !entry(network, "cnet.conv1.weight")->trained);
+    expect(!entry(network, "update_block.gru32.convq.weight")->trained);
+    expect(!entry(network, "cnet.layer4.0.conv1.weight")->trained);
+    expect(!entry(network, "cnet.norm1.running_mean")->trained);
+    cairn_network_free(network);
+}
+
+/* Moves the weights along their gradient, and compares the change in the loss with the gradient's length. */
+static void expect_loss_follows_gradient(cairn_test *test, const raftstereo_config *config) {
+    cairn_network *network = create(test, config, true);
+    cairn_params *params = cairn_network_params(network);
+    cairn_fields batch = random_batch(test, 1, 13, 22);
+    run(test, network, CAIRN_TRAIN, &batch);
+    const float *gradient = cairn_arena_copy(&test->arena, params->gradients, (size_t)params->size * sizeof(float));
+    double squares = 0, losses[2], step = 2e-3;
+    for (int64_t i = 0; i < params->size; i++)
+        squares += (double)gradient[i] * gradient[i];
+    for (int side = 0; side < 2; side++) {
+        double factor = (side ? -2 : 1) * step / sqrt(squares);
+        for (int64_t i = 0; i < params->size; i++)
+            params->values[i] += (float)(factor * gradient[i]);
+        losses[side] = run(test, network, CAIRN_TRAIN, &batch).loss_sum;
+    }
+    expect_near((losses[0] - losses[1]) / (2 * step) / sqrt(squares), 1, 0.03);
+    cairn_network_free(network);
+}
+
+/* With one iteration, since the flow is detached between iterations, which differences cannot see. */
+TEST(every_option_gives_a_true_gradient) {
+    for (int i = 0; i < 4; i++) {
+        raftstereo_config config = small();
+        config.train_iters = 1;
+        config.context_norm = (nn_norm_kind)i;
+        config.n_downsample = (int[]){3, 2, 0, 1}[i];
+        config.n_gru_layers = (int[]){3, 2, 3, 1}[i];
+        config.shared_backbone = i % 2;
+        config.slow_fast_gru = i < 2;
+        config.corr_implementation = i == 1 ? RAFTSTEREO_NO_VOLUME : RAFTSTEREO_STORED_VOLUME;
+        config.corr_levels = 2 + 2 * i;
+        config.corr_radius = i;
+        expect_loss_follows_gradient(test, &config);
+    }
+}
+
+static double distance(const float *a, const float *b, int64_t count) {
+    double differences = 0, squares = 0;
+    for (int64_t i = 0; i < count; i++) {
+        differences += ((double)a[i] - b[i]) * ((double)a[i] - b[i]);
+        squares += (double)b[i] * b[i];
+    }
+    return sqrt(differences / squares);
+}
+
+TEST(alt_correlation_gives_the_same_loss_and_gradients) {
+    raftstereo_config reg = small(), alt = small();
+    alt.corr_implementation = RAFTSTEREO_NO_VOLUME;
+    cairn_network *a = create(test, &reg, true), *b = create(test, &alt, true);
+    cairn_fields batch = random_batch(test, 2, 8, 36);
+    expect_near(run(test, a, CAIRN_TRAIN, &batch).loss_sum / run(test, b, CAIRN_TRAIN, &batch).loss_sum, 1, 1e-6);
+    const cairn_params *params = cairn_network_params(a);
+    expect_near(distance(params->gradients, cairn_network_params(b)->gradients, params->size), 0, 1e-4);
+    cairn_network_free(a);
+    cairn_network_free(b);
+}
+
+TEST(the_loss_is_the_error_over_valid_pixels_below_700) {
+    raftstereo_config config = small();
+    config.valid_iters = 1;
+    cairn_network *network = create(test, &config, true);
+    cairn_fields batch = random_batch(test, 1, 5, 8);
+    float *truth = batch.at[2].data;
+    truth[0] = 700;
+    cairn_result result = run(test, network, CAIRN_EVALUATE, &batch);
+    double sum = 0;
+    for (int i = 1; i < 40; i++)
+        sum += i % 4 == 1 ? 0 : fabs((double)((float *)result.outputs.at[0].data)[i] - truth[i]);
+    expect_near(result.loss_count, 29, 0);
+    expect_near(result.loss_sum / sum, 1, 1e-6);
+    cairn_network_free(network);
+}
+
+TEST(prediction_keeps_any_size_and_outlives_the_plan_cache) {
+    raftstereo_config config = small();
+    config.shared_backbone = true;
+    config.n_downsample = 3;
+    cairn_network *network = create(test, &config, true);
+    cairn_fields first = random_batch(test, 1, 1, 1);
+    cairn_result before = run(test, network, CAIRN_PREDICT, &first);
+    for (int64_t size = 2; size < 40; size += 4) {
+        cairn_fields batch = random_batch(test, 1, size, 41 - size);
+        batch.count = 2; /* no ground truth */
+        cairn_result result = run(test, network, CAIRN_PREDICT, &batch);
+        expect(cairn_shape_equal(result.outputs.at[0].shape, CAIRN_SHAPE(1, size, 41 - size)));
+        expect(isfinite(*(float *)result.outputs.at[0].data));
+    }
+    assert_memory_equal(run(test, network, CAIRN_PREDICT, &first).outputs.at[0].data, before.outputs.at[0].data, 4);
+    cairn_network_free(network);
+}
+
+static size_t workspace(cairn_test *test, const raftstereo_config *config, cairn_mode mode, cairn_fields batch) {
+    cairn_network *network = create(test, config, false);
+    cairn_network_cost cost;
+    expect_ok(test, cairn_network_plan(network, mode, &batch, &test->arena, &cost, &test->error));
+    cairn_network_free(network);
+    return cost.workspace_bytes;
+}
+
+TEST(evaluation_needs_no_more_memory_for_more_iterations) {
+    raftstereo_config few = small(), many = small();
+    many.valid_iters = 32;
+    few.shared_backbone = many.shared_backbone = true;
+    cairn_fields batch = random_batch(test, 1, 128, 128);
+    expect(workspace(test, &many, CAIRN_EVALUATE, batch) <= workspace(test, &few, CAIRN_EVALUATE, batch) * 21 / 20);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST_CASE(the_default_is_the_published_architecture),
+        TEST_CASE(encoders_start_kaiming_and_the_rest_as_in_pytorch),
+        TEST_CASE(unused_and_frozen_weights_are_kept_but_not_trained),
+        TEST_CASE(every_option_gives_a_true_gradient),
+        TEST_CASE(alt_correlation_gives_the_same_loss_and_gradients),
+        TEST_CASE(the_loss_is_the_error_over_valid_pixels_below_700),
+        TEST_CASE(prediction_keeps_any_size_and_outlives_the_plan_cache),
+        TEST_CASE(evaluation_needs_no_more_memory_for_more_iterations),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
