@@ -28,8 +28,8 @@ typedef struct {
 /* Each member is the `component` of a cairn_dataset. */
 extern const cairn_registry cairn_datasets;
 
-/* Lists the split's samples without reading them. Missing, empty or unpaired data, and a dataset of another task, are
- * CAIRN_REFUSED. The notice of a training source covers validation too, so a training run prints only that one. */
+/* Lists the split's samples without reading them. Missing, empty or unpaired data, and a dataset that lacks the task's
+ * fields, are CAIRN_REFUSED. A training source's notice covers validation too, so a training run prints only that. */
 cairn_source *cairn_dataset_open(const cairn_dataset *dataset, const cairn_dataset_request *request, cairn_arena *arena,
                                  cairn_error *error);
 

@@ -1,0 +1,163 @@
+#include "datasets/loader.h"
+#include "tests/support/test.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+
+/* Each sample holds its index and a random draw. */
+typedef struct {
+    cairn_source source;
+    int64_t damaged, first_wide;
+    atomic_int reads, reads_open_to_signals;
+} probe;
+
+static const char *probe_name(const cairn_source *source, int64_t index, cairn_arena *arena) {
+    (void)source;
+    return cairn_arena_printf(arena, "s%d", (int)index);
+}
+
+static bool probe_read(const cairn_source *source, int64_t index, cairn_random random, cairn_arena *arena,
+                       cairn_fields *sample, cairn_error *error) {
+    probe *self = (probe *)source;
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    self->reads++;
+    self->reads_open_to_signals += !sigismember(&blocked, SIGINT);
+    if (index == self->damaged)
+        return cairn_fail(error, "%d.png is damaged", (int)index);
+    float *values =
+        cairn_fields_add(sample, arena, "x", CAIRN_F32, CAIRN_SHAPE(index < self->first_wide ? 2 : 3), error);
+    values[0] = (float)index;
+    values[1] = (float)cairn_random_uniform(&random, 0, 1);
+    return true;
+}
+
+static probe *new_probe(cairn_test *test, int64_t count) {
+    probe *self = CAIRN_NEW(&test->arena, probe, 1);
+    self->source = (cairn_source){.count = count, .name = probe_name, .read = probe_read};
+    self->damaged = self->first_wide = count;
+    return self;
+}
+
+typedef struct {
+    float index, draw;
+} drawn;
+
+static const drawn *train(cairn_test *test, probe *data, cairn_loader_config config, uint64_t seed, int64_t steps_done,
+                          int steps) {
+    drawn *all = CAIRN_NEW(&test->arena, drawn, (size_t)steps * config.batch_size);
+    cairn_loader *loader = cairn_loader_train(&data->source, &config, seed, steps_done, &test->error);
+    expect_ok(test, loader);
+    for (int64_t step = 0; step < steps; step++) {
+        const cairn_batch *batch = cairn_loader_next(loader, &test->error);
+        expect_ok(test, batch);
+        expect(batch->size == config.batch_size);
+        memcpy(all + step * batch->size, batch->fields.at[0].data, batch->size * sizeof *all);
+    }
+    cairn_loader_free(loader);
+    return all;
+}
+
+TEST(batches_depend_on_seed_and_step_but_not_on_workers_or_the_start) {
+    probe *data = new_probe(test, 10);
+    cairn_loader_config config = {.batch_size = 3, .shuffle = true};
+    const drawn *inline_run = train(test, data, config, 1, 0, 20);
+    config.workers = 8;
+    assert_memory_equal(train(test, data, config, 1, 0, 20), inline_run, 60 * sizeof(drawn));
+    assert_memory_equal(train(test, data, config, 1, 7, 13), inline_run + 21, 39 * sizeof(drawn));
+    assert_memory_not_equal(train(test, data, config, 2, 0, 20), inline_run, 60 * sizeof(drawn));
+}
+
+TEST(each_epoch_is_a_new_order_of_the_whole_set_with_new_draws) {
+    const int counts[] = {1, 2, 16, 17, 100, 257};
+    for (int i = 0; i < CAIRN_COUNT(counts); i++) {
+        int count = counts[i], same_place = 0, seen[257] = {0};
+        const drawn *run =
+            train(test, new_probe(test, count), (cairn_loader_config){.batch_size = count, .shuffle = true}, 1, 0, 2);
+        for (int place = 0; place < 2 * count; place++)
+            expect(seen[(int)run[place].index]++ == place / count);
+        for (int place = 0; place < count; place++) {
+            same_place += run[place].index == run[count + place].index;
+            expect(run[place].draw != run[count + place].draw);
+        }
+        expect(same_place <= 5);
+    }
+}
+
+static void expect_indices(const drawn *run, const char *digits) {
+    for (int i = 0; digits[i]; i++)
+        expect_near(run[i].index, digits[i] - '0', 0);
+}
+
+TEST(batches_are_full_even_from_a_smaller_set) {
+    expect_indices(train(test, new_probe(test, 3), (cairn_loader_config){.batch_size = 2}, 1, 0, 3), "012001");
+    const drawn *run = train(test, new_probe(test, 2), (cairn_loader_config){.batch_size = 5}, 1, 0, 1);
+    expect_indices(run, "01010");
+    expect(run[0].draw != run[2].draw);
+    expect(cairn_loader_steps_per_epoch(&(cairn_loader_config){.batch_size = 2}, 3) == 2);
+}
+
+TEST(short_epochs_go_on_through_the_set) {
+    cairn_loader_config config = {.batch_size = 2, .epoch_size = {true, 2}};
+    expect_indices(train(test, new_probe(test, 5), config, 1, 0, 4), "01234012");
+    expect(cairn_loader_steps_per_epoch(&config, 5) == 1);
+}
+
+TEST(a_late_start_reads_no_earlier_sample_and_workers_stay_near) {
+    probe *data = new_probe(test, 1000000000);
+    cairn_loader_config config = {.batch_size = 4, .shuffle = true};
+    train(test, data, config, 1, 2000000000, 1);
+    expect(data->reads == 4);
+    data = new_probe(test, 1000);
+    config.workers = 3;
+    train(test, data, config, 1, 0, 1);
+    expect(data->reads <= 3 * config.batch_size + config.workers && data->reads_open_to_signals == 0);
+}
+
+TEST(validation_takes_each_sample_once_and_batches_equal_shapes) {
+    probe *data = new_probe(test, 9);
+    data->first_wide = 4;
+    for (int workers = 0; workers < 4; workers += 3) {
+        cairn_loader_config config = {.val_batch_size = 3, .shuffle = true, .workers = workers};
+        cairn_loader *loader = cairn_loader_val(&data->source, &config, &test->error);
+        const int sizes[] = {3, 1, 3, 2, 0, 0};
+        for (int i = 0, index = 0; i < CAIRN_COUNT(sizes); i++) {
+            const cairn_batch *batch = cairn_loader_next(loader, &test->error);
+            expect(batch && batch->size == sizes[i]);
+            for (int place = 0; place < batch->size; place++, index++) {
+                expect(*(float *)cairn_fields_sample(&batch->fields, place).at[0].data == (float)index);
+                assert_string_equal(batch->names[place], probe_name(NULL, index, &test->arena));
+            }
+        }
+        cairn_loader_free(loader);
+    }
+}
+
+TEST(an_error_surfaces_at_its_own_batch) {
+    probe *data = new_probe(test, 9);
+    data->damaged = 5;
+    cairn_loader_config config = {.batch_size = 2, .workers = 4};
+    cairn_loader *loader = cairn_loader_train(&data->source, &config, 1, 0, &test->error);
+    for (int step = 0; step < 2; step++)
+        expect_ok(test, cairn_loader_next(loader, &test->error));
+    expect_error(test, cairn_loader_next(loader, &test->error), "5.png is damaged");
+    cairn_loader_free(loader);
+
+    data->first_wide = 1;
+    loader = cairn_loader_train(&data->source, &config, 1, 0, &test->error);
+    expect_error(test, cairn_loader_next(loader, &test->error), "s0 and s1 differ in shape");
+    cairn_loader_free(loader);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST_CASE(batches_depend_on_seed_and_step_but_not_on_workers_or_the_start),
+        TEST_CASE(each_epoch_is_a_new_order_of_the_whole_set_with_new_draws),
+        TEST_CASE(batches_are_full_even_from_a_smaller_set),
+        TEST_CASE(short_epochs_go_on_through_the_set),
+        TEST_CASE(a_late_start_reads_no_earlier_sample_and_workers_stay_near),
+        TEST_CASE(validation_takes_each_sample_once_and_batches_equal_shapes),
+        TEST_CASE(an_error_surfaces_at_its_own_batch),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,193 @@
+#include "formats/image.h"
+#include "formats/pfm.h"
+#include "tasks/stereo/stereo.h"
+#include "tests/support/fixtures.h"
+
+static const cairn_task *const task = &cairn_task_stereo;
+
+typedef struct {
+    cairn_fields batch, outputs;
+} scored;
+
+/* Images of one row. A truth of 0 is unknown. */
+static scored rows(cairn_test *test, int images, int width, const float *truth, float *predicted) {
+    scored made = {.batch = cairn_batch_shapes(cairn_stereo_shapes(1, width), images),
+                   .outputs = {1, {{"disparity", CAIRN_F32, CAIRN_SHAPE(images, 1, width)}}}};
+    made.outputs.at[0].data = predicted;
+    expect_ok(test, cairn_fields_allocate(&made.batch, &test->arena, &test->error));
+    cairn_stereo all = cairn_stereo_view(&made.batch);
+    for (int i = 0; i < images * width; i++) {
+        all.disparity[i] = truth[i];
+        all.valid[i] = truth[i] > 0;
+    }
+    return made;
+}
+
+static cairn_scores tally(cairn_test *test, cairn_averaging averaging, const scored *made) {
+    cairn_tally *totals = task->tally_start(averaging, &test->arena);
+    task->tally_add(totals, &made->batch, &made->outputs);
+    return task->tally_scores(totals);
+}
+
+static double score(cairn_scores scores, const char *name) {
+    const double *value = cairn_scores_find(&scores, name);
+    expect_that(value, "no score named %s", name);
+    return *value;
+}
+
+TEST(scores_average_as_the_benchmark_does) {
+    scored made = rows(test, 3, 3, (float[]){100, 0, 0, 10, 10, 10, 0, 0, 0}, (float[]){104, 9, 9, 11, 8, 14, 9, 9, 9});
+    cairn_scores pixels = tally(test, CAIRN_OVER_PIXELS, &made), images = tally(test, CAIRN_OVER_IMAGES, &made);
+    double epe = (4 + 7 / 3.0) / 2;
+    expect_near(score(pixels, "epe"), epe, 1e-12);
+    expect_near(score(images, "epe"), epe, 1e-12);
+    expect_near(score(task->batch_scores(&made.batch, &made.outputs), "epe"), epe, 1e-12);
+    expect_near(score(pixels, "bad1"), 75, 1e-12);
+    expect_near(score(pixels, "bad2"), 50, 1e-12);
+    expect_near(score(pixels, "bad3"), 50, 1e-12);
+    expect_near(score(pixels, "d1"), 25, 1e-12); /* 4 px is within 5% of 100 */
+    expect_near(score(images, "bad3"), (100 + 100 / 3.0) / 2, 1e-12);
+}
+
+TEST(no_ground_truth_gives_no_scores) {
+    scored made = rows(test, 1, 2, (float[]){0, 0}, (float[]){1, 2});
+    expect(tally(test, CAIRN_OVER_PIXELS, &made).count == 0);
+    made.batch.count = 2;
+    expect(task->batch_scores(&made.batch, &made.outputs).count == 0);
+}
+
+TEST(a_prediction_that_is_not_finite_never_scores_well) {
+    scored made = rows(test, 1, 2, (float[]){5, 0}, (float[]){NAN, 1});
+    cairn_scores scores = tally(test, CAIRN_OVER_PIXELS, &made);
+    expect(!isfinite(score(scores, "epe")) && score(scores, "d1") == 100);
+    made = rows(test, 1, 2, (float[]){5, 0}, (float[]){5, INFINITY});
+    expect(!isfinite(score(tally(test, CAIRN_OVER_PIXELS, &made), "epe")));
+}
+
+TEST(epe_constant_is_the_score_of_the_best_constant) {
+    enum { IMAGES = 3, WIDTH = 40, PIXELS = IMAGES * WIDTH };
+    for (uint64_t seed = 0; seed < 5; seed++) {
+        cairn_random random = cairn_random_named(seed, "truth");
+        float truth[PIXELS], constant[PIXELS];
+        for (int i = 0; i < PIXELS; i++) { /* later images are nearer and sparser */
+            int image = 1 + i / WIDTH;
+            truth[i] = i % image ? 0 : (float)cairn_random_uniform(&random, 0, 90.0 * image);
+        }
+        scored made = rows(test, IMAGES, WIDTH, truth, constant);
+        double best = INFINITY;
+        for (int guess = 0; guess < PIXELS; guess++) {
+            for (int i = 0; i < PIXELS; i++)
+                constant[i] = truth[guess];
+            best = fmin(best, score(task->batch_scores(&made.batch, &made.outputs), "epe"));
+        }
+        expect_near(score(tally(test, CAIRN_OVER_PIXELS, &made), "epe_constant"), best, 1e-6);
+    }
+}
+
+TEST(a_batch_is_checked_against_the_fields) {
+    cairn_fields batch = task->example();
+    expect_ok(test, cairn_task_check(task, &batch, true, &test->error));
+    batch.at[1].shape.dim[2]++;
+    expect_error(test, cairn_task_check(task, &batch, true, &test->error),
+                 "right is 1x64x129x3, but left is 1x64x128x3");
+    batch.at[0].shape = CAIRN_SHAPE(1, 3, 64, 128);
+    expect_error(test, cairn_task_check(task, &batch, true, &test->error), "but must be u8 NxHxWx3");
+    batch = task->example();
+    batch.count = 2;
+    expect_ok(test, cairn_task_check(task, &batch, false, &test->error));
+    expect_error(test, cairn_task_check(task, &batch, true, &test->error), "needs: disparity, valid");
+}
+
+static cairn_array read_image(cairn_test *test, const char *name) {
+    cairn_array image;
+    expect_ok(test, cairn_image_read(test_path(test, name), &test->arena, &image, &test->error));
+    return image;
+}
+
+static const uint8_t *pixel(const cairn_array *image, int64_t x, int64_t y) {
+    return (const uint8_t *)image->data + 3 * (y * image->shape.dim[1] + x);
+}
+
+TEST(a_picture_is_enlarged_and_has_one_scale_for_prediction_and_truth) {
+    scored made = rows(test, 1, 3, (float[]){2, 8, 0}, (float[]){8, 2, 50});
+    cairn_fields sample = cairn_fields_sample(&made.batch, 0), outputs = cairn_fields_sample(&made.outputs, 0);
+    expect_ok(test, task->write_picture(test_path(test, "a.png"), &sample, &outputs, &test->error));
+    cairn_array image = read_image(test, "a.png");
+    int64_t zoom = 128, last = image.shape.dim[1] - 1, bottom = image.shape.dim[0] - 1;
+    expect(cairn_shape_equal(image.shape, CAIRN_SHAPE(2 * zoom + 4, 6 * zoom + 4, 3)));
+    assert_memory_equal(pixel(&image, last - 2 * zoom, 0), pixel(&image, last - zoom, bottom), 3);
+    assert_memory_not_equal(pixel(&image, last - zoom, 0), pixel(&image, last - zoom, bottom), 3);
+    assert_memory_equal(pixel(&image, last, bottom), "\0\0\0", 3);
+}
+
+TEST(a_prediction_is_a_pfm_and_a_png_of_its_own_size) {
+    float disparity[] = {8, 8, 8, NAN, 8, 8};
+    cairn_fields outputs = {1, {{"disparity", CAIRN_F32, CAIRN_SHAPE(2, 3), disparity}}};
+    expect_ok(test, task->write_prediction(test->folder, "a", &outputs, &test->error));
+    cairn_array stored;
+    expect_ok(test, cairn_pfm_read(test_path(test, "a.pfm"), &test->arena, &stored, &test->error));
+    assert_memory_equal(stored.data, disparity, sizeof disparity);
+    expect(cairn_shape_equal(read_image(test, "a.png").shape, CAIRN_SHAPE(2, 3, 3)));
+}
+
+static cairn_source *open_two(cairn_test *test, const char *left, const char *right) {
+    const char *paths[] = {test_path(test, left), test_path(test, right)};
+    return task->open_inputs(2, paths, &test->arena, &test->error);
+}
+
+TEST(two_files_are_named_after_their_scene_and_must_be_of_one_size) {
+    test_write_ramp(test, "Teddy/im0.png", 2, 3, 0);
+    test_write_ramp(test, "Teddy/im1.png", 3, 2, 0);
+    cairn_source *source = open_two(test, "Teddy/im0.png", "Teddy/im1.png");
+    expect_ok(test, source);
+    assert_string_equal(source->name(source, 0, &test->arena), "Teddy_im0");
+    expect(!source->read(source, 0, (cairn_random){0}, &test->arena, &(cairn_fields){0}, &test->error));
+    expect_contains(test->error.message, "im0.png is 3 wide and 2 high");
+    expect_contains(test->error.message, "im1.png is 2 wide and 3 high");
+}
+
+TEST(scenes_of_one_name_get_different_outputs) {
+    const char *paths[] = {test_write(test, "a/s/0.png", ""), test_write(test, "a/s/1.png", ""),
+                           test_write(test, "b/s/0.png", ""), test_write(test, "b/s/1.png", "")};
+    cairn_source *source = task->open_inputs(4, paths, &test->arena, &test->error);
+    expect_ok(test, source);
+    assert_string_not_equal(source->name(source, 0, &test->arena), source->name(source, 1, &test->arena));
+    expect_error(test, task->open_inputs(3, paths, &test->arena, &test->error), "in pairs, but got 3");
+}
+
+TEST(two_folders_are_paired_by_name) {
+    test_write_ramp(test, "s/l/1_left.png", 2, 3, 10);
+    test_write_ramp(test, "s/r/1_right.PNG", 2, 3, 11);
+    test_write_ramp(test, "s/l/0.png", 2, 3, 0);
+    test_write_ramp(test, "s/r/0.png", 2, 3, 1);
+    test_write(test, "s/l/notes.txt", "");
+    cairn_source *source = open_two(test, "s/l/", "s/r");
+    expect_ok(test, source);
+    expect(source->count == 2);
+    assert_string_equal(source->name(source, 1, &test->arena), "s_l_1_left");
+    cairn_fields sample = {0};
+    expect_ok(test, source->read(source, 1, (cairn_random){0}, &test->arena, &sample, &test->error));
+    expect(cairn_stereo_view(&sample).left[2] == 10 && cairn_stereo_view(&sample).right[2] == 11);
+
+    expect_error(test, open_two(test, "s/l", "s/r/0.png"), "two files or two folders");
+    expect_error(test, open_two(test, "s/l", "s/x"), "there is no file or folder");
+    expect_error(test, open_two(test, "s", "s/r"), "holds no .png");
+    test_write(test, "s/r/2.jpg", "");
+    expect_error(test, open_two(test, "s/l", "s/r"), "2.jpg has no partner");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST_CASE(scores_average_as_the_benchmark_does),
+        TEST_CASE(no_ground_truth_gives_no_scores),
+        TEST_CASE(a_prediction_that_is_not_finite_never_scores_well),
+        TEST_CASE(epe_constant_is_the_score_of_the_best_constant),
+        TEST_CASE(a_batch_is_checked_against_the_fields),
+        TEST_CASE(a_picture_is_enlarged_and_has_one_scale_for_prediction_and_truth),
+        TEST_CASE(a_prediction_is_a_pfm_and_a_png_of_its_own_size),
+        TEST_CASE(two_files_are_named_after_their_scene_and_must_be_of_one_size),
+        TEST_CASE(scenes_of_one_name_get_different_outputs),
+        TEST_CASE(two_folders_are_paired_by_name),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
