@@ -34,10 +34,10 @@ static entries list_entries(const cairn_resample_attrs *attrs, int axis, int64_t
 
 cairn_axis_map cairn_resample_map(const nn_tensor *y, int axis, cairn_arena *arena) {
     const cairn_resample_attrs *attrs = y->attrs;
-    int64_t ins = nn_dim(y->in[0], axis), outs = nn_dim(y, axis);
+    const nn_tensor *forward_in = attrs->transposed ? y : y->in[0], *forward_out = attrs->transposed ? y->in[0] : y;
+    int64_t outs = nn_dim(y, axis);
     cairn_arena scratch = {0};
-    entries list = attrs->transposed ? list_entries(attrs, axis, outs, ins, &scratch)
-                                     : list_entries(attrs, axis, ins, outs, &scratch);
+    entries list = list_entries(attrs, axis, nn_dim(forward_in, axis), nn_dim(forward_out, axis), &scratch);
 
     /* A counting sort by position: the counts become each position's end, and filling moves them to its start. */
     cairn_axis_map map = {CAIRN_NEW(arena, int64_t, outs + 1), CAIRN_NEW(arena, cairn_tap, list.count)};

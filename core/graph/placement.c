@@ -33,7 +33,7 @@ size_t cairn_place(cairn_buffer *buffers, int count) {
     qsort(queue, (size_t)count, sizeof(cairn_buffer *), by_size);
 
     size_t size = 0;
-    for (int done = 0; done < count; done++) {
+    for (int done = 0; done < count && queue[done]->bytes; done++) {
         cairn_buffer *buffer = queue[done];
         buffer->offset = find_gap(buffer, placed, done);
         size = MAX(size, end_of(buffer));

@@ -46,17 +46,21 @@ static raftstereo_state first_state(nn_scope m, const raftstereo_config *config,
     return state;
 }
 
-raftstereo_encoding raftstereo_encode(nn_scope m, const raftstereo_config *config, nn_tensor *left, nn_tensor *right) {
-    nn_tensor *both = nn_cat(NN_BATCH, left, right), *features;
-    nn_tensor *context = trunk(encoder_scope(m, "cnet"), config->shared_backbone ? both : left, config->n_downsample,
-                               config->context_norm);
-    raftstereo_state state = first_state(m, config, nn_slice(context, NN_BATCH, 0, nn_dim(left, NN_BATCH)));
+static nn_tensor *matching_features(nn_scope m, const raftstereo_config *config, nn_tensor *image) {
     if (config->shared_backbone) {
-        features = refine(nn_child(m, "conv2"), context, FEATURE_WIDTH, NN_INSTANCE_NORM);
-    } else {
-        nn_scope fnet = encoder_scope(m, "fnet");
-        features =
-            nn_conv_same(fnet, "conv2", trunk(fnet, both, config->n_downsample, NN_INSTANCE_NORM), FEATURE_WIDTH, 1);
+        nn_tensor *x = trunk(encoder_scope(m, "cnet"), image, config->n_downsample, config->context_norm);
+        return refine(nn_child(m, "conv2"), x, FEATURE_WIDTH, NN_INSTANCE_NORM);
     }
-    return (raftstereo_encoding){nn_chunk(features, NN_BATCH, 0, 2), nn_chunk(features, NN_BATCH, 1, 2), state};
+    nn_scope fnet = encoder_scope(m, "fnet");
+    return nn_conv_same(fnet, "conv2", trunk(fnet, image, config->n_downsample, NN_INSTANCE_NORM), FEATURE_WIDTH, 1);
+}
+
+/* No norm here mixes samples, so the views are encoded one after the other, which halves the peak memory of a
+ * prediction. With a shared backbone, the graph keeps the left view's trunk once. */
+raftstereo_encoding raftstereo_encode(nn_scope m, const raftstereo_config *config, nn_tensor *left, nn_tensor *right) {
+    nn_tensor *context = trunk(encoder_scope(m, "cnet"), left, config->n_downsample, config->context_norm);
+    raftstereo_encoding encoding = {.state = first_state(m, config, context)};
+    encoding.left = matching_features(m, config, left);
+    encoding.right = matching_features(m, config, right);
+    return encoding;
 }
