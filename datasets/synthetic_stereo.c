@@ -106,8 +106,8 @@ static uint32_t grid_colour(uint32_t pattern, uint32_t x, uint32_t y) {
 /* Colour noise on grids of doubling size, so that there is something to match at every scale. */
 static void paint(const surface *face, double x, double y, uint8_t *rgb) {
     float sum[3] = {0};
-    double frequency = face->frequency;
-    for (uint32_t octave = 0; octave < OCTAVES; octave++, frequency /= 2) {
+    for (uint32_t octave = 0; octave < OCTAVES; octave++) {
+        double frequency = face->frequency / (double)(1 << octave);
         const double shift = 65536.37 * (octave + 1); /* keeps coordinates positive, and the grids apart */
         double u = x * frequency + shift, v = y * frequency + shift;
         uint32_t column = (uint32_t)u, row = (uint32_t)v;
