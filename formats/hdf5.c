@@ -2,6 +2,8 @@
 #include "formats/hdf5_call.h"
 
 #include <assert.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -77,6 +79,7 @@ static cairn_hdf5 *new_file(const char *path) {
     cairn_arena arena = {0};
     cairn_hdf5 *file = CAIRN_NEW(&arena, cairn_hdf5, 1);
     file->path = cairn_arena_printf(&arena, "%s", path);
+    file->id = H5I_INVALID_HID;
     file->arena = arena;
     return file;
 }
@@ -102,9 +105,16 @@ cairn_hdf5 *cairn_hdf5_open(const char *path, cairn_error *error) {
     return NULL;
 }
 
-cairn_hdf5 *cairn_hdf5_create(const char *path, cairn_error *error) {
-    cairn_hdf5 *file = new_file(path);
-    file->draft = cairn_draft_path(&file->arena, path);
+/* The library leaks memory when it cannot write even a new file's header. */
+static bool has_room_to_start(const cairn_hdf5 *file, cairn_error *error) {
+    static const char header[512];
+    FILE *draft = fopen(file->draft, "wbe");
+    bool written = draft && fwrite(header, sizeof header, 1, draft) == 1;
+    return (draft && !fclose(draft) && written) ||
+           cairn_fail(error, "cannot write %s: %s", file->path, strerror(errno));
+}
+
+static bool start_draft(cairn_hdf5 *file, cairn_error *error) {
     cairn_hdf5_enter();
     hid_t creation = cairn_hdf5_hold(H5Pcreate(H5P_FILE_CREATE)), access = unlocked_access();
     H5Pset_obj_track_times(creation, false);
@@ -112,22 +122,37 @@ cairn_hdf5 *cairn_hdf5_create(const char *path, cairn_error *error) {
     H5Pset_sieve_buf_size(access, 0);
     H5Pset_cache(access, 0, 0, 0, 0);
     file->id = H5Fcreate(file->draft, H5F_ACC_TRUNC, creation, access);
-    if (cairn_hdf5_leave(file->id >= 0, file, "write", NULL, error))
+    return cairn_hdf5_leave(file->id >= 0, file, "write", NULL, error);
+}
+
+cairn_hdf5 *cairn_hdf5_create(const char *path, cairn_error *error) {
+    cairn_hdf5 *file = new_file(path);
+    file->draft = cairn_draft_path(&file->arena, path);
+    if (has_room_to_start(file, error) && start_draft(file, error))
         return file;
     cairn_hdf5_close(file);
     return NULL;
 }
 
-static bool release(cairn_hdf5 *file, cairn_error *error) {
-    cairn_hdf5_enter();
-    cairn_hdf5_hold(file->id);
-    file->id = H5I_INVALID_HID;
-    return cairn_hdf5_leave(true, file, "write", NULL, error);
+/* A close that cannot write leaks the file's whole cache, so a draft that is being dropped writes to nowhere. */
+static void abandon_writes(const cairn_hdf5 *file) {
+    int *descriptor, nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (nowhere < 0)
+        return;
+    if (H5Fget_vfd_handle(file->id, H5P_DEFAULT, (void **)&descriptor) >= 0)
+        dup2(nowhere, *descriptor);
+    close(nowhere);
 }
 
 bool cairn_hdf5_publish(cairn_hdf5 *file, cairn_error *error) {
     assert(file->draft);
-    bool ok = release(file, error) && cairn_publish(file->draft, file->path, error);
+    cairn_hdf5_enter();
+    bool ok = H5Fflush(file->id, H5F_SCOPE_LOCAL) >= 0;
+    if (ok) {
+        cairn_hdf5_hold(file->id);
+        file->id = H5I_INVALID_HID;
+    }
+    ok = cairn_hdf5_leave(ok, file, "write", NULL, error) && cairn_publish(file->draft, file->path, error);
     cairn_hdf5_close(file);
     return ok;
 }
@@ -135,7 +160,11 @@ bool cairn_hdf5_publish(cairn_hdf5 *file, cairn_error *error) {
 void cairn_hdf5_close(cairn_hdf5 *file) {
     if (!file)
         return;
-    release(file, &(cairn_error){0}); /* what was read is read, and a draft is being dropped */
+    cairn_hdf5_enter();
+    if (file->draft && file->id >= 0)
+        abandon_writes(file);
+    cairn_hdf5_hold(file->id);
+    cairn_hdf5_leave(true, file, "close", NULL, &(cairn_error){0}); /* nothing that is kept depends on it */
     if (file->draft)
         unlink(file->draft);
     cairn_arena_free(&file->arena);

@@ -77,6 +77,7 @@ static hid_t create_growing(const cairn_hdf5 *file, const char *object, const ca
         dims[axis] = limits[axis] = chunk[axis] = (hsize_t)samples->shape.dim[axis];
     hid_t layout = timeless_layout(), space = cairn_hdf5_hold(H5Screate_simple(rank, dims, limits));
     H5Pset_chunk(layout, rank, chunk);
+    H5Pset_fill_time(layout, H5D_FILL_TIME_NEVER); /* whole chunks are written, so they can bypass the cache */
     return create_dataset(file, object, native_type(samples->dtype), space, layout);
 }
 

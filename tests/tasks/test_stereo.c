@@ -38,6 +38,9 @@ static double score(cairn_scores scores, const char *name) {
 TEST(scores_average_as_the_benchmark_does) {
     scored made = rows(test, 3, 3, (float[]){100, 0, 0, 10, 10, 10, 0, 0, 0}, (float[]){104, 9, 9, 11, 8, 14, 9, 9, 9});
     cairn_scores pixels = tally(test, CAIRN_OVER_PIXELS, &made), images = tally(test, CAIRN_OVER_IMAGES, &made);
+    for (int i = 0; i < pixels.count; i++)
+        assert_string_equal(pixels.at[i].name, task->scores[i]);
+    expect(!task->scores[pixels.count]);
     double epe = (4 + 7 / 3.0) / 2;
     expect_near(score(pixels, "epe"), epe, 1e-12);
     expect_near(score(images, "epe"), epe, 1e-12);
