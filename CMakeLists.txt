@@ -56,6 +56,8 @@ if(EXISTS ${PROJECT_SOURCE_DIR}/.git/logs/HEAD)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS .git/logs/HEAD)
 endif()
 set_source_files_properties(runner/train/summary.c PROPERTIES COMPILE_DEFINITIONS CAIRN_COMMIT="${commit}")
+set_source_files_properties(runner/config/search.c PROPERTIES COMPILE_DEFINITIONS
+                                                              CAIRN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 add_executable(run runner/main.c)
 target_link_libraries(run PRIVATE cairn)

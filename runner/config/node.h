@@ -58,6 +58,8 @@ cairn_config *cairn_config_float(cairn_arena *arena, double real, cairn_origin o
 cairn_config *cairn_config_text(cairn_arena *arena, const char *text, cairn_origin origin);
 
 bool cairn_config_is_container(const cairn_config *node);
+bool cairn_config_is_number(const cairn_config *node);
+double cairn_config_number(const cairn_config *node); /* of an INT or a FLOAT */
 
 /* A map's item by key or a list's by index. NULL if there is none, or if `node` is NULL or a scalar. */
 cairn_config *cairn_config_child(const cairn_config *node, const char *key);
@@ -72,6 +74,10 @@ cairn_config *cairn_config_put(cairn_arena *arena, cairn_config *map, const char
 cairn_config *cairn_config_set(cairn_arena *arena, cairn_config *root, const char *path, cairn_config *value);
 void cairn_config_replace(cairn_config *node, const cairn_config *value);
 
+/* Appends to a list, or puts into a map under the key that `like` has in its own. */
+cairn_config *cairn_config_adopt(cairn_arena *arena, cairn_config *parent, const cairn_config *like,
+                                 cairn_config *value);
+
 /* Takes the value at a dotted path out of the tree and returns it, or NULL if there is none. */
 cairn_config *cairn_config_remove(cairn_config *root, const char *path);
 
@@ -80,8 +86,17 @@ cairn_config *cairn_config_copy(cairn_arena *arena, const cairn_config *node);
 /* Kinds and values agree; origins and the order of keys do not matter, and NaN equals NaN. */
 bool cairn_config_equal(const cairn_config *a, const cairn_config *b);
 
+/* The key of a map's item as a value: text, a number or a boolean. */
+cairn_config cairn_config_key(const cairn_config *item);
+
 /* The node's full key, "optimizer.betas.1"; "" for a root. */
 const char *cairn_config_path(cairn_arena *arena, const cairn_config *node);
+
+/* Joins two parts of a path, either of which may be empty. */
+const char *cairn_config_join(cairn_arena *arena, const char *first, char separator, const char *second);
+
+/* The full key of the item of `map` that `key` may be a misspelling of, or NULL. */
+const char *cairn_config_suggest(cairn_arena *arena, const cairn_config *map, const char *key);
 
 /* "a list", "an integer": for messages. */
 const char *cairn_config_kind_name(const cairn_config *node);
@@ -93,3 +108,4 @@ void cairn_origin_error(cairn_error *error, cairn_origin origin, const char *for
 /* Adds `bytes`, or the size of `node` placed `depth` levels down, to `*used`, and refuses past the limits. */
 bool cairn_config_spend(size_t *used, size_t bytes, cairn_origin origin, cairn_error *error);
 bool cairn_config_admit(size_t *used, const cairn_config *node, int depth, cairn_origin origin, cairn_error *error);
+bool cairn_config_check_depth(int depth, cairn_origin origin, cairn_error *error);

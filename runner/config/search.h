@@ -35,3 +35,6 @@ cairn_names cairn_search_options(cairn_arena *arena, const cairn_search_path *se
 /* `option` as its file spells it, if that is a shipped one in other letter case; otherwise `option` itself. */
 const char *cairn_search_spelling(cairn_arena *arena, const cairn_search_path *search, const char *group,
                                   const char *option);
+
+/* Adds advice to an error about a config that was not found: what is there, and where it was looked for. */
+void cairn_search_advise(cairn_arena *arena, const cairn_search_path *search, const char *config, cairn_error *error);

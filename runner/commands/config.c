@@ -1,0 +1,44 @@
+#include "runner/commands/config.h"
+
+#include "runner/config/compose.h"
+#include "runner/config/print.h"
+
+#include <stdio.h>
+
+cairn_config_source cairn_call_source(const cairn_call *call) {
+    return (cairn_config_source){.path = cairn_call_flag(call, "--config-path"),
+                                 .name = cairn_call_flag(call, "--config-name"),
+                                 .dir = cairn_call_flag(call, "--config-dir")};
+}
+
+static bool print_config(cairn_call *call, cairn_error *error) {
+    cairn_config_source source = cairn_call_source(call);
+    cairn_composition job;
+    if (!cairn_compose(call->arena, &source, call->words, &job, error) ||
+        (cairn_call_flag(call, "--resolve") && !cairn_composition_resolve(call->arena, &job, error)))
+        return false;
+    if (cairn_call_flag(call, "--json")) {
+        puts(cairn_config_json(call->arena, job.root));
+        return true;
+    }
+    const char *yaml = cairn_config_yaml(call->arena, job.root, error);
+    if (yaml)
+        fputs(yaml, stdout);
+    return yaml;
+}
+
+static const cairn_flag flags[] = {
+    CAIRN_CONFIG_FLAGS,
+    {"--resolve", NULL, NULL, "give every ${...} its value"},
+    {"--json", NULL, NULL, "print one line of JSON in place of YAML"},
+    {0},
+};
+
+const cairn_command cairn_command_config = {
+    .name = "config",
+    .usage = "[OVERRIDE...]",
+    .summary = "Compose a config and print it",
+    .details = "It does not check options against their components, so it takes any Hydra config tree.\n",
+    .flags = flags,
+    .run = print_config,
+};

@@ -1,0 +1,97 @@
+#include "core/suggest.h"
+#include "datasets/dataset.h"
+#include "datasets/loader.h"
+#include "models/model.h"
+#include "optim/optimizer.h"
+#include "optim/scheduler.h"
+#include "runner/commands/command.h"
+#include "runner/config/bind.h"
+#include "runner/config/print.h"
+#include "runner/train/options.h"
+
+#include <stdio.h>
+#include <strings.h>
+
+/* A group has either components to choose from, or one table of options. */
+typedef struct {
+    const cairn_registry *registry;
+    const cairn_component *table;
+} listed_group;
+
+static const listed_group groups[] = {
+    {.registry = &cairn_models},     {.registry = &cairn_datasets}, {.registry = &cairn_optimizers},
+    {.registry = &cairn_schedulers}, {.table = &cairn_trainer},     {.table = &cairn_dataloader},
+};
+
+static const char *group_name(const listed_group *group) {
+    return group->registry ? group->registry->group : group->table->name;
+}
+
+static void print_members(const listed_group *group) {
+    if (!group->registry) {
+        printf("%-20s %s\n", group->table->name, group->table->summary);
+        return;
+    }
+    puts(group->registry->group);
+    for (const cairn_component *const *member = group->registry->members; *member; member++)
+        printf("  %-18s %s\n", (*member)->name, (*member)->summary);
+}
+
+static void print_options(cairn_arena *arena, const char *group, const cairn_component *component) {
+    printf("%s: %s\n", component->name, component->summary);
+    for (const cairn_option *option = component->options; option->name; option++) {
+        const cairn_config *preset = cairn_option_preset(arena, option);
+        const char *value = preset->text && *preset->text ? preset->text : cairn_config_json(arena, preset);
+        printf("\n  %s.%s=%s  (%s)\n      %s\n", group, option->name,
+               preset->kind == CAIRN_CONFIG_MISSING ? "???" : value, cairn_option_describe(arena, option),
+               option->help);
+    }
+}
+
+static const listed_group *find_group(const char *name, cairn_error *error) {
+    cairn_suggestion suggestion = {.word = name};
+    for (int i = 0; i < CAIRN_COUNT(groups); i++) {
+        if (!strcasecmp(group_name(&groups[i]), name))
+            return &groups[i];
+        cairn_suggest(&suggestion, group_name(&groups[i]));
+    }
+    cairn_error_set(error, CAIRN_REFUSED, "%s is not a group of components", name);
+    if (suggestion.best)
+        cairn_error_advise(error, "did you mean `run list %s`?", suggestion.best);
+    else
+        cairn_error_advise(error, "`run list` shows the groups");
+    return NULL;
+}
+
+static bool list(cairn_call *call, cairn_error *error) {
+    cairn_names words = call->words;
+    if (!words.count) {
+        for (int i = 0; i < CAIRN_COUNT(groups); i++)
+            print_members(&groups[i]);
+        return true;
+    }
+    const listed_group *group = find_group(words.at[0], error);
+    if (!group)
+        return false;
+    int most = group->registry ? 2 : 1;
+    if (words.count > most)
+        return cairn_refuse(error, "`run list %s%s` takes no further argument, but got %s", group_name(group),
+                            group->registry ? " NAME" : "", words.at[most]);
+    if (words.count < most) {
+        print_members(group);
+        return true;
+    }
+    const cairn_component *component =
+        group->registry ? cairn_bind_member(call->arena, group->registry, words.at[1], error) : group->table;
+    if (component)
+        print_options(call->arena, group_name(group), component);
+    return component;
+}
+
+const cairn_command cairn_command_list = {
+    .name = "list",
+    .usage = "[GROUP [NAME]]",
+    .summary = "List the components, or the options of one",
+    .details = "The defaults are the component's own; `run config` shows what the config files make of them.\n",
+    .run = list,
+};

@@ -1,0 +1,351 @@
+/* A list is walked from its end, so that an `override`, which goes last, is known before the entry that it changes. An
+ * entry with ${...} waits until the rest of its list has been expanded and those choices are known. */
+#include "runner/config/defaults.h"
+
+#include "runner/config/print.h"
+#include "runner/config/resolve.h"
+
+#include <string.h>
+
+/* A wish to change or delete a group's entry, from the command line or from an `override` entry. */
+typedef struct {
+    const char *key;
+    const cairn_config *option; /* of a deletion: the option that must be there, or NULL */
+    cairn_origin origin;
+    bool deletes, met;
+} group_request;
+
+/* The file whose list is being expanded. */
+typedef struct scope {
+    const struct scope *parent;
+    const char *file, *group, *package;
+    int depth;
+    bool interpolated; /* it, or a file above it, was chosen by ${...} */
+} scope;
+
+typedef struct {
+    cairn_arena *arena;
+    cairn_error *error;
+    const cairn_search_path *search;
+    CAIRN_LIST(group_request) requests;
+    cairn_config *choices;
+    int files;
+    size_t file_bytes, body_bytes;
+} expansion;
+
+/* An entry, with the scope that its path and package are relative to. */
+typedef struct {
+    cairn_entry entry;
+    const scope *scope;
+    bool deferred;
+    cairn_layers layers;
+} branch;
+
+static const scope top = {.file = "", .group = "", .package = ""};
+
+static bool expand_document(expansion *x, const scope *s, const cairn_document *document, cairn_layers *out);
+
+/* Names */
+
+const char *cairn_group_package(cairn_arena *arena, const char *group) {
+    char *package = cairn_arena_printf(arena, "%s", group + (*group == '/'));
+    for (char *slash = package; (slash = strchr(slash, '/'));)
+        *slash = '.';
+    return package;
+}
+
+static const char *folder_of(cairn_arena *arena, const char *path) {
+    const char *slash = strrchr(path, '/');
+    return cairn_arena_printf(arena, "%.*s", slash ? (int)(slash - path) : 0, path);
+}
+
+static const char *full_path(cairn_arena *arena, const scope *s, const char *path) {
+    return *path == '/' ? path + 1 : cairn_config_join(arena, s->group, '/', path);
+}
+
+/* What follows the last _global_ starts from the root. */
+static const char *full_package(cairn_arena *arena, const char *parent, const char *package) {
+    const char *whole = cairn_config_join(arena, parent, '.', strcmp(package, "_here_") ? package : "");
+    for (const char *global; (global = strstr(whole, "_global_"));) {
+        whole = global + strlen("_global_");
+        whole += *whole == '.';
+    }
+    return whole;
+}
+
+/* The name by which the command line and `override` entries know a group's entry. */
+static const char *group_key(cairn_arena *arena, const scope *s, const char *path, const char *package) {
+    const char *group = full_path(arena, s, path);
+    package = full_package(arena, s->package, package ? package : cairn_group_package(arena, path));
+    if (!strcmp(package, cairn_group_package(arena, group)))
+        return group;
+    return cairn_arena_printf(arena, "%s@%s", group, *package ? package : "_global_");
+}
+
+/* Hydra's own groups set up its logging and launching. Cairn has no files for them. */
+static bool is_hydra_group(const char *group) {
+    return !strncmp(group, "hydra/", strlen("hydra/"));
+}
+
+/* Files */
+
+static bool refuse_unknown(expansion *x, const cairn_entry *entry, const char *config) {
+    cairn_origin_error(x->error, entry->origin, "there is no config %s", config);
+    cairn_search_advise(x->arena, x->search, config, x->error);
+    return false;
+}
+
+static bool may_include(expansion *x, const scope *s, const char *file, cairn_origin origin) {
+    for (const scope *above = s; above; above = above->parent)
+        if (!strcmp(above->file, file))
+            return cairn_refuse_at(x->error, origin, "the defaults lists form a cycle: %s includes itself", file);
+    if (s->depth == CAIRN_MAX_INCLUDE_DEPTH)
+        return cairn_refuse_at(x->error, origin, "configs include one another past the limit of %d levels",
+                               CAIRN_MAX_INCLUDE_DEPTH);
+    return ++x->files < CAIRN_MAX_CONFIG_FILES ||
+           cairn_refuse_at(x->error, origin, "the defaults lists take in more than the limit of %d files",
+                           CAIRN_MAX_CONFIG_FILES);
+}
+
+/* Includes the config `name` of `group`, which is relative to the branch's scope. */
+static bool include(expansion *x, branch *b, const char *group, const char *name) {
+    const cairn_entry *entry = &b->entry;
+    scope inner = {.parent = b->scope, .group = full_path(x->arena, b->scope, group), .depth = b->scope->depth + 1};
+    inner.interpolated = b->scope->interpolated || b->deferred;
+    const char *config = cairn_config_join(x->arena, inner.group, '/', name);
+    inner.file = cairn_search_file(x->arena, x->search, config);
+    if (!inner.file)
+        return entry->optional || is_hydra_group(config) || refuse_unknown(x, entry, config);
+
+    cairn_document document;
+    if (!may_include(x, b->scope, inner.file, entry->origin) ||
+        !cairn_document_load(x->arena, inner.file, &document, x->error) ||
+        !cairn_config_spend(&x->file_bytes, document.file_bytes, entry->origin, x->error) ||
+        !cairn_config_admit(&x->body_bytes, document.body, 0, entry->origin, x->error))
+        return false;
+    if (!entry->package && document.package)
+        inner.package = full_package(x->arena, "", document.package);
+    else
+        inner.package = full_package(x->arena, b->scope->package,
+                                     entry->package ? entry->package : cairn_group_package(x->arena, group));
+    return expand_document(x, &inner, &document, &b->layers);
+}
+
+static bool include_path(expansion *x, branch *b, const char *path) {
+    const char *slash = strrchr(path, '/');
+    return include(x, b, slash == path ? "/" : folder_of(x->arena, path), slash ? slash + 1 : path);
+}
+
+/* Choices */
+
+static group_request *find_request(expansion *x, const char *key, bool deletes) {
+    for (int i = 0; i < x->requests.count; i++)
+        if (x->requests.at[i].deletes == deletes && !strcmp(x->requests.at[i].key, key))
+            return &x->requests.at[i];
+    return NULL;
+}
+
+static bool is_deleted(expansion *x, const char *key, const cairn_config *option) {
+    group_request *deletion = find_request(x, key, true);
+    if (!deletion || (deletion->option && !cairn_config_equal(deletion->option, option)))
+        return false;
+    deletion->met = true;
+    return true;
+}
+
+static const char *interpolate(expansion *x, const char *text, cairn_origin origin) {
+    cairn_config *name = cairn_config_text(x->arena, text, origin);
+    name->place = (struct cairn_config_place){.parent = x->choices, .key = "defaults"};
+    cairn_resolver r = {.arena = x->arena, .error = x->error};
+    const cairn_config *value = cairn_interpolate(x->arena, name, x->error) ? cairn_resolve(&r, name) : NULL;
+    if (!value)
+        cairn_error_advise(x->error, "in a defaults list, ${...} sees the choices of other groups, not values");
+    return value ? cairn_config_str(x->arena, value) : NULL;
+}
+
+static bool record_choice(expansion *x, const char *key, const cairn_config *option, cairn_origin origin) {
+    if (cairn_config_child(x->choices, key)) {
+        cairn_origin_error(x->error, origin, "the defaults have %s more than once", key);
+        cairn_error_advise(
+            x->error, "to change its option, write %s=OPTION with no +, or in a file `override %s: OPTION`", key, key);
+        return false;
+    }
+    cairn_config_put(x->arena, x->choices, key, cairn_config_copy(x->arena, option));
+    return true;
+}
+
+static bool refuse_undecided(expansion *x, const cairn_entry *entry, const char *key, const char *group) {
+    cairn_origin_error(x->error, entry->origin, "the group %s needs a choice: %s=OPTION", group, key);
+    cairn_search_advise(x->arena, x->search, cairn_config_join(x->arena, group, '/', "OPTION"), x->error);
+    return false;
+}
+
+/* Several options are expanded from the last, like a defaults list. */
+static bool include_options(expansion *x, branch *b, const char *group) {
+    const cairn_config *options = b->entry.option;
+    for (int i = options->items.count - 1; i >= 0; i--) {
+        const char *name = cairn_search_spelling(x->arena, x->search, group, options->items.at[i]->text);
+        if (!include_path(x, b, cairn_config_join(x->arena, b->entry.path, '/', name)))
+            return false;
+    }
+    return true;
+}
+
+static bool expand_group(expansion *x, branch *b) {
+    cairn_entry *entry = &b->entry;
+    const char *key = group_key(x->arena, b->scope, entry->path, entry->package);
+    const char *group = full_path(x->arena, b->scope, entry->path);
+    const cairn_config *option = entry->option;
+    if (option->text) {
+        const char *name = interpolate(x, option->text, entry->origin);
+        if (!name)
+            return false;
+        option = cairn_config_text(x->arena, cairn_search_spelling(x->arena, x->search, group, name), entry->origin);
+    }
+    if (is_deleted(x, key, option))
+        return true;
+    if (option->kind == CAIRN_CONFIG_MISSING)
+        return refuse_undecided(x, entry, key, group);
+    if (option->kind == CAIRN_CONFIG_LIST)
+        return include_options(x, b, group);
+    return record_choice(x, key, option, entry->origin) && (!option->text || include(x, b, entry->path, option->text));
+}
+
+static bool expand_branch(expansion *x, branch *b) {
+    if (b->entry.kind == CAIRN_ENTRY_GROUP)
+        return expand_group(x, b);
+    const char *path = interpolate(x, b->entry.path, b->entry.origin);
+    return path && include_path(x, b, path);
+}
+
+/* Gives a group's entry the option that was asked for, and notes whether the entry must wait. */
+static void prepare(expansion *x, branch *b) {
+    cairn_entry *entry = &b->entry;
+    if (entry->kind == CAIRN_ENTRY_CONFIG) {
+        b->deferred = strstr(entry->path, "${");
+        return;
+    }
+    group_request *request = find_request(x, group_key(x->arena, b->scope, entry->path, entry->package), false);
+    if (request) {
+        request->met = true;
+        entry->option = request->option;
+        entry->origin = request->origin;
+    }
+    b->deferred = entry->option->kind == CAIRN_CONFIG_TEMPLATE;
+}
+
+/* The first request for a key stands: the command line's, then that of the file that is merged last. */
+static bool note_overrides(expansion *x, const scope *s, const cairn_document *document) {
+    for (int i = document->entries.count - 1; i >= 0; i--) {
+        const cairn_entry *entry = &document->entries.at[i];
+        if (entry->kind != CAIRN_ENTRY_OVERRIDE)
+            continue;
+        if (s->interpolated)
+            return cairn_refuse_at(x->error, entry->origin, "a config that is chosen by ${...} cannot override %s",
+                                   entry->path);
+        const char *key = group_key(x->arena, s, entry->path, entry->package);
+        if (!find_request(x, key, false))
+            CAIRN_PUSH(x->arena, &x->requests, (group_request){key, entry->option, entry->origin, false, false});
+    }
+    return true;
+}
+
+/* Adds the document's layers to `out`, last first. */
+static bool expand_document(expansion *x, const scope *s, const cairn_document *document, cairn_layers *out) {
+    int count = document->entries.count;
+    branch *branches = CAIRN_NEW(x->arena, branch, count);
+    bool ok = note_overrides(x, s, document);
+    for (int i = count - 1; ok && i >= 0; i--) {
+        branch *b = &branches[i];
+        *b = (branch){.entry = document->entries.at[i], .scope = s};
+        if (b->entry.kind == CAIRN_ENTRY_SELF) {
+            CAIRN_PUSH(x->arena, &b->layers, (cairn_layer){document->body, s->package, s->parent == &top});
+        } else if (b->entry.kind != CAIRN_ENTRY_OVERRIDE) {
+            prepare(x, b);
+            ok = b->deferred || expand_branch(x, b);
+        }
+    }
+    for (int i = count - 1; ok && i >= 0; i--) {
+        ok = !branches[i].deferred || expand_branch(x, &branches[i]);
+        for (int j = 0; j < branches[i].layers.count; j++)
+            CAIRN_PUSH(x->arena, out, branches[i].layers.at[j]);
+    }
+    return ok;
+}
+
+/* The command line */
+
+bool cairn_override_chooses(cairn_arena *arena, const cairn_search_path *search, const cairn_override *override) {
+    if (override->value && override->value->kind == CAIRN_CONFIG_MAP)
+        return false;
+    return override->package || is_hydra_group(override->key) || cairn_search_has_group(arena, search, override->key);
+}
+
+/* A `+group=option` becomes the last entry of the primary config; any other choice is a request. */
+static bool note_choice(expansion *x, const cairn_override *override, cairn_document *primary) {
+    if (override->action == CAIRN_OVERRIDE_FORCE)
+        return cairn_refuse_at(x->error, override->origin, "%s is a group, which takes = or +, but not ++",
+                               override->key);
+    if (override->value && !cairn_check_option(override->key, override->value, x->error))
+        return false;
+    if (override->action == CAIRN_OVERRIDE_ADD) {
+        cairn_entry entry = {.kind = CAIRN_ENTRY_GROUP, .origin = override->origin, .option = override->value};
+        entry.path = cairn_arena_printf(x->arena, "/%s", override->key);
+        entry.package = override->package;
+        CAIRN_PUSH(x->arena, &primary->entries, entry);
+        return true;
+    }
+    group_request request = {.key = group_key(x->arena, &top, override->key, override->package),
+                             .option = override->value,
+                             .origin = override->origin,
+                             .deletes = override->action == CAIRN_OVERRIDE_DELETE};
+    group_request *earlier = find_request(x, request.key, request.deletes);
+    if (earlier)
+        *earlier = request;
+    else
+        CAIRN_PUSH(x->arena, &x->requests, request);
+    return true;
+}
+
+static bool refuse_unmet(expansion *x, const group_request *request) {
+    const cairn_config *chosen = cairn_config_child(x->choices, request->key);
+    if (chosen && request->deletes)
+        return cairn_refuse_at(x->error, request->origin, "%s is %s, so it is not deleted", request->key,
+                               cairn_config_str(x->arena, chosen));
+    cairn_origin_error(x->error, request->origin, "the defaults have no entry %s to %s", request->key,
+                       request->deletes ? "delete" : "override");
+    size_t length = strcspn(request->key, "@");
+    for (int i = 0; i < x->choices->items.count; i++) {
+        const char *key = x->choices->items.at[i]->place.key;
+        if (strcspn(key, "@") == length && !strncmp(key, request->key, length) && strcmp(key, request->key))
+            cairn_error_advise(x->error, "did you mean %s?", key);
+    }
+    if (!request->deletes && !request->origin.line)
+        cairn_error_advise(x->error, "+%s=OPTION adds one", request->key);
+    return false;
+}
+
+bool cairn_defaults_expand(cairn_arena *arena, const cairn_search_path *search, const char *name,
+                           const cairn_document *primary, cairn_overrides *overrides, cairn_defaults *defaults,
+                           cairn_error *error) {
+    *defaults = (cairn_defaults){.choices = cairn_config_new(arena, CAIRN_CONFIG_MAP, primary->body->origin)};
+    expansion x = {.arena = arena, .error = error, .search = search, .choices = defaults->choices};
+    cairn_document document = *primary;
+    for (int i = 0; i < overrides->count; i++) {
+        overrides->at[i].chooses = cairn_override_chooses(arena, search, &overrides->at[i]);
+        if (overrides->at[i].chooses && !note_choice(&x, &overrides->at[i], &document))
+            return false;
+    }
+
+    scope s = {.parent = &top, .file = primary->body->origin.source, .group = folder_of(arena, name)};
+    s.package = primary->package ? full_package(arena, "", primary->package) : cairn_group_package(arena, s.group);
+    cairn_layers reversed = {0};
+    if (!expand_document(&x, &s, &document, &reversed))
+        return false;
+    for (int i = 0; i < x.requests.count; i++)
+        if (!x.requests.at[i].met && !is_hydra_group(x.requests.at[i].key))
+            return refuse_unmet(&x, &x.requests.at[i]);
+    for (int i = reversed.count - 1; i >= 0; i--)
+        CAIRN_PUSH(arena, &defaults->layers, reversed.at[i]);
+    return true;
+}

@@ -1,0 +1,33 @@
+/* Expands defaults lists, with the command line's group choices, into the files to merge and their order. */
+#pragma once
+
+#include "runner/config/document.h"
+#include "runner/config/override.h"
+#include "runner/config/search.h"
+
+/* How many files one composition may take in, and how deeply they may include one another. */
+enum { CAIRN_MAX_CONFIG_FILES = 1000, CAIRN_MAX_INCLUDE_DEPTH = 64 };
+
+typedef struct {
+    cairn_config *body;
+    const char *package; /* the dotted key under which it goes; "" is the root */
+    bool primary;
+} cairn_layer;
+
+typedef CAIRN_LIST(cairn_layer) cairn_layers;
+
+typedef struct {
+    cairn_layers layers;   /* in the order of merging */
+    cairn_config *choices; /* "group" or "group@package" -> its option, or null */
+} cairn_defaults;
+
+/* Starts from the primary config `name`, already loaded. Sets `chooses` on the overrides that it acts on. */
+bool cairn_defaults_expand(cairn_arena *arena, const cairn_search_path *search, const char *name,
+                           const cairn_document *primary, cairn_overrides *overrides, cairn_defaults *defaults,
+                           cairn_error *error);
+
+/* Whether an override chooses an option of a group, as opposed to editing a value. */
+bool cairn_override_chooses(cairn_arena *arena, const cairn_search_path *search, const cairn_override *override);
+
+/* The package that a group has by default: model/backbone gives model.backbone. */
+const char *cairn_group_package(cairn_arena *arena, const char *group);

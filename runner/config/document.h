@@ -1,0 +1,33 @@
+/* One config file, taken apart: its `# @package` line, its defaults list and the rest. */
+#pragma once
+
+#include "runner/config/node.h"
+
+typedef enum {
+    CAIRN_ENTRY_SELF,     /* - _self_ */
+    CAIRN_ENTRY_CONFIG,   /* - group/name@package */
+    CAIRN_ENTRY_GROUP,    /* - group@package: option */
+    CAIRN_ENTRY_OVERRIDE, /* - override group@package: option */
+} cairn_entry_kind;
+
+/* An entry of a defaults list. */
+typedef struct {
+    cairn_entry_kind kind;
+    cairn_origin origin;
+    const char *path;           /* of the config or group; from the file's own group, unless it starts with / */
+    const char *package;        /* NULL if none is given */
+    const cairn_config *option; /* text, a list of it, null or ??? */
+    bool optional;
+} cairn_entry;
+
+typedef struct {
+    const char *package;             /* NULL if the file names none */
+    CAIRN_LIST(cairn_entry) entries; /* with exactly one _self_ */
+    cairn_config *body;
+    size_t file_bytes;
+} cairn_document;
+
+bool cairn_document_load(cairn_arena *arena, const char *path, cairn_document *document, cairn_error *error);
+
+/* Refuses what cannot be the option of a group. */
+bool cairn_check_option(const char *group, const cairn_config *option, cairn_error *error);

@@ -1,0 +1,132 @@
+#include "runner/config/merge.h"
+
+#include "runner/config/print.h"
+
+#include <string.h>
+
+static int depth_of(const cairn_config *node) {
+    int depth = 0;
+    while ((node = node->place.parent))
+        depth++;
+    return depth;
+}
+
+static bool assign(cairn_resolver *r, cairn_config *node, const cairn_config *value) {
+    if (!cairn_config_admit(&r->used, value, depth_of(node), value->origin, r->error))
+        return false;
+    cairn_config_replace(node, cairn_config_copy(r->arena, value));
+    return true;
+}
+
+/* `rest` is the part of a key that `parent` lacks. */
+static bool refuse_absent(cairn_resolver *r, const cairn_config *parent, const char *rest, cairn_origin origin) {
+    const char *path = cairn_config_path(r->arena, parent), *key = cairn_config_join(r->arena, path, '.', rest);
+    cairn_origin_error(r->error, origin, "the config has no key %s", key);
+    int length = (int)strcspn(rest, ".");
+    const char *close = cairn_config_suggest(r->arena, parent, cairn_arena_printf(r->arena, "%.*s", length, rest));
+    if (close)
+        cairn_error_advise(r->error, "did you mean %s%s?", close, rest + length);
+    else if (parent->kind != CAIRN_CONFIG_MAP)
+        cairn_error_advise(r->error, "%s is %.200s", path, cairn_config_json(r->arena, parent));
+    else
+        cairn_error_advise(r->error, "`run config` shows the keys; +%s=... adds one", key);
+    return false;
+}
+
+/* What is merged onto ${other} starts from a copy of `other`, if that exists by now. */
+static bool expand_link(cairn_resolver *r, cairn_config *link) {
+    cairn_error *error = r->error, unresolved = {0};
+    r->error = &unresolved;
+    const cairn_config *target = cairn_resolve_shallow(r, link);
+    r->error = error;
+    return !target || !cairn_config_is_container(target) || assign(r, link, target);
+}
+
+static bool merge(cairn_resolver *r, cairn_config *into, const cairn_config *from, bool may_add);
+
+static bool merge_items(cairn_resolver *r, cairn_config *into, const cairn_config *from, bool may_add) {
+    bool ok = true;
+    for (int i = 0; ok && i < from->items.count; i++) {
+        const cairn_config *item = from->items.at[i];
+        cairn_config *existing = cairn_config_child(into, item->place.key);
+        if (!existing && !may_add)
+            return refuse_absent(r, into, item->place.key, item->origin);
+        if (existing) {
+            ok = merge(r, existing, item, may_add);
+        } else {
+            cairn_config *slot = cairn_config_new(r->arena, CAIRN_CONFIG_NULL, item->origin);
+            ok = assign(r, cairn_config_adopt(r->arena, into, item, slot), item);
+        }
+    }
+    return ok;
+}
+
+static bool merge(cairn_resolver *r, cairn_config *into, const cairn_config *from, bool may_add) {
+    if (from->kind == CAIRN_CONFIG_MISSING)
+        return true;
+    if (into->kind == CAIRN_CONFIG_TEMPLATE && cairn_config_is_container(from) && !expand_link(r, into))
+        return false;
+    if (cairn_config_is_container(into) && cairn_config_is_container(from) && into->kind != from->kind)
+        return cairn_refuse_at(r->error, from->origin, "%s is %s, and %s cannot be merged into it",
+                               into->place.parent ? cairn_config_path(r->arena, into) : "the config",
+                               cairn_config_kind_name(into), cairn_config_kind_name(from));
+    if (into->kind == CAIRN_CONFIG_MAP && from->kind == CAIRN_CONFIG_MAP)
+        return merge_items(r, into, from, may_add);
+    return assign(r, into, from);
+}
+
+bool cairn_config_merge(cairn_resolver *r, cairn_config *into, const cairn_config *from) {
+    return merge(r, into, from, true);
+}
+
+/* Goes down `*key` as far as the tree has it, and leaves the rest there. */
+static cairn_config *descend(cairn_arena *arena, cairn_config *node, const char **key) {
+    while (**key) {
+        size_t length = strcspn(*key, ".");
+        cairn_config *child = cairn_config_child(node, cairn_arena_printf(arena, "%.*s", (int)length, *key));
+        if (!child)
+            break;
+        node = child;
+        *key += length + ((*key)[length] == '.');
+    }
+    return node;
+}
+
+static bool delete_key(cairn_resolver *r, cairn_config *root, const cairn_config *node,
+                       const cairn_override *override) {
+    const cairn_config *value = override->value;
+    bool same = !value || cairn_config_equal(value, node) ||
+                (cairn_config_is_number(value) && cairn_config_is_number(node) &&
+                 cairn_config_number(value) == cairn_config_number(node));
+    if (!same)
+        return cairn_refuse_at(r->error, override->origin, "%s is %.200s, so it is not deleted", override->key,
+                               cairn_config_json(r->arena, node));
+    cairn_config_remove(root, override->key);
+    return true;
+}
+
+static bool change_key(cairn_resolver *r, cairn_config *node, const cairn_override *override) {
+    const cairn_config *value = override->value;
+    bool vacant = node->kind == CAIRN_CONFIG_NULL || node->kind == CAIRN_CONFIG_MISSING;
+    if (override->action == CAIRN_OVERRIDE_ADD && !vacant && !cairn_config_is_container(value)) {
+        cairn_origin_error(r->error, override->origin, "the config has %s already", override->key);
+        cairn_error_advise(r->error, "to change it, leave out the +: %s", override->argument + 1);
+        return false;
+    }
+    if (cairn_config_is_container(node) && cairn_config_is_container(value))
+        return merge(r, node, value, override->action != CAIRN_OVERRIDE_CHANGE);
+    return assign(r, node, value);
+}
+
+bool cairn_config_edit(cairn_resolver *r, cairn_config *root, const cairn_override *override) {
+    const char *rest = override->key;
+    cairn_config *node = descend(r->arena, root, &rest);
+    if (!*rest)
+        return override->action == CAIRN_OVERRIDE_DELETE ? delete_key(r, root, node, override)
+                                                         : change_key(r, node, override);
+    bool adds = override->action == CAIRN_OVERRIDE_ADD || override->action == CAIRN_OVERRIDE_FORCE;
+    if (!adds || node->kind == CAIRN_CONFIG_LIST)
+        return refuse_absent(r, node, rest, override->origin);
+    cairn_config *slot = cairn_config_new(r->arena, CAIRN_CONFIG_NULL, override->origin);
+    return assign(r, cairn_config_set(r->arena, node, rest, slot), override->value);
+}

@@ -1,0 +1,12 @@
+/* The two ways in which a config changes: another is merged into it, or an override edits it. */
+#pragma once
+
+#include "runner/config/override.h"
+#include "runner/config/resolve.h"
+
+/* Maps merge key by key, anything else is replaced, and ??? replaces nothing. The resolver has the arena, the error
+ * and the running size. */
+bool cairn_config_merge(cairn_resolver *r, cairn_config *into, const cairn_config *from);
+
+/* Applies a value override. */
+bool cairn_config_edit(cairn_resolver *r, cairn_config *root, const cairn_override *override);

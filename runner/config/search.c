@@ -1,0 +1,165 @@
+#include "runner/config/search.h"
+
+#include "core/suggest.h"
+#include "runner/config/node.h"
+#include "runner/config/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+#define SHIPPED_CONFIGS CAIRN_SOURCE_DIR "/configs"
+#define SHIPPED_EXPERIMENTS CAIRN_SOURCE_DIR "/experiments"
+#define SUFFIX ".yaml"
+
+/* It ends the walk through a folder that links to itself. */
+enum { DEEPEST_GROUP = 4 };
+
+static bool is_same_folder(const char *a, const char *b) {
+    struct stat first, second;
+    return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+static bool add_folder(cairn_arena *arena, cairn_search_path *search, const char *flag, const char *folder,
+                       cairn_error *error) {
+    if (!cairn_is_folder(folder))
+        return cairn_refuse(error, "%s %s: there is no such folder", flag, folder);
+    CAIRN_PUSH(arena, search, (cairn_search_root){.folder = folder});
+    return true;
+}
+
+bool cairn_search_open(cairn_arena *arena, const cairn_config_source *source, cairn_search_path *search,
+                       cairn_error *error) {
+    *search = (cairn_search_path){0};
+    if (!source->path || is_same_folder(source->path, SHIPPED_CONFIGS)) {
+        CAIRN_PUSH(arena, search, (cairn_search_root){SHIPPED_CONFIGS, NULL, true});
+        CAIRN_PUSH(arena, search, (cairn_search_root){SHIPPED_EXPERIMENTS, "experiment", true});
+    } else if (!add_folder(arena, search, "--config-path", source->path, error)) {
+        return false;
+    }
+    return !source->dir || add_folder(arena, search, "--config-dir", source->dir, error);
+}
+
+/* Where a root would keep a group or a config, or NULL if that lies outside the root's one group. */
+static const char *locate(cairn_arena *arena, const cairn_search_root *root, const char *name) {
+    size_t skipped = root->group ? strlen(root->group) : 0;
+    if (root->group && (strncmp(name, root->group, skipped) || (name[skipped] && name[skipped] != '/')))
+        return NULL;
+    return cairn_config_join(arena, root->folder, '/', name + skipped + (name[skipped] == '/'));
+}
+
+/* The length of a file's name without ".yaml", or 0 if it does not end so. */
+static size_t stem_length(const char *name) {
+    size_t length = strlen(name), suffix = strlen(SUFFIX);
+    return length > suffix && !strcmp(name + length - suffix, SUFFIX) ? length - suffix : 0;
+}
+
+const char *cairn_search_file(cairn_arena *arena, const cairn_search_path *search, const char *config) {
+    const char *name = stem_length(config) ? config : cairn_arena_printf(arena, "%s" SUFFIX, config);
+    for (int i = 0; i < search->count; i++) {
+        const char *path = locate(arena, &search->at[i], name);
+        if (path && cairn_is_file(path))
+            return path;
+    }
+    return NULL;
+}
+
+bool cairn_search_has_group(cairn_arena *arena, const cairn_search_path *search, const char *group) {
+    for (int i = 0; i < search->count; i++) {
+        const cairn_search_root *root = &search->at[i];
+        const char *path = locate(arena, root, group);
+        if (path && (cairn_is_folder(path) || (root->group && !strcmp(root->group, group))))
+            return true;
+    }
+    return false;
+}
+
+/* A root need not have the group, so a folder that cannot be listed is empty. */
+static cairn_names list_group(cairn_arena *arena, const cairn_search_root *root, const char *group) {
+    const char *folder = locate(arena, root, group);
+    cairn_names names = {0};
+    if (folder)
+        cairn_list_folder(arena, folder, &names, &(cairn_error){0});
+    return names;
+}
+
+static int by_name(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static cairn_names sorted_set(cairn_names names) {
+    if (!names.count)
+        return names;
+    qsort(names.at, (size_t)names.count, sizeof *names.at, by_name);
+    int kept = 1;
+    for (int i = 1; i < names.count; i++)
+        if (strcmp(names.at[i], names.at[kept - 1]))
+            names.at[kept++] = names.at[i];
+    names.count = kept;
+    return names;
+}
+
+static void add_groups(cairn_arena *arena, const cairn_search_root *root, const char *parent, int depth,
+                       cairn_names *groups) {
+    if (*parent)
+        CAIRN_PUSH(arena, groups, parent);
+    cairn_names names = depth < DEEPEST_GROUP ? list_group(arena, root, parent) : (cairn_names){0};
+    for (int i = 0; i < names.count; i++) {
+        const char *group = cairn_config_join(arena, parent, '/', names.at[i]);
+        if (cairn_is_folder(locate(arena, root, group)))
+            add_groups(arena, root, group, depth + 1, groups);
+    }
+}
+
+cairn_names cairn_search_groups(cairn_arena *arena, const cairn_search_path *search) {
+    cairn_names groups = {0};
+    for (int i = 0; i < search->count; i++)
+        add_groups(arena, &search->at[i], search->at[i].group ? search->at[i].group : "", 0, &groups);
+    return sorted_set(groups);
+}
+
+static void add_options(cairn_arena *arena, const cairn_search_root *root, const char *group, cairn_names *options) {
+    cairn_names names = list_group(arena, root, group);
+    for (int i = 0; i < names.count; i++)
+        if (stem_length(names.at[i]))
+            CAIRN_PUSH(arena, options, cairn_arena_printf(arena, "%.*s", (int)stem_length(names.at[i]), names.at[i]));
+}
+
+cairn_names cairn_search_options(cairn_arena *arena, const cairn_search_path *search, const char *group) {
+    cairn_names options = {0};
+    for (int i = 0; i < search->count; i++)
+        add_options(arena, &search->at[i], group, &options);
+    return sorted_set(options);
+}
+
+const char *cairn_search_spelling(cairn_arena *arena, const cairn_search_path *search, const char *group,
+                                  const char *option) {
+    if (cairn_search_file(arena, search, cairn_config_join(arena, group, '/', option)))
+        return option;
+    cairn_names shipped = {0};
+    for (int i = 0; i < search->count; i++)
+        if (search->at[i].shipped)
+            add_options(arena, &search->at[i], group, &shipped);
+    for (int i = 0; i < shipped.count; i++)
+        if (!strcasecmp(shipped.at[i], option))
+            return shipped.at[i];
+    return option;
+}
+
+void cairn_search_advise(cairn_arena *arena, const cairn_search_path *search, const char *config, cairn_error *error) {
+    const char *slash = strrchr(config, '/'), *name = slash ? slash + 1 : config;
+    const char *group = cairn_arena_printf(arena, "%.*s", slash ? (int)(slash - config) : 0, config);
+    cairn_names options = cairn_search_options(arena, search, group);
+    cairn_suggestion suggestion = {.word = name};
+    for (int i = 0; i < options.count; i++)
+        cairn_suggest(&suggestion, options.at[i]);
+    if (suggestion.best)
+        cairn_error_advise(error, "did you mean %s?", cairn_config_join(arena, group, '=', suggestion.best));
+    if (options.count)
+        cairn_error_advise(error, "the choices are %s", cairn_text_join(arena, options.at, options.count, ", "));
+    for (int i = 0; !suggestion.best && i < search->count; i++)
+        if (locate(arena, &search->at[i], config))
+            cairn_error_advise(error, "looked for %s%s", locate(arena, &search->at[i], config),
+                               stem_length(config) ? "" : SUFFIX);
+}
