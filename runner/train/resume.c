@@ -4,6 +4,7 @@
 #include "runner/config/yaml.h"
 #include "runner/train/logdir.h"
 #include "runner/train/restore.h"
+#include "runner/train/signals.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -166,6 +167,7 @@ static bool take_up(cairn_run *run, const cairn_changes *changes, cairn_error *e
         !restore(run, &restored, error) || !check_length(run, changes, error) ||
         !cairn_restore_set_aside(experiment->arena, &restored, &run->notes, error))
         return false;
+    cairn_signals_catch();
     add_notes(run, restored.path, saved_threads, changes);
     cairn_summary_add_resume(run->summary, &run->progress, &experiment->overrides, changes);
     return cairn_run_go(run, error);

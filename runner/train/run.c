@@ -51,7 +51,6 @@ static bool open_files(cairn_run *run, cairn_error *error) {
 }
 
 bool cairn_run_go(cairn_run *run, cairn_error *error) {
-    cairn_signals_catch();
     run->clock = cairn_seconds();
     if (!open_files(run, error))
         return false;
@@ -83,6 +82,7 @@ bool cairn_run_train(cairn_run *run, cairn_error *error) {
     const char *overrides = overrides_yaml(experiment, error);
     if (!overrides || !cairn_run_prepare(run, trainer->threads, error) || !cairn_run_load_weights(run, error))
         return false;
+    cairn_signals_catch();
     run->logdir = cairn_logdir_claim(experiment->arena, trainer->logdir, trainer->logdir_name, error);
     if (!run->logdir)
         return false;
