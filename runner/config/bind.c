@@ -154,7 +154,7 @@ static bool refuse_value(cairn_arena *arena, const cairn_option *option, const c
     if (suggestion.best)
         advise_option(arena, cairn_arena_printf(arena, "did you mean %s?", suggestion.best), option, error);
     else
-        cairn_error_advise(error, "it takes %s: %s", cairn_option_describe(arena, option), option->help);
+        cairn_error_advise(error, "expected %s: %s", cairn_option_describe(arena, option), option->help);
     return false;
 }
 

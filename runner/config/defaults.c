@@ -29,7 +29,7 @@ typedef struct {
     const cairn_search_path *search;
     CAIRN_LIST(group_request) requests;
     cairn_config *choices;
-    int files;
+    int entries;
     size_t file_bytes, body_bytes;
 } expansion;
 
@@ -99,12 +99,16 @@ static bool may_include(expansion *x, const scope *s, const char *file, cairn_or
     for (const scope *above = s; above; above = above->parent)
         if (!strcmp(above->file, file))
             return cairn_refuse_at(x->error, origin, "the defaults lists form a cycle: %s includes itself", file);
-    if (s->depth == CAIRN_MAX_INCLUDE_DEPTH)
-        return cairn_refuse_at(x->error, origin, "configs include one another past the limit of %d levels",
-                               CAIRN_MAX_INCLUDE_DEPTH);
-    return ++x->files < CAIRN_MAX_CONFIG_FILES ||
-           cairn_refuse_at(x->error, origin, "the defaults lists take in more than the limit of %d files",
-                           CAIRN_MAX_CONFIG_FILES);
+    return s->depth < CAIRN_MAX_INCLUDE_DEPTH ||
+           cairn_refuse_at(x->error, origin, "configs include one another past the limit of %d levels",
+                           CAIRN_MAX_INCLUDE_DEPTH);
+}
+
+static bool count_entries(expansion *x, int count, cairn_origin origin) {
+    x->entries += count;
+    return x->entries <= CAIRN_MAX_DEFAULTS ||
+           cairn_refuse_at(x->error, origin, "the defaults lists grow past the limit of %d entries",
+                           CAIRN_MAX_DEFAULTS);
 }
 
 /* Includes the config `name` of `group`, which is relative to the branch's scope. */
@@ -183,6 +187,8 @@ static bool refuse_undecided(expansion *x, const cairn_entry *entry, const char 
 /* Several options are expanded from the last, like a defaults list. */
 static bool include_options(expansion *x, branch *b, const char *group) {
     const cairn_config *options = b->entry.option;
+    if (!count_entries(x, options->items.count, options->origin))
+        return false;
     for (int i = options->items.count - 1; i >= 0; i--) {
         const char *name = cairn_search_spelling(x->arena, x->search, group, options->items.at[i]->text);
         if (!include_path(x, b, cairn_config_join(x->arena, b->entry.path, '/', name)))
@@ -254,7 +260,7 @@ static bool note_overrides(expansion *x, const scope *s, const cairn_document *d
 static bool expand_document(expansion *x, const scope *s, const cairn_document *document, cairn_layers *out) {
     int count = document->entries.count;
     branch *branches = CAIRN_NEW(x->arena, branch, count);
-    bool ok = note_overrides(x, s, document);
+    bool ok = count_entries(x, count, document->body->origin) && note_overrides(x, s, document);
     for (int i = count - 1; ok && i >= 0; i--) {
         branch *b = &branches[i];
         *b = (branch){.entry = document->entries.at[i], .scope = s};

@@ -5,8 +5,8 @@
 #include "runner/config/override.h"
 #include "runner/config/search.h"
 
-/* How many files one composition may take in, and how deeply they may include one another. */
-enum { CAIRN_MAX_CONFIG_FILES = 1000, CAIRN_MAX_INCLUDE_DEPTH = 64 };
+/* How many entries the defaults lists of one composition may have, and how deeply files may include one another. */
+enum { CAIRN_MAX_DEFAULTS = 4096, CAIRN_MAX_INCLUDE_DEPTH = 64 };
 
 typedef struct {
     cairn_config *body;

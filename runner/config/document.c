@@ -6,6 +6,13 @@
 
 #define BLANKS " \t\r"
 
+enum { LONGEST_NAME = 512 };
+
+static bool check_name(const char *name, cairn_origin origin, cairn_error *error) {
+    return strlen(name) <= LONGEST_NAME ||
+           cairn_refuse_at(error, origin, "`%.40s...` is longer than the limit of %d bytes", name, LONGEST_NAME);
+}
+
 /* The header is the run of blank lines and `# @name value` comments at the top. */
 static bool read_header(cairn_arena *arena, const char *text, const char *path, cairn_document *document,
                         cairn_error *error) {
@@ -21,9 +28,11 @@ static bool read_header(cairn_arena *arena, const char *text, const char *path, 
         const char *name = strtok_r(rest + 1, BLANKS, &rest), *value = strtok_r(NULL, BLANKS, &rest);
         if (strcmp(name, "@package"))
             continue;
+        cairn_origin origin = {path, line};
         if (!value || strtok_r(NULL, BLANKS, &rest))
-            return cairn_refuse_at(error, ((cairn_origin){path, line}),
-                                   "`# @package` takes one word, such as _global_");
+            return cairn_refuse_at(error, origin, "`# @package` takes one word, such as _global_");
+        if (!check_name(value, origin, error))
+            return false;
         document->package = value;
     }
     return true;
@@ -51,18 +60,18 @@ static bool take_keyword(const char **text, const char *keyword) {
     return true;
 }
 
-static void split_package(cairn_arena *arena, const char *text, cairn_entry *entry) {
+static bool split_package(cairn_arena *arena, const char *text, cairn_entry *entry, cairn_error *error) {
     size_t length = strcspn(text, "@");
     entry->path = cairn_arena_printf(arena, "%.*s", (int)length, text);
     entry->package = text[length] ? text + length + 1 : NULL;
+    return check_name(text, entry->origin, error);
 }
 
 static bool read_entry(cairn_arena *arena, const cairn_config *item, cairn_entry *entry, cairn_error *error) {
     *entry = (cairn_entry){.origin = item->origin};
     if (item->text) {
         entry->kind = strcmp(item->text, "_self_") ? CAIRN_ENTRY_CONFIG : CAIRN_ENTRY_SELF;
-        split_package(arena, item->text, entry);
-        return true;
+        return split_package(arena, item->text, entry, error);
     }
     if (item->kind != CAIRN_CONFIG_MAP || item->items.count != 1)
         return cairn_refuse_at(error, item->origin,
@@ -75,7 +84,8 @@ static bool read_entry(cairn_arena *arena, const cairn_config *item, cairn_entry
     if (strchr(key, ' '))
         return cairn_refuse_at(error, item->origin, "`%s`: only `optional` or `override` may stand before a group",
                                key);
-    split_package(arena, key, entry);
+    if (!split_package(arena, key, entry, error))
+        return false;
     return entry->option->kind == CAIRN_CONFIG_NULL || entry->option->kind == CAIRN_CONFIG_MISSING ||
            cairn_check_option(entry->path, entry->option, error);
 }

@@ -1,5 +1,6 @@
 #include "runner/config/node.h"
 
+#include "core/random.h"
 #include "core/suggest.h"
 
 #include <assert.h>
@@ -54,11 +55,9 @@ double cairn_config_number(const cairn_config *node) {
     return node->kind == CAIRN_CONFIG_INT ? (double)node->integer : node->real;
 }
 
-/* The link in a map's trie that holds the key, or would. Each bit of the key's FNV-1a hash picks a branch. */
+/* The link in a map's trie that holds the key, or would. Each bit of the key's hash picks a branch. */
 static cairn_config **find_link(cairn_config **link, const char *key, size_t length) {
-    uint64_t hash = 0xcbf29ce484222325;
-    for (size_t i = 0; i < length; i++)
-        hash = (hash ^ (unsigned char)key[i]) * 0x100000001b3;
+    uint64_t hash = cairn_hash(key, length);
     for (; *link && (strncmp((*link)->place.key, key, length) || (*link)->place.key[length]); hash >>= 1)
         link = &(*link)->place.branch[hash & 1];
     return link;

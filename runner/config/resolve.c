@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* Steps of evaluation are paid for like bytes, which bounds the time as well. */
-enum { STEP_COST = 8, MAX_DEPTH = 4 * CAIRN_RESOLVE_MAX_CHAIN };
+enum { STEP_COST = 32, MAX_DEPTH = 4 * CAIRN_RESOLVE_MAX_CHAIN };
 
 void *cairn_resolve_refuse(cairn_resolver *r, const cairn_config *from, const char *format, ...) {
     char message[sizeof r->error->message];
