@@ -7,6 +7,8 @@
 #include "runner/commands/command.h"
 #include "runner/config/bind.h"
 #include "runner/config/print.h"
+#include "runner/config/search.h"
+#include "runner/config/text.h"
 #include "runner/train/options.h"
 
 #include <stdio.h>
@@ -48,6 +50,21 @@ static void print_options(cairn_arena *arena, const char *group, const cairn_com
     }
 }
 
+/* Files need not be components: a recipe, or a variant of a model. */
+static bool print_config_files(cairn_arena *arena, cairn_error *error) {
+    cairn_search_path search;
+    if (!cairn_search_open(arena, &(cairn_config_source){0}, &search, error))
+        return false;
+    puts("\nconfig files, chosen with GROUP=OPTION");
+    cairn_names names = cairn_search_groups(arena, &search);
+    for (int i = 0; i < names.count; i++) {
+        cairn_names options = cairn_search_options(arena, &search, names.at[i]);
+        if (options.count)
+            printf("  %-18s %s\n", names.at[i], cairn_text_join(arena, options.at, options.count, ", "));
+    }
+    return true;
+}
+
 static const listed_group *find_group(const char *name, cairn_error *error) {
     cairn_suggestion suggestion = {.word = name};
     for (int i = 0; i < CAIRN_COUNT(groups); i++) {
@@ -68,7 +85,7 @@ static bool list(cairn_call *call, cairn_error *error) {
     if (!words.count) {
         for (int i = 0; i < CAIRN_COUNT(groups); i++)
             print_members(&groups[i]);
-        return true;
+        return print_config_files(call->arena, error);
     }
     const listed_group *group = find_group(words.at[0], error);
     if (!group)

@@ -52,7 +52,7 @@ static const char *describe_range(cairn_arena *arena, const cairn_option *option
 
 const char *cairn_option_describe(cairn_arena *arena, const cairn_option *option) {
     item_type item = types[option->type].item;
-    if (item == NAME) {
+    if (option->choices) {
         int count = 0;
         while (option->choices[count])
             count++;

@@ -66,7 +66,11 @@ static bool merge_layer(cairn_resolver *r, cairn_config *root, const cairn_layer
 /* A misspelt group reads as a value override. The groups that leave no key behind are suggested here. */
 static void suggest_group(cairn_resolver *r, const cairn_config *root, const cairn_config *choices, const char *key) {
     const char *group = cairn_config_suggest(r->arena, choices, key);
-    if (group && !strchr(key, '.') && !cairn_config_child(root, key) && !cairn_config_child(root, group))
+    if (strchr(key, '.') || cairn_config_child(root, key))
+        return;
+    if (strchr(key, '/'))
+        cairn_error_advise(r->error, "there is no group %s either", key);
+    if (group && !cairn_config_child(root, group))
         cairn_error_advise(r->error, "did you mean the group %s?", group);
 }
 

@@ -41,7 +41,7 @@ typedef struct {
     cairn_layers layers;
 } branch;
 
-static const scope top = {.file = "", .group = "", .package = ""};
+static const scope top = {.group = "", .package = ""};
 
 static bool expand_document(expansion *x, const scope *s, const cairn_document *document, cairn_layers *out);
 
@@ -96,7 +96,7 @@ static bool refuse_unknown(expansion *x, const cairn_entry *entry, const char *c
 }
 
 static bool may_include(expansion *x, const scope *s, const char *file, cairn_origin origin) {
-    for (const scope *above = s; above; above = above->parent)
+    for (const scope *above = s; above != &top; above = above->parent)
         if (!strcmp(above->file, file))
             return cairn_refuse_at(x->error, origin, "the defaults lists form a cycle: %s includes itself", file);
     return s->depth < CAIRN_MAX_INCLUDE_DEPTH ||
@@ -163,7 +163,8 @@ static const char *interpolate(expansion *x, const char *text, cairn_origin orig
     cairn_resolver r = {.arena = x->arena, .error = x->error};
     const cairn_config *value = cairn_interpolate(x->arena, name, x->error) ? cairn_resolve(&r, name) : NULL;
     if (!value)
-        cairn_error_advise(x->error, "in a defaults list, ${...} sees the choices of other groups, not values");
+        cairn_error_advise(x->error, "in a defaults list, ${...} sees no values, only the groups that have one option; "
+                                     "one that is deleted or given a list has none");
     return value ? cairn_config_str(x->arena, value) : NULL;
 }
 

@@ -113,10 +113,11 @@ static bool read_entries(cairn_arena *arena, const cairn_config *list, cairn_doc
 
 bool cairn_document_load(cairn_arena *arena, const char *path, cairn_document *document, cairn_error *error) {
     const char *text = cairn_config_read(arena, path, error);
-    *document = (cairn_document){.body = text ? cairn_config_parse(arena, text, path, error) : NULL};
+    if (!text)
+        return false;
+    *document = (cairn_document){.body = cairn_config_parse(arena, text, path, error), .file_bytes = strlen(text)};
     if (!document->body || !read_header(arena, text, path, document, error))
         return false;
-    document->file_bytes = strlen(text);
     const cairn_config *list = cairn_config_remove(document->body, "defaults");
     if (list && list->kind != CAIRN_CONFIG_LIST)
         return cairn_refuse_at(error, list->origin, "`defaults` must be a list, not %s", cairn_config_kind_name(list));

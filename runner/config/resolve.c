@@ -31,15 +31,15 @@ static bool refuse_cycle(cairn_resolver *r, int start, const cairn_config *from)
                                 cairn_config_path(r->arena, r->chain[start]));
 }
 
-/* Puts `node` on the chain. `from` is the value that led to it. */
-static bool enter(cairn_resolver *r, const cairn_config *node, const cairn_config *from) {
+/* Puts `next` on the chain. `from` is the value that led to it. */
+static bool enter(cairn_resolver *r, const cairn_config *next, const cairn_config *from) {
     for (int i = 0; i < r->length; i++)
-        if (r->chain[i] == node)
+        if (r->chain[i] == next)
             return refuse_cycle(r, i, from);
     if (r->length == CAIRN_RESOLVE_MAX_CHAIN)
         return cairn_resolve_refuse(r, from, "references lead through more than the limit of %d values",
                                     CAIRN_RESOLVE_MAX_CHAIN);
-    r->chain[r->length++] = node;
+    r->chain[r->length++] = next;
     return true;
 }
 

@@ -106,11 +106,11 @@ static cairn_config *read_list(yaml_reader *r, int depth) {
     return NULL;
 }
 
-static void adopt_items(yaml_reader *r, cairn_config *map, const cairn_config *from) {
+static void adopt_items(yaml_reader *r, cairn_config *into, const cairn_config *from) {
     for (int i = 0; i < from->items.count; i++) {
         cairn_config *item = cairn_config_new(r->arena, CAIRN_CONFIG_NULL, from->origin);
         cairn_config_replace(item, from->items.at[i]);
-        cairn_config_adopt(r->arena, map, from->items.at[i], item);
+        cairn_config_adopt(r->arena, into, from->items.at[i], item);
     }
 }
 

@@ -126,6 +126,8 @@ TEST(mistakes_get_a_place_and_a_suggestion) {
     expect_error(test, compose(test, WORDS("engine=Diesel")), "did you mean engine=diesel?");
     expect_error(test, compose(test, WORDS("engin=diesel")), "did you mean engine?");
     expect_error(test, compose(test, WORDS("trpi=fast")), "did you mean the group trip?");
+    expect_error(test, compose(test, WORDS("engine/feul=wood")), "did you mean the group engine/fuel?");
+    expect_error(test, compose(test, WORDS("~engine")), "train.yaml:1: cannot resolve defaults");
     expect_error(test, compose(test, WORDS("+crew=day")), "the defaults have crew more than once");
     expect_error(test, compose(test, WORDS("crew=null")), "~crew leaves the group out");
     expect_error(test, compose_text(test, "{}", WORDS("crew=day")), "+crew=OPTION adds one");
