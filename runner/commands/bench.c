@@ -5,8 +5,9 @@
 #include "runner/train/log.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
-#include <sys/resource.h>
+#include <string.h>
 
 enum { WARM_UP_STEPS = 2, USUAL_STEPS = 5, MAX_STEPS = 1000000 };
 
@@ -58,10 +59,18 @@ static double median_seconds(const benchmark *bench) {
     return (bench->seconds[(bench->steps - 1) / 2] + bench->seconds[bench->steps / 2]) / 2;
 }
 
+/* Not getrusage, whose peak starts at that of the parent: a Python script's size would pass for ours. */
 static double peak_bytes(void) {
-    struct rusage usage = {0};
-    getrusage(RUSAGE_SELF, &usage);
-    return 1024.0 * (double)usage.ru_maxrss;
+    static const char key[] = "VmHWM:";
+    FILE *status = fopen("/proc/self/status", "re");
+    if (!status)
+        return NAN;
+    double bytes = NAN;
+    for (char line[256]; fgets(line, sizeof line, status);)
+        if (!strncmp(line, key, strlen(key)))
+            bytes = 1024 * strtod(line + strlen(key), NULL);
+    fclose(status);
+    return bytes;
 }
 
 static void add_profile(cJSON *profile, const benchmark *bench) {

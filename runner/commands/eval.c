@@ -1,4 +1,5 @@
 #include "runner/commands/job.h"
+#include "runner/train/log.h"
 #include "runner/train/validate.h"
 
 static bool evaluate(cairn_job *job, cairn_error *error) {
@@ -7,7 +8,7 @@ static bool evaluate(cairn_job *job, cairn_error *error) {
     cairn_val_metrics metrics;
     bool ok = source && cairn_job_predictor(job, &learner, error);
     if (ok)
-        fprintf(stderr, "data: %s\n", source->notice);
+        fprintf(stderr, "%s\n", cairn_data_text(job->call->arena, source));
     ok = ok && cairn_validate(&learner, source, job->step, NULL, &metrics, error);
     if (ok && cairn_call_flag(job->call, "--json"))
         cairn_json_print_line(cairn_val_line(&metrics), stdout);

@@ -52,8 +52,10 @@ bool cairn_job_take_run(cairn_job *job, bool takes_inputs, cairn_error *error) {
     job->paths = (cairn_names){.at = job->paths.at + 1, .count = job->paths.count - 1};
     job->checkpoint = cairn_is_logdir(path) ? checkpoint_of(arena, path, error) : path;
     cairn_checkpoint_header header;
-    if (!job->checkpoint || !cairn_checkpoint_read_header(arena, job->checkpoint, &header, error))
+    if (!job->checkpoint || !cairn_checkpoint_read_header(arena, job->checkpoint, &header, error)) {
+        error->status = CAIRN_REFUSED; /* as for a bad trainer.loadckpt */
         return false;
+    }
     job->step = header.progress.step;
     job->saved =
         cairn_config_parse(arena, header.config, cairn_arena_printf(arena, "%s/config", job->checkpoint), error);

@@ -4,8 +4,8 @@
 
 #include <inttypes.h>
 
-/* Measured: the program and its libraries, and the code that oneDNN generates for a step. */
-enum { PROCESS_BYTES = 64 << 20 };
+/* The program, its libraries and the code that oneDNN generates: measured at 40 to 65 MiB, by the size of the step. */
+enum { PROCESS_BYTES = 56 << 20 };
 
 /* The one in use, and two that the loader reads ahead. */
 enum { BATCHES_HELD = 3 };

@@ -81,7 +81,7 @@ static bool predict_all(prediction *pass, cairn_error *error) {
 static bool predict_into(cairn_job *job, prediction *pass, cairn_error *error) {
     if (!cairn_job_predictor(job, &pass->learner, error) || !open_output(pass, job->call->arena, error))
         return false;
-    fprintf(stderr, "data: %s\n", pass->source->notice);
+    fprintf(stderr, "%s\n", cairn_data_text(job->call->arena, pass->source));
     if (!predict_all(pass, error)) {
         cairn_hdf5_close(pass->file);
         return false;

@@ -21,7 +21,7 @@ void cairn_announce_start(const cairn_run *run) {
                            : "";
     cairn_log_say(log, "model:  %s, %.2f M parameters%s", experiment->model->component.name, (double)parameters / 1e6,
                   part);
-    cairn_log_say(log, "data:   %s", run->train_set->notice);
+    cairn_log_say(log, "%s", cairn_data_text(experiment->arena, run->train_set));
     cairn_log_say(log,
                   "recipe: %" PRId64 " step%s of batch %d, %s with peak lr %g, %s schedule, %" PRId64 " CPU thread%s",
                   experiment->schedule.steps, plural(experiment->schedule.steps), experiment->loader.batch_size,

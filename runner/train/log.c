@@ -91,6 +91,14 @@ cairn_label cairn_time_text(void) {
     return label;
 }
 
+const char *cairn_data_text(cairn_arena *arena, const cairn_source *source) {
+    char *rest = cairn_arena_printf(arena, "%s", source->notice);
+    const char *text = cairn_arena_printf(arena, "data:   %s", strsep(&rest, "\n"));
+    while (rest)
+        text = cairn_arena_printf(arena, "%s\n        %s", text, strsep(&rest, "\n"));
+    return text;
+}
+
 const char *cairn_scores_text(cairn_arena *arena, const cairn_scores *scores) {
     const char *text = "";
     for (int i = 0; i < scores->count; i++)

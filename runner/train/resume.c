@@ -108,7 +108,7 @@ static bool check_length(const cairn_run *run, const cairn_changes *changes, cai
     int64_t step = run->progress.step, steps = experiment->schedule.steps;
     cairn_optional_int stop_after = experiment->trainer.stop_after;
     if (steps < step)
-        return cairn_refuse(error, "trainer.%s makes the run %" PRId64 " steps long, but %s has taken %" PRId64,
+        return cairn_refuse(error, "trainer.%s ends the run at step %" PRId64 ", but %s is at step %" PRId64,
                             experiment->trainer.epochs.set ? "epochs" : "steps", steps, run->logdir, step);
     if (steps == step && changes->count && step == cairn_summary_finished_at(run->summary))
         return cairn_refuse(error,
@@ -116,7 +116,7 @@ static bool check_length(const cairn_run *run, const cairn_changes *changes, cai
                             "  add a higher trainer.steps to make the run longer",
                             run->logdir, steps, change_text(experiment->arena, &changes->at[0]));
     if (stop_after.set && stop_after.value <= step && step < steps)
-        return cairn_refuse(error, "trainer.stop_after is %d, but %s has taken %" PRId64 " steps", stop_after.value,
+        return cairn_refuse(error, "trainer.stop_after is %d, but %s is at step %" PRId64, stop_after.value,
                             run->logdir, step);
     return true;
 }
