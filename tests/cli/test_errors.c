@@ -1,0 +1,78 @@
+#include "tests/support/cli.h"
+
+#include "formats/hdf5.h"
+
+TEST(a_bad_command_line_gets_a_suggestion) {
+    cli_refused(test, "usage: run COMMAND", "%s", "");
+    cli_refused(test, "did you mean `run train`?", "trian");
+    cli_refused(test, "did you mean --json?", "plan --jsn");
+    cli_refused(test, "-o needs a value", "predict -o");
+    cli_refused(test, "add -o FOLDER", "predict");
+    cli_refused(test, "--cfg takes job", "train --cfg all");
+    cli_refused(test, "logs/gone#3 is no file or folder", "eval logs/gone#3");
+    cli_refused(test, "neither a logdir", "eval .");
+    cli_refused(test, "junk.h5", "eval %s", test_write(test, "junk.h5", "text"));
+    cli_refused(test, "there is no run under logs", "resume");
+}
+
+TEST(a_bad_config_is_refused_before_a_logdir_is_made) {
+    static const char *const cases[][2] = {
+        {"optimizer.lrr=1", "optimizer.lr?"},
+        {"+optimizer.lrr=1", "optimizer.lr?"},
+        {"+optimiser.lr=1", "did you mean optimizer?"},
+        {"model=raftstero", "raftstereo?"},
+        {"optimizer.lr=fast", "optimizer.lr"},
+        {"trainer.steps=0", "trainer.steps"},
+        {"trainer.epochs=1000000000", "a run has at most"},
+        {"trainer.device=cuda", "no CUDA back end"},
+        {"trainer.precision=bf16", "fp32"},
+        {"trainer.monitor=epee", "did you mean epe?"},
+        {"trainer.logdir_name=a/b", "trainer.logdir_name"},
+        {"trainer.loadckpt=gone.h5", "gone.h5"},
+        {"trainer.freeze=[update_blok]", "did you mean update_block?"},
+        {"trainer.freeze=[*]", "leaves no parameter"},
+        {"dataset=middlebury", "dataset.root=PATH"},
+        {"dataset=middlebury dataset.root=nowhere", "nowhere"},
+    };
+    for (int i = 0; i < CAIRN_COUNT(cases); i++)
+        cli_refused(test, cases[i][1], "train %s", cases[i][0]);
+    expect(!cli_exists(test, "logs"));
+}
+
+TEST(a_dataset_that_lacks_fields_is_refused_with_their_names) {
+    cairn_hdf5 *file = cairn_hdf5_create(test_path(test, "left.h5"), &test->error);
+    cairn_array left = {.dtype = CAIRN_U8, .shape = CAIRN_SHAPE(1, 2, 2, 3), .data = (uint8_t[12]){0}};
+    expect_ok(test, file && cairn_hdf5_write(file, "left", &left, &test->error));
+    expect_ok(test, cairn_hdf5_publish(file, &test->error));
+    cli_refused(test, "no array named right", "train dataset=hdf5 dataset.path=left.h5");
+    expect(!cli_exists(test, "logs"));
+}
+
+TEST(weights_of_another_shape_load_only_when_asked) {
+    cli_ok(test, "train " TINY "trainer.steps=1 trainer.val_every=0 trainer.logdir=.");
+    const char *train = "train " TINY "trainer.steps=1 trainer.val_every=0 model.corr_radius=2 "
+                        "trainer.loadckpt=raftstereo#0/checkpoints/step-00000001.h5";
+    cli_refused(test, "convc1.weight has shape", "%s", train);
+    expect(!cli_exists(test, "logs"));
+    expect_contains(cli_ok(test, "%s trainer.strict=false", train).err, "convc1.weight has shape");
+    cli_refused(test, "has shape", "eval logs/raftstereo#0 model.corr_radius=3");
+}
+
+TEST(results_that_cannot_be_written_are_an_error) {
+    cli_process process = {.out = "/dev/full"};
+    cli_start(test, &process, "schedule");
+    cli_result result = cli_finish(test, &process);
+    assert_int_equal(result.status, 1);
+    expect_contains(result.err, "cannot write to standard output");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST_CASE(a_bad_command_line_gets_a_suggestion),
+        TEST_CASE(a_bad_config_is_refused_before_a_logdir_is_made),
+        TEST_CASE(a_dataset_that_lacks_fields_is_refused_with_their_names),
+        TEST_CASE(weights_of_another_shape_load_only_when_asked),
+        TEST_CASE(results_that_cannot_be_written_are_an_error),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,99 @@
+/* Holds the shipped configs/ tree to the option tables. */
+#include "tests/support/test.h"
+
+#include "runner/config/bind.h"
+#include "runner/config/yaml.h"
+#include "runner/train/experiment.h"
+
+static const cairn_registry *const registries[] = {&cairn_models, &cairn_datasets, &cairn_optimizers,
+                                                   &cairn_schedulers};
+
+static const char *shipped(cairn_test *test, const char *name) {
+    return cairn_arena_printf(&test->arena, "%s/configs/%s", CAIRN_TEST_SOURCE_DIR, name);
+}
+
+static cairn_names files_in(cairn_test *test, const char *group) {
+    cairn_names names;
+    expect_ok(test, cairn_list_folder(&test->arena, shipped(test, group), &names, &test->error));
+    return names;
+}
+
+static void expect_every_default(cairn_test *test, const char *group, const char *name, const cairn_option *options,
+                                 bool has_target) {
+    const char *path = shipped(test, cairn_arena_printf(&test->arena, "%s/%s.yaml", group, name));
+    const cairn_config *node = cairn_config_load(&test->arena, path, &test->error);
+    expect_ok(test, node);
+    if (cairn_config_child(node, group)) /* the file's package is _global_ */
+        node = cairn_config_child(node, group);
+    int count = has_target;
+    for (const cairn_option *option = options; option->name; option++, count++) {
+        const cairn_config *value = cairn_config_child(node, option->name);
+        expect_that(value && cairn_config_equal(value, cairn_option_preset(&test->arena, option)),
+                    "%s must list %s with its default", path, option->name);
+    }
+    expect_that(node->items.count == count, "%s has a key that is no option", path);
+}
+
+TEST(each_component_has_a_file_with_every_option_at_its_default) {
+    expect_every_default(test, "trainer", "default", cairn_trainer.options, false);
+    expect_every_default(test, "dataloader", "default", cairn_dataloader.options, false);
+    for (int i = 0; i < CAIRN_COUNT(registries); i++) {
+        int count = 0;
+        for (const cairn_component *const *member = registries[i]->members; *member; member++, count++)
+            expect_every_default(test, registries[i]->group, (*member)->name, (*member)->options, true);
+        assert_int_equal(files_in(test, registries[i]->group).count, count);
+    }
+}
+
+static cairn_experiment bind(cairn_test *test, const char *first, const char *second) {
+    cairn_composition composition;
+    cairn_experiment experiment;
+    cairn_names overrides = {.at = (const char *[]){first, second}, .count = 2};
+    expect_ok(test, cairn_compose(&test->arena, &(cairn_config_source){0}, overrides, &composition, &test->error) &&
+                        cairn_experiment_bind(&test->arena, &composition, &experiment, &test->error));
+    return experiment;
+}
+
+TEST(every_model_binds_with_every_other_component) {
+    for (const cairn_component *const *model = cairn_models.members; *model; model++)
+        for (int i = 1; i < CAIRN_COUNT(registries); i++)
+            for (const cairn_component *const *member = registries[i]->members; *member; member++) {
+                const char *group = registries[i]->group;
+                cairn_experiment experiment = bind(test, cairn_arena_printf(&test->arena, "model=%s", (*model)->name),
+                                                   cairn_arena_printf(&test->arena, "%s=%s", group, (*member)->name));
+                const cairn_config *node = cairn_config_child(experiment.root, group);
+                assert_string_equal(cairn_config_child(node, "_target_")->text, (*member)->name);
+            }
+}
+
+TEST(only_synthetic_data_gets_the_short_first_run) {
+    cairn_experiment first = bind(test, "model=raftstereo", "trainer.seed=0");
+    assert_string_equal(first.dataset->component.name, "synthetic_stereo");
+    expect(first.trainer.steps < 1000);
+    for (const cairn_component *const *member = cairn_datasets.members; *member; member++) {
+        if (*member == &first.dataset->component)
+            continue;
+        cairn_experiment real =
+            bind(test, "model=raftstereo", cairn_arena_printf(&test->arena, "dataset=%s", (*member)->name));
+        expect(real.trainer.steps == 100000 && real.loader.batch_size == 6 && real.trainer.clip_grad_norm == 1);
+        assert_int_equal(cairn_config_get(real.root, "model.train_iters")->integer, 16);
+        assert_int_equal(cairn_config_get(real.root, "model.valid_iters")->integer, 32);
+    }
+}
+
+TEST(another_optimizer_inherits_none_of_the_tuned_settings) {
+    cairn_experiment tuned = bind(test, "model=raftstereo", "optimizer=adamw");
+    expect(tuned.schedule.peak == 2e-4 && cairn_config_get(tuned.root, "optimizer.weight_decay")->real == 1e-5);
+    cairn_experiment plain = bind(test, "model=raftstereo", "optimizer=sgd");
+    expect(plain.schedule.peak == 1e-3 && cairn_config_get(plain.root, "optimizer.weight_decay")->real == 0);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST_CASE(each_component_has_a_file_with_every_option_at_its_default),
+        TEST_CASE(every_model_binds_with_every_other_component),
+        TEST_CASE(only_synthetic_data_gets_the_short_first_run),
+        TEST_CASE(another_optimizer_inherits_none_of_the_tuned_settings),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,145 @@
+#include "tests/support/test.h"
+
+#include "runner/train/log.h"
+#include "runner/train/logdir.h"
+#include "runner/train/metrics.h"
+#include "runner/train/signals.h"
+
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+TEST(a_logdir_is_numbered_one_above_the_highest) {
+    const char *logs = test_path(test, "a/logs");
+    assert_string_equal(cairn_logdir_claim(&test->arena, logs, "net", &test->error), test_path(test, "a/logs/net#0"));
+    test_write(test, "a/logs/net#9/config.yaml", "");
+    test_write(test, "a/logs/net#12.zip", "");
+    test_write(test, "a/logs/network#30/config.yaml", "");
+    assert_string_equal(cairn_logdir_claim(&test->arena, logs, "net", &test->error), test_path(test, "a/logs/net#10"));
+}
+
+TEST(processes_that_claim_at_once_get_different_logdirs) {
+    enum { PROCESSES = 64 };
+    int gate[2];
+    expect(!pipe(gate));
+    for (int i = 0; i < PROCESSES; i++)
+        if (!fork()) {
+            close(gate[1]);
+            _exit(read(gate[0], (char[1]){0}, 1) ||
+                  !cairn_logdir_claim(&test->arena, test->folder, "net", &test->error));
+        }
+    close(gate[1]);
+    close(gate[0]);
+    for (int i = 0, status; i < PROCESSES; i++)
+        expect(wait(&status) > 0 && status == 0);
+    cairn_names names;
+    expect_ok(test, cairn_list_folder(&test->arena, test->folder, &names, &test->error));
+    assert_int_equal(names.count, PROCESSES);
+}
+
+TEST(a_logdir_has_one_writer_at_a_time) {
+    FILE *lock = cairn_logdir_lock(test->folder, &test->error);
+    expect_ok(test, lock);
+    expect_error(test, cairn_logdir_lock(test->folder, &test->error), "is in use by process");
+    fclose(lock);
+    lock = cairn_logdir_lock(test->folder, &test->error);
+    expect_ok(test, lock);
+    fclose(lock);
+}
+
+TEST(pruning_keeps_the_latest_checkpoints_and_the_files_of_others) {
+    static const char *const names[] = {"step-00000009.h5", "step-99999999.h5", "step-100000000.h5",
+                                        "step-7.h5",        "mine.h5",          ".step-00000011.h5.draft"};
+    for (int i = 0; i < CAIRN_COUNT(names); i++)
+        test_write(test, cairn_arena_printf(&test->arena, "checkpoints/%s", names[i]), "");
+    expect_ok(test, cairn_logdir_prune(test->folder, 0, &test->error));
+    expect(cairn_is_file(test_path(test, "checkpoints/step-00000009.h5")));
+    expect_ok(test, cairn_logdir_prune(test->folder, 1, &test->error));
+    for (int i = 0; i < CAIRN_COUNT(names); i++)
+        assert_int_equal(cairn_is_file(cairn_arena_printf(&test->arena, "%s/checkpoints/%s", test->folder, names[i])),
+                         i >= 2 && i <= 4);
+}
+
+#define KEPT "{\"step\":1,\"split\":\"train\"}\n{\"step\":1,\"split\":\"val\"}\n{\"step\":2,\"split\":\"train\"}\n"
+
+static void expect_reopened(cairn_test *test, const char *tail, const char *kept_tail, bool validated) {
+    const char *path = test_write(test, "metrics.jsonl", cairn_arena_printf(&test->arena, KEPT "%s", tail));
+    cairn_metrics_file file;
+    bool found;
+    expect_ok(test, cairn_metrics_open(&file, path, 2, &found, &test->error));
+    expect_ok(test, cairn_metrics_append(&file, cJSON_CreateObject(), &test->error));
+    cairn_metrics_close(&file);
+    assert_string_equal(test_read(test, path), cairn_arena_printf(&test->arena, KEPT "%s{}\n", kept_tail));
+    assert_int_equal(found, validated);
+}
+
+TEST(reopened_metrics_lose_later_steps_and_a_torn_line) {
+    const char *val = "{\"step\":2,\"split\":\"val\"}\n";
+    expect_reopened(test, "", "", false);
+    expect_reopened(test, val, val, true);
+    expect_reopened(test, "{\"step\":2,\"split\":\"val\"}", "", false);
+    expect_reopened(test, "{\"step\":3,\"split\":\"train\"}\n{\"step\":3,\"spl", "", false);
+}
+
+TEST(a_metrics_line_keeps_every_digit_and_stays_json) {
+    cairn_train_metrics metrics = {.step = 1000000000,
+                                   .loss = 0.1 + 0.2,
+                                   .lr = 8e-6,
+                                   .grad_norm = INFINITY,
+                                   .scores = {1, {{"epe", NAN}}},
+                                   .outcome = CAIRN_NOT_FINITE,
+                                   .data_seconds = 0.0010000004,
+                                   .step_seconds = 0.9};
+    cairn_metrics_file file;
+    const char *path = test_path(test, "metrics.jsonl");
+    expect_ok(test, cairn_metrics_open(&file, path, 0, &(bool){0}, &test->error));
+    expect_ok(test, cairn_metrics_append(&file, cairn_train_line(&metrics), &test->error));
+    cairn_metrics_close(&file);
+    assert_string_equal(test_read(test, path),
+                        "{\"step\":1000000000,\"split\":\"train\",\"loss\":0.30000000000000004,\"lr\":8e-06,"
+                        "\"grad_norm\":null,\"epe\":null,\"skipped\":true,\"data_s\":0.001,\"step_s\":0.9}\n");
+}
+
+TEST(a_path_in_a_suggested_command_stays_one_argument) {
+    assert_string_equal(cairn_shell_path(&test->arena, "./run"), "./run");
+    assert_string_equal(cairn_shell_path(&test->arena, "-logs/a"), "./-logs/a");
+    assert_string_equal(cairn_shell_path(&test->arena, "Bo's $(logs)/a#0"), "'Bo'\\''s $(logs)/a#0'");
+}
+
+TEST(a_duration_shows_its_two_largest_units) {
+    assert_string_equal(cairn_duration_text(41.7).text, "42s");
+    assert_string_equal(cairn_duration_text(59.9).text, "1m00s");
+    assert_string_equal(cairn_duration_text(7620).text, "2h07m");
+    assert_string_equal(cairn_duration_text(76 * 3600).text, "3d04h");
+}
+
+TEST(the_first_ctrl_c_is_noted_and_a_second_ends_the_process) {
+    pid_t child = fork();
+    if (!child) {
+        cairn_signals_catch();
+        raise(SIGINT);
+        raise(SIGTERM);
+        if (cairn_stop_signal() != SIGINT)
+            _exit(1);
+        usleep(200000); /* longer than an echo of the first */
+        raise(SIGINT);
+        _exit(2);
+    }
+    int status;
+    expect(waitpid(child, &status, 0) == child && WIFSIGNALED(status) && WTERMSIG(status) == SIGINT);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST_CASE(a_logdir_is_numbered_one_above_the_highest),
+        TEST_CASE(processes_that_claim_at_once_get_different_logdirs),
+        TEST_CASE(a_logdir_has_one_writer_at_a_time),
+        TEST_CASE(pruning_keeps_the_latest_checkpoints_and_the_files_of_others),
+        TEST_CASE(reopened_metrics_lose_later_steps_and_a_torn_line),
+        TEST_CASE(a_metrics_line_keeps_every_digit_and_stays_json),
+        TEST_CASE(a_path_in_a_suggested_command_stays_one_argument),
+        TEST_CASE(a_duration_shows_its_two_largest_units),
+        TEST_CASE(the_first_ctrl_c_is_noted_and_a_second_ends_the_process),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
