@@ -1,0 +1,54 @@
+#include "tests/support/cli.h"
+
+TEST(config_prints_yaml_or_json_and_resolves_on_request) {
+    test_write(test, "tree/job.yaml", "rate: 1e-5\ntwin: ${rate}\n");
+    assert_string_equal(cli_ok(test, "config -cp tree -cn job").out, "rate: 1.0e-05\ntwin: ${rate}\n");
+    assert_string_equal(cli_ok(test, "config rate=2 --config-path=tree --config-name=job --resolve --json").out,
+                        "{\"rate\":2,\"twin\":2}\n");
+}
+
+TEST(a_printed_config_composes_to_itself) {
+    const char *first = cli_ok(test, "config --resolve optimizer=sgd trainer.logdir=runs#1").out;
+    test_write(test, "saved#0/config.yaml", first);
+    assert_string_equal(cli_ok(test, "config -cp saved#0 -cn config").out, first);
+}
+
+TEST(a_folder_of_ones_own_adds_to_the_shipped_tree) {
+    test_write(test, "mine/experiment/brief.yaml", "# @package _global_\ntrainer: {steps: 7}\n");
+    expect(cli_number(cli_ok(test, "config -cd mine experiment=brief --json").out, "trainer.steps") == 7);
+    cli_refused(test, "did you mean experiment=brief?", "config -cd mine experiment=Brief");
+}
+
+TEST(config_refuses_mistakes_and_sweeps) {
+    cli_refused(test, "did you mean optimizer.lr?", "config optimizer.lrr=1");
+    cli_refused(test, "did you mean model=raftstereo?", "config model=raftstero");
+    cli_refused(test, "did you mean model?", "config modle=x");
+    cli_refused(test, "did you mean train?", "config -cn trian");
+    cli_refused(test, "no sweeps", "config -m optimizer.lr=1,2");
+}
+
+TEST(list_shows_groups_members_and_options) {
+    const char *all = cli_ok(test, "list").out;
+    expect_contains(all, "\noptimizer\n  adamw ");
+    expect_contains(all, "\ndataloader ");
+    expect_contains(all, "adam, adamw, sgd");
+    expect(!strstr(cli_ok(test, "list scheduler").out, "adamw"));
+    expect_contains(cli_ok(test, "list optimizer AdamW").out,
+                    "optimizer.betas=[0.9,0.999]  (list of 2 numbers, 0 to 1)");
+    expect_contains(cli_ok(test, "list dataset hdf5").out, "dataset.path=???");
+    expect_contains(cli_ok(test, "list trainer").out, "trainer.epochs=null");
+    cli_refused(test, "did you mean `run list model`?", "list models");
+    cli_refused(test, "did you mean sgd?", "list optimizer sdg");
+    cli_refused(test, "takes no further argument", "list trainer steps");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST_CASE(config_prints_yaml_or_json_and_resolves_on_request),
+        TEST_CASE(a_printed_config_composes_to_itself),
+        TEST_CASE(a_folder_of_ones_own_adds_to_the_shipped_tree),
+        TEST_CASE(config_refuses_mistakes_and_sweeps),
+        TEST_CASE(list_shows_groups_members_and_options),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
