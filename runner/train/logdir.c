@@ -156,7 +156,9 @@ bool cairn_logdir_prune(const char *logdir, int keep, cairn_error *error) {
     cairn_arena arena = {0};
     cairn_steps steps;
     bool ok = cairn_logdir_steps(&arena, logdir, &steps, error);
-    for (int i = 0; ok && keep > 0 && i < steps.count - keep; i++) {
+    for (int i = 0; ok && i < steps.count; i++) {
+        if (!keep || steps.count - i <= keep)
+            break;
         const char *path = cairn_logdir_checkpoint(&arena, logdir, steps.at[i]);
         ok = !unlink(path) || errno == ENOENT || cairn_fail(error, "cannot remove %s: %s", path, strerror(errno));
     }

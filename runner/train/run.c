@@ -42,9 +42,11 @@ static bool write_text(const char *path, const char *text, cairn_error *error) {
     return cairn_write_file(path, text, strlen(text), error);
 }
 
+/* The config comes first: with it alone, a run that is killed now can be resumed. */
 static bool open_files(cairn_run *run, cairn_error *error) {
-    return cairn_summary_write(run->summary, run->logdir, CAIRN_RUN_RUNNING, &run->progress, error) &&
-           write_text(cairn_logdir_config(run->experiment->arena, run->logdir), run->config_text, error) &&
+    return write_text(cairn_logdir_config(run->experiment->arena, run->logdir), run->config_text, error) &&
+           (!run->overrides_text || write_text(path_in(run, "overrides.yaml"), run->overrides_text, error)) &&
+           cairn_summary_write(run->summary, run->logdir, CAIRN_RUN_RUNNING, &run->progress, error) &&
            cairn_make_folders(path_in(run, "checkpoints"), error) &&
            cairn_log_open(&run->log, path_in(run, "train.log"), error) &&
            cairn_metrics_open(&run->metrics, path_in(run, "metrics.jsonl"), run->progress.step, &run->validated, error);
@@ -79,8 +81,8 @@ static const char *overrides_yaml(const cairn_experiment *experiment, cairn_erro
 bool cairn_run_train(cairn_run *run, cairn_error *error) {
     const cairn_experiment *experiment = run->experiment;
     const cairn_trainer_config *trainer = &experiment->trainer;
-    const char *overrides = overrides_yaml(experiment, error);
-    if (!overrides || !cairn_run_prepare(run, trainer->threads, error) || !cairn_run_load_weights(run, error))
+    run->overrides_text = overrides_yaml(experiment, error);
+    if (!run->overrides_text || !cairn_run_prepare(run, trainer->threads, error) || !cairn_run_load_weights(run, error))
         return false;
     cairn_signals_catch();
     run->logdir = cairn_logdir_claim(experiment->arena, trainer->logdir, trainer->logdir_name, error);
@@ -88,7 +90,7 @@ bool cairn_run_train(cairn_run *run, cairn_error *error) {
         return false;
     run->lock = cairn_logdir_lock(run->logdir, error);
     run->summary = cairn_summary_create();
-    return run->lock && write_text(path_in(run, "overrides.yaml"), overrides, error) && cairn_run_go(run, error);
+    return run->lock && cairn_run_go(run, error);
 }
 
 void cairn_run_close(cairn_run *run) {

@@ -14,6 +14,7 @@ typedef struct {
     cairn_progress progress;
 
     const char *logdir, *config_text;
+    const char *overrides_text; /* NULL in a resume */
     FILE *lock;
     cairn_log log;
     cairn_metrics_file metrics;

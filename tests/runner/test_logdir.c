@@ -5,7 +5,10 @@
 #include "runner/train/metrics.h"
 #include "runner/train/signals.h"
 
+#include <errno.h>
 #include <signal.h>
+#include <sys/file.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -43,6 +46,24 @@ TEST(a_logdir_has_one_writer_at_a_time) {
     expect_error(test, cairn_logdir_lock(test->folder, &test->error), "is in use by process");
     fclose(lock);
     lock = cairn_logdir_lock(test->folder, &test->error);
+    expect_ok(test, lock);
+    fclose(lock);
+}
+
+static bool locks_are_unsupported;
+
+/* Takes the place of the C library's. */
+int flock(int fd, int operation) {
+    if (!locks_are_unsupported)
+        return (int)syscall(SYS_flock, fd, operation);
+    errno = ENOLCK;
+    return -1;
+}
+
+TEST(a_file_system_without_locks_can_hold_a_run) {
+    locks_are_unsupported = true;
+    FILE *lock = cairn_logdir_lock(test->folder, &test->error);
+    locks_are_unsupported = false;
     expect_ok(test, lock);
     fclose(lock);
 }
@@ -134,6 +155,7 @@ int main(void) {
         TEST_CASE(a_logdir_is_numbered_one_above_the_highest),
         TEST_CASE(processes_that_claim_at_once_get_different_logdirs),
         TEST_CASE(a_logdir_has_one_writer_at_a_time),
+        TEST_CASE(a_file_system_without_locks_can_hold_a_run),
         TEST_CASE(pruning_keeps_the_latest_checkpoints_and_the_files_of_others),
         TEST_CASE(reopened_metrics_lose_later_steps_and_a_torn_line),
         TEST_CASE(a_metrics_line_keeps_every_digit_and_stays_json),
