@@ -1,6 +1,5 @@
 #include "runner/commands/config.h"
 
-#include "runner/config/compose.h"
 #include "runner/config/print.h"
 
 #include <stdio.h>
@@ -11,20 +10,28 @@ cairn_config_source cairn_call_source(const cairn_call *call) {
                                  .dir = cairn_call_flag(call, "--config-dir")};
 }
 
+static bool resolve_if_asked(const cairn_call *call, cairn_composition *job, cairn_error *error) {
+    return !cairn_call_flag(call, "--resolve") || cairn_composition_resolve(call->arena, job, error);
+}
+
+bool cairn_call_print_config(const cairn_call *call, cairn_composition *job, cairn_error *error) {
+    const char *yaml = resolve_if_asked(call, job, error) ? cairn_config_yaml(call->arena, job->root, error) : NULL;
+    if (yaml)
+        fputs(yaml, stdout);
+    return yaml != NULL;
+}
+
 static bool print_config(cairn_call *call, cairn_error *error) {
     cairn_config_source source = cairn_call_source(call);
     cairn_composition job;
-    if (!cairn_compose(call->arena, &source, call->words, &job, error) ||
-        (cairn_call_flag(call, "--resolve") && !cairn_composition_resolve(call->arena, &job, error)))
+    if (!cairn_compose(call->arena, &source, call->words, &job, error))
         return false;
-    if (cairn_call_flag(call, "--json")) {
-        puts(cairn_config_json(call->arena, job.root));
-        return true;
-    }
-    const char *yaml = cairn_config_yaml(call->arena, job.root, error);
-    if (yaml)
-        fputs(yaml, stdout);
-    return yaml;
+    if (!cairn_call_flag(call, "--json"))
+        return cairn_call_print_config(call, &job, error);
+    if (!resolve_if_asked(call, &job, error))
+        return false;
+    puts(cairn_config_json(call->arena, job.root));
+    return true;
 }
 
 static const cairn_flag flags[] = {

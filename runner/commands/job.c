@@ -2,7 +2,6 @@
 
 #include "kernels/cpu/parallel.h"
 #include "runner/commands/config.h"
-#include "runner/config/print.h"
 #include "runner/config/yaml.h"
 #include "runner/train/checkpoint.h"
 #include "runner/train/logdir.h"
@@ -62,15 +61,6 @@ bool cairn_job_take_run(cairn_job *job, bool takes_inputs, cairn_error *error) {
     return job->saved != NULL;
 }
 
-static bool print_config(const cairn_call *call, cairn_composition *composition, cairn_error *error) {
-    if (cairn_call_flag(call, "--resolve") && !cairn_composition_resolve(call->arena, composition, error))
-        return false;
-    const char *text = cairn_config_yaml(call->arena, composition->root, error);
-    if (text)
-        fputs(text, stdout);
-    return text != NULL;
-}
-
 bool cairn_job_run(cairn_job *job, cairn_job_action *action, cairn_error *error) {
     const cairn_call *call = job->call;
     const char *shown = cairn_call_flag(call, "--cfg");
@@ -84,7 +74,7 @@ bool cairn_job_run(cairn_job *job, cairn_job_action *action, cairn_error *error)
                    : !cairn_compose(call->arena, &source, job->overrides, &composition, error))
         return false;
     if (shown)
-        return print_config(call, &composition, error);
+        return cairn_call_print_config(call, &composition, error);
     return cairn_experiment_bind(call->arena, &composition, &job->experiment, error) && action(job, error);
 }
 
