@@ -1,58 +1,18 @@
 #include "runner/commands/job.h"
 
 #include "kernels/cpu/parallel.h"
+#include "runner/train/memory.h"
 
 #include <inttypes.h>
 
-/* The program, its libraries and the code that oneDNN generates: measured at 40 to 65 MiB, by the size of the step. */
-enum { PROCESS_BYTES = 56 << 20 };
-
-/* The one in use, and two that the loader reads ahead. */
-enum { BATCHES_HELD = 3 };
-
-enum { WORKSPACE, VALUES, GRADIENTS, OPTIMIZER, BATCHES, PROCESS, PARTS };
-
-typedef struct {
-    struct {
-        const char *name;
-        double bytes;
-    } parts[PARTS];
-    double peak;
-} memory_plan;
-
-static double batch_bytes(const cairn_fields *shapes) {
-    double bytes = 0;
-    for (int i = 0; i < shapes->count; i++)
-        bytes += (double)cairn_array_bytes(&shapes->at[i]);
-    return bytes;
-}
-
-/* Pages that are never touched take no memory, so only trained weights count for gradients and optimizer state. */
-static memory_plan plan_memory(const cairn_learner *learner) {
-    const cairn_experiment *experiment = learner->experiment;
-    double trained = (double)cairn_learner_trained_count(learner) * sizeof(float);
-    int slots = cairn_optimizer_slot_count(experiment->optimizer, experiment->optimizer_config);
-    memory_plan memory = {.parts = {
-                              [WORKSPACE] = {"workspace", (double)learner->cost.workspace_bytes},
-                              [VALUES] = {"weights", (double)learner->params->size * sizeof(float)},
-                              [GRADIENTS] = {"gradients", trained},
-                              [OPTIMIZER] = {"optimizer", trained * slots},
-                              [BATCHES] = {"batches", BATCHES_HELD * batch_bytes(&learner->batch_shapes)},
-                              [PROCESS] = {"process", PROCESS_BYTES},
-                          }};
-    for (int i = 0; i < PARTS; i++)
-        memory.peak += memory.parts[i].bytes;
-    return memory;
-}
-
-static void print_json(const cairn_learner *learner, const memory_plan *memory) {
+static void print_json(const cairn_learner *learner, const cairn_memory *memory) {
     cJSON *plan = cJSON_CreateObject();
     cJSON_AddNumberToObject(plan, "parameters", (double)cairn_params_weight_count(learner->params));
     cJSON_AddNumberToObject(plan, "trained_parameters", (double)cairn_learner_trained_count(learner));
     cJSON_AddNumberToObject(plan, "flops", learner->cost.flops);
     cJSON_AddNumberToObject(plan, "peak_bytes", memory->peak);
     cJSON *parts = cJSON_AddObjectToObject(plan, "bytes"), *modules = cJSON_AddArrayToObject(plan, "modules");
-    for (int i = 0; i < PARTS; i++)
+    for (int i = 0; i < CAIRN_MEMORY_PARTS; i++)
         cJSON_AddNumberToObject(parts, memory->parts[i].name, memory->parts[i].bytes);
     for (int i = 0; i < learner->cost.modules.count; i++) {
         const cairn_module_cost *cost = &learner->cost.modules.at[i];
@@ -65,7 +25,7 @@ static void print_json(const cairn_learner *learner, const memory_plan *memory) 
     cairn_json_print_line(plan, stdout);
 }
 
-static void print_table(const cairn_learner *learner, const memory_plan *memory) {
+static void print_table(const cairn_learner *learner, const cairn_memory *memory) {
     printf("%-32s %12s %12s\n", "module", "parameters", "GFLOP");
     for (int i = 0; i < learner->cost.modules.count; i++) {
         const cairn_module_cost *cost = &learner->cost.modules.at[i];
@@ -75,9 +35,9 @@ static void print_table(const cairn_learner *learner, const memory_plan *memory)
     printf("\nbatch        %s %s\n", input->name, cairn_shape_text(input->shape).text);
     printf("parameters   %" PRId64 " (%" PRId64 " trained)\n", cairn_params_weight_count(learner->params),
            cairn_learner_trained_count(learner));
-    printf("flops        %.4g G a training step\n", learner->cost.flops / 1e9);
+    printf("flops        %.1f G a training step\n", learner->cost.flops / 1e9);
     printf("peak_bytes   %s\n", cairn_bytes_text(memory->peak).text);
-    for (int i = 0; i < PARTS; i++)
+    for (int i = 0; i < CAIRN_MEMORY_PARTS; i++)
         printf("  %-10s %s\n", memory->parts[i].name, cairn_bytes_text(memory->parts[i].bytes).text);
 }
 
@@ -86,7 +46,7 @@ static bool print_plan(cairn_job *job, cairn_error *error) {
     cairn_learner learner = {.experiment = &job->experiment};
     bool ok = cairn_learner_plan(&learner, error);
     if (ok) {
-        memory_plan memory = plan_memory(&learner);
+        cairn_memory memory = cairn_training_memory(&learner);
         (cairn_call_flag(job->call, "--json") ? print_json : print_table)(&learner, &memory);
     }
     cairn_learner_free(&learner);

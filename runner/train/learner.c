@@ -1,6 +1,7 @@
 #include "runner/train/learner.h"
 
 #include "core/suggest.h"
+#include "runner/train/memory.h"
 #include "runner/train/weights.h"
 
 #include <fnmatch.h>
@@ -74,7 +75,8 @@ static bool draw_weights(cairn_learner *learner, cairn_error *error) {
 }
 
 bool cairn_learner_for_training(cairn_learner *learner, cairn_error *error) {
-    if (!cairn_learner_plan(learner, error) || !draw_weights(learner, error))
+    if (!cairn_learner_plan(learner, error) || !cairn_check_training_memory(learner, error) ||
+        !draw_weights(learner, error))
         return false;
     const cairn_experiment *experiment = learner->experiment;
     learner->optimizer =

@@ -75,7 +75,8 @@ TEST(only_synthetic_data_gets_the_short_first_run) {
             continue;
         cairn_experiment real =
             bind(test, "model=raftstereo", cairn_arena_printf(&test->arena, "dataset=%s", (*member)->name));
-        expect(real.trainer.steps == 100000 && real.loader.batch_size == 6 && real.trainer.clip_grad_norm == 1);
+        expect(real.trainer.steps == 100000 && real.trainer.clip_grad_norm == 1);
+        assert_int_equal(real.loader.batch_size, strcmp((*member)->name, "middlebury") ? 6 : 2);
         assert_int_equal(cairn_config_get(real.root, "model.train_iters")->integer, 16);
         assert_int_equal(cairn_config_get(real.root, "model.valid_iters")->integer, 32);
     }
