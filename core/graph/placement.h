@@ -6,7 +6,7 @@
 enum { CAIRN_BUFFER_ALIGNMENT = 64 };
 
 typedef struct {
-    size_t bytes; /* one of no bytes is left where it is */
+    size_t bytes;    /* one of no bytes is left where it is */
     int first, last; /* the steps between which it is in use, inclusive */
     size_t offset;   /* the result */
 } cairn_buffer;

@@ -134,6 +134,21 @@ TEST(buffers_in_use_together_never_overlap) {
     }
 }
 
+TEST(a_buffer_takes_the_lowest_gap_that_stays_free) {
+    enum { UNIT = CAIRN_BUFFER_ALIGNMENT };
+    static const struct {
+        size_t units;
+        int first, last;
+        size_t place;
+    } cases[] = {{4, 0, 3, 0}, {3, 3, 9, 4}, {2, 4, 6, 0}, {2, 6, 6, 2}, {1, 4, 5, 2}, {1, 0, 9, 7}, {1, 0, 2, 4}};
+    cairn_buffer buffers[CAIRN_COUNT(cases)];
+    for (int i = 0; i < CAIRN_COUNT(cases); i++)
+        buffers[i] = (cairn_buffer){cases[i].units * UNIT, cases[i].first, cases[i].last, 0};
+    assert_int_equal(cairn_place(buffers, CAIRN_COUNT(buffers)), 8 * UNIT);
+    for (int i = 0; i < CAIRN_COUNT(cases); i++)
+        assert_int_equal(buffers[i].offset, cases[i].place * UNIT);
+}
+
 TEST(a_workspace_beyond_the_machine_is_an_error) {
     cairn_workspace workspace = {0};
     expect_error(test, cairn_workspace_reserve(&workspace, (size_t)1 << 50, &test->error), "needs 1 PiB of memory");
@@ -151,6 +166,7 @@ int main(void) {
         TEST_CASE(a_view_keeps_its_base_from_being_overwritten),
         TEST_CASE(random_graphs_survive_fusion_and_memory_reuse),
         TEST_CASE(buffers_in_use_together_never_overlap),
+        TEST_CASE(a_buffer_takes_the_lowest_gap_that_stays_free),
         TEST_CASE(a_workspace_beyond_the_machine_is_an_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
