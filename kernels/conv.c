@@ -78,6 +78,11 @@ static nn_tensor *input_gradient(const nn_tensor *y, nn_tensor *dy) {
 
 /* The forward op. */
 
+/* oneDNN counts within a sample in 32 bits, and crashes where that wraps around. */
+static bool sample_is_countable(const nn_tensor *x) {
+    return (double)nn_dim(x, NN_ROWS) * (double)nn_dim(x, NN_COLUMNS) * (double)nn_dim(x, NN_CHANNELS) <= INT_MAX;
+}
+
 static bool conv_infer(nn_tensor *y) {
     const cairn_conv *c = conv_of(y);
     const nn_tensor *x = y->in[CAIRN_CONV_X], *bias = y->in[CAIRN_CONV_BIAS];
@@ -93,7 +98,8 @@ static bool conv_infer(nn_tensor *y) {
     if (c->height + 2 * c->pad < c->kernel || c->width + 2 * c->pad < c->kernel)
         return cairn_reject(y, "the kernel is larger than the padded input");
     y->shape = CAIRN_SHAPE(c->batch, cairn_conv_out_size(c, c->height), cairn_conv_out_size(c, c->width), c->out);
-    return true;
+    return (sample_is_countable(x) && sample_is_countable(y)) ||
+           cairn_reject(y, "one sample's input and result must each have fewer than 2^31 values");
 }
 
 static void conv_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {

@@ -76,6 +76,12 @@ static bool make_plan(planned_mode *p, cairn_error *error) {
     return p->plan != NULL;
 }
 
+static void blame_size(const cairn_network *network, const cairn_fields *batch, cairn_error *error) {
+    cairn_error_prefix(error, "cannot run %s on a batch of %s: ", network->model->component.name,
+                       cairn_shape_text(batch->at[0].shape).text);
+    cairn_error_advise(error, "use a smaller batch or smaller images");
+}
+
 static planned_mode *plan_for(cairn_network *network, cairn_mode mode, const cairn_fields *batch, cairn_error *error) {
     planned_mode **plans = network->plans, *p = NULL;
     int place = 0;
@@ -86,7 +92,8 @@ static planned_mode *plan_for(cairn_network *network, cairn_mode mode, const cai
         if (!cairn_task_check(network->model->task, batch, mode != CAIRN_PREDICT, error))
             return NULL;
         p = record(network, mode, batch);
-        if (!make_plan(p, error)) {
+        if (!make_plan(p, error)) { /* the model did record on its task's example */
+            blame_size(network, batch, error);
             discard(p);
             return NULL;
         }
@@ -141,9 +148,7 @@ static bool reserve(cairn_network *network, const planned_mode *p, cairn_error *
         return false;
     if (cairn_workspace_reserve(&network->workspace, p->plan->workspace_bytes, error))
         return true;
-    cairn_error_prefix(error, "cannot run %s on a batch of %s: ", network->model->component.name,
-                       cairn_shape_text(p->batch.at[0].shape).text);
-    cairn_error_advise(error, "use a smaller batch or smaller images");
+    blame_size(network, &p->batch, error);
     return false;
 }
 

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <dnnl_debug.h>
+#include <float.h>
 #include <pthread.h>
 
 enum { MAX_LAYOUTS = 4 };
@@ -65,8 +66,8 @@ static dnnl_status_t append_sum(dnnl_post_ops_t steps) {
     return dnnl_post_ops_append_sum(steps, 1, 0, dnnl_data_type_undef);
 }
 
-static dnnl_status_t append_activation(dnnl_post_ops_t steps, dnnl_alg_kind_t kind) {
-    return dnnl_post_ops_append_eltwise(steps, kind, 0, 0);
+static dnnl_status_t append_activation(dnnl_post_ops_t steps, dnnl_alg_kind_t kind, float alpha) {
+    return dnnl_post_ops_append_eltwise(steps, kind, alpha, 0);
 }
 
 static dnnl_status_t describe_conv(cairn_onednn *p, cairn_onednn_conv c, const int64_t *strides, const int64_t *pad) {
@@ -104,8 +105,8 @@ static dnnl_status_t append_sum(dnnl_post_ops_t steps) {
     return dnnl_post_ops_append_sum(steps, 1);
 }
 
-static dnnl_status_t append_activation(dnnl_post_ops_t steps, dnnl_alg_kind_t kind) {
-    return dnnl_post_ops_append_eltwise(steps, 1, kind, 0, 0);
+static dnnl_status_t append_activation(dnnl_post_ops_t steps, dnnl_alg_kind_t kind, float alpha) {
+    return dnnl_post_ops_append_eltwise(steps, 1, kind, alpha, 0);
 }
 
 static dnnl_status_t describe_conv(cairn_onednn *p, cairn_onednn_conv c, const int64_t *strides, const int64_t *pad) {
@@ -150,15 +151,22 @@ cairn_layout cairn_onednn_layout(cairn_onednn *p, cairn_shape dims, const int64_
     return add_layout(p, dims.rank, sizes, strides);
 }
 
+/* oneDNN's ReLU turns NaN into 0, which would hide an overflow behind finite results. Its leaky ReLU keeps NaN, and
+ * twice with the smallest slope, negative values underflow to zero. */
+static void append_relu(cairn_onednn *p, dnnl_post_ops_t steps) {
+    for (int i = 0; i < 2; i++)
+        TRY(p, append_activation(steps, dnnl_eltwise_relu, FLT_MIN));
+}
+
 void cairn_onednn_describe_conv(cairn_onednn *p, cairn_onednn_conv conv) {
-    static const dnnl_alg_kind_t activations[] = {
-        [CAIRN_RELU] = dnnl_eltwise_relu, [CAIRN_SIGMOID] = dnnl_eltwise_logistic, [CAIRN_TANH] = dnnl_eltwise_tanh};
     dnnl_post_ops_t steps = NULL;
     TRY(p, dnnl_post_ops_create(&steps));
     if (conv.accumulate)
         TRY(p, append_sum(steps));
-    if (conv.activation != CAIRN_LINEAR)
-        TRY(p, append_activation(steps, activations[conv.activation]));
+    if (conv.activation == CAIRN_RELU)
+        append_relu(p, steps);
+    else if (conv.activation != CAIRN_LINEAR)
+        TRY(p, append_activation(steps, conv.activation == CAIRN_TANH ? dnnl_eltwise_tanh : dnnl_eltwise_logistic, 0));
     TRY(p, dnnl_primitive_attr_set_post_ops(p->attributes, steps));
     dnnl_post_ops_destroy(steps);
     const dnnl_dims_t strides = {conv.stride, conv.stride}, pad = {conv.pad, conv.pad};
@@ -179,6 +187,14 @@ static void add_argument(cairn_onednn *p, int argument) {
     TRY(p, dnnl_memory_create(&slot->memory, cairn_onednn_chosen(p, argument), engine, DNNL_MEMORY_NONE));
 }
 
+/* A convolution's description takes tens of kilobytes, and a plan has thousands. Equal primitives share their own. */
+static void drop_descriptions(cairn_onednn *p) {
+    for (; p; p = p->earlier) {
+        dnnl_primitive_desc_destroy(p->description);
+        p->description = NULL;
+    }
+}
+
 bool cairn_onednn_build(cairn_onednn *p, const int arguments[CAIRN_ONEDNN_ARGUMENTS]) {
     TRY(p, dnnl_primitive_create(&p->primitive, p->description));
     add_argument(p, DNNL_ARG_SCRATCHPAD);
@@ -186,6 +202,7 @@ bool cairn_onednn_build(cairn_onednn *p, const int arguments[CAIRN_ONEDNN_ARGUME
         add_argument(p, arguments[i]);
     if (!p->failed)
         p->call->scratch_bytes = dnnl_memory_desc_get_size(cairn_onednn_chosen(p, DNNL_ARG_SCRATCHPAD));
+    drop_descriptions(p);
     return !p->failed;
 }
 

@@ -35,7 +35,7 @@ void cairn_onednn_describe_conv(cairn_onednn *p, cairn_onednn_conv conv);
 void cairn_onednn_describe_matmul(cairn_onednn *p, cairn_layout a, cairn_layout b, cairn_layout y);
 void cairn_onednn_describe_reorder(cairn_onednn *p, cairn_layout from, cairn_layout to);
 
-/* The layout of a described primitive's argument (DNNL_ARG_WEIGHTS); NULL after a failure. */
+/* The layout of a described primitive's argument (DNNL_ARG_WEIGHTS), valid until the build; NULL after a failure. */
 cairn_layout cairn_onednn_chosen(const cairn_onednn *p, int argument);
 
 enum { CAIRN_ONEDNN_ARGUMENTS = 4 };

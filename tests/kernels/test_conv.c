@@ -64,6 +64,40 @@ TEST(conv_absorbs_a_norm_a_sum_and_an_activation) {
     }
 }
 
+/* oneDNN's sigmoid keeps it only on processors with AVX2. */
+TEST(an_absorbed_relu_or_tanh_keeps_nan) {
+    nn_tensor *(*const activations[])(nn_tensor *) = {nn_relu, nn_tanh};
+    for (int i = 0; i < 2 * CAIRN_COUNT(activations); i++) {
+        test_rig *rig = rig_start(test);
+        int kernel = i % 2 ? 3 : 1;
+        nn_tensor *x = nn_fill(rig->graph, CAIRN_SHAPE(1, 3, 3, 17), NAN);
+        nn_tensor *y = activations[i / 2](nn_convolve(x, rig_weight(rig, 19, 17, kernel, kernel), NULL, 1, 0));
+        expect_values(rig, nn_sum(nn_below(y, INFINITY)), 0); /* counts the numbers */
+        rig_end(rig);
+    }
+}
+
+TEST(an_absorbed_relu_gives_exact_zeros) {
+    test_rig *rig = rig_start(test);
+    nn_tensor *x = rig_input(rig, CAIRN_SHAPE(1, 1, 4, 1), (float[]){-1e30F, -3, -1e-3F, 2});
+    nn_tensor *y = nn_relu(nn_convolve(x, nn_fill(rig->graph, CAIRN_SHAPE(1, 1, 1, 1), 1), NULL, 1, 0));
+    expect_values(rig, nn_below(y, 0), 0, 0, 0, 0);
+    rig_end(rig);
+}
+
+TEST(a_sample_too_large_to_count_in_32_bits_is_refused) {
+    for (int wide_input = 0; wide_input < 2; wide_input++) {
+        test_rig *rig = rig_start(test);
+        int64_t in = wide_input ? 32 : 1, out = wide_input ? 1 : 32;
+        nn_tensor *weight = rig_weight(rig, out, in, 1, 1);
+        nn_convolve(nn_fill(rig->graph, CAIRN_SHAPE(4, 8191, 8192, in), 0), weight, NULL, 1, 0);
+        assert_int_equal(rig->graph->error.status, CAIRN_OK);
+        nn_convolve(nn_fill(rig->graph, CAIRN_SHAPE(1, 8192, 8192, in), 0), weight, NULL, 1, 0);
+        expect_contains(rig->graph->error.message, "fewer than 2^31 values");
+        rig_end(rig);
+    }
+}
+
 TEST(a_recurrent_weight_is_packed_and_unpacked_once) {
     test_rig *rig = rig_start(test);
     nn_tensor *h = rig_weight(rig, 2, 3, 5, 4), *weight = rig_weight(rig, 4, 4, 3, 3);
@@ -96,6 +130,9 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(conv_matches_a_plain_loop_and_differences),
         TEST_CASE(conv_absorbs_a_norm_a_sum_and_an_activation),
+        TEST_CASE(an_absorbed_relu_or_tanh_keeps_nan),
+        TEST_CASE(an_absorbed_relu_gives_exact_zeros),
+        TEST_CASE(a_sample_too_large_to_count_in_32_bits_is_refused),
         TEST_CASE(a_recurrent_weight_is_packed_and_unpacked_once),
         TEST_CASE(a_weight_can_serve_two_sizes),
         TEST_CASE(a_weight_of_another_width_is_an_error),

@@ -197,6 +197,29 @@ TEST(prediction_keeps_any_size_and_outlives_the_plan_cache) {
     cairn_network_free(network);
 }
 
+TEST(nan_in_an_encoder_reaches_the_prediction) {
+    raftstereo_config config = small();
+    cairn_network *network = create(test, &config, true);
+    cairn_network_params(network)->values[entry(network, "fnet.conv2.bias")->offset] = NAN;
+    cairn_fields batch = random_batch(test, 1, 5, 8);
+    cairn_result result = run(test, network, CAIRN_EVALUATE, &batch);
+    expect(isnan(result.loss_sum) && isnan(*(float *)result.outputs.at[0].data));
+    cairn_network_free(network);
+}
+
+TEST(images_that_are_too_large_are_refused_with_advice) {
+    raftstereo_config config = small();
+    cairn_network *network = create(test, &config, false);
+    cairn_fields batch = random_batch(test, 1, 1, 1);
+    for (int i = 0; i < batch.count; i++)
+        batch.at[i].shape.dim[NN_ROWS] = batch.at[i].shape.dim[NN_COLUMNS] = 8192;
+    cairn_network_cost cost;
+    expect(!cairn_network_plan(network, CAIRN_TRAIN, &batch, &test->arena, &cost, &test->error));
+    expect_contains(test->error.message, "cannot run raftstereo on a batch of 1x8192x8192x3: cnet.conv1: ");
+    expect_contains(test->error.message, "smaller images");
+    cairn_network_free(network);
+}
+
 static size_t workspace(cairn_test *test, const raftstereo_config *config, cairn_mode mode, cairn_fields batch) {
     cairn_network *network = create(test, config, false);
     cairn_network_cost cost;
@@ -222,6 +245,8 @@ int main(void) {
         TEST_CASE(alt_correlation_gives_the_same_loss_and_gradients),
         TEST_CASE(the_loss_is_the_error_over_valid_pixels_below_700),
         TEST_CASE(prediction_keeps_any_size_and_outlives_the_plan_cache),
+        TEST_CASE(nan_in_an_encoder_reaches_the_prediction),
+        TEST_CASE(images_that_are_too_large_are_refused_with_advice),
         TEST_CASE(evaluation_needs_no_more_memory_for_more_iterations),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
