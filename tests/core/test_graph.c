@@ -68,6 +68,20 @@ TEST(the_schedule_ignores_the_order_of_recording) {
     assert_string_equal(schedule_text(test, true), schedule_text(test, false));
 }
 
+TEST(fusion_computes_nothing_twice) {
+    test_rig *rig = rig_start(test);
+    nn_tensor *x = rig_weight(rig, 3), *sum = nn_add(x, rig_weight(rig, 3));
+    cairn_program read_twice = rig_program(rig, nn_mul(nn_relu(sum), sum), NULL);
+    assert_int_equal(count_ops(&read_twice, "add_relu"), 0);
+
+    cairn_program kept = {.graph = rig->graph};
+    cairn_program_keep(&kept, sum);
+    cairn_program_keep(&kept, nn_relu(sum));
+    cairn_fuse(&kept);
+    assert_int_equal(count_ops(&kept, "add_relu"), 0);
+    rig_end(rig);
+}
+
 TEST(a_long_chain_runs_in_one_buffer) {
     test_rig *rig = rig_start(test);
     nn_tensor *x = nn_fill(rig->graph, CAIRN_SHAPE(16), 0);
@@ -162,6 +176,7 @@ int main(void) {
         TEST_CASE(only_weights_that_reach_the_result_get_a_gradient),
         TEST_CASE(two_weights_can_share_one_gradient),
         TEST_CASE(the_schedule_ignores_the_order_of_recording),
+        TEST_CASE(fusion_computes_nothing_twice),
         TEST_CASE(a_long_chain_runs_in_one_buffer),
         TEST_CASE(a_view_keeps_its_base_from_being_overwritten),
         TEST_CASE(random_graphs_survive_fusion_and_memory_reuse),

@@ -77,6 +77,26 @@ TEST(an_absorbed_relu_or_tanh_keeps_nan) {
     }
 }
 
+static nn_tensor *follower(test_rig *rig, nn_tensor *y, int kind) {
+    if (kind < 2) {
+        nn_tensor *gain = rig_weight(rig, 3);
+        return nn_axis_affine(y, kind ? NN_ROWS : NN_CHANNELS, gain, rig_weight(rig, 3));
+    }
+    return kind == 2 ? nn_add(y, rig_weight_of(rig, y->shape)) : nn_tanh(y);
+}
+
+TEST(conv_keeps_its_value_whatever_two_ops_follow) {
+    enum { KINDS = 4 };
+    for (int i = 0; i < KINDS * KINDS; i++) {
+        test_rig *rig = rig_start(test);
+        nn_tensor *x = rig_weight(rig, 1, 3, 5, 3), *y = nn_convolve(x, rig_weight(rig, 3, 3, 1, 1), NULL, 1, 0);
+        y = follower(rig, follower(rig, y, i / KINDS), i % KINDS);
+        rig_values(rig, y);
+        expect_gradients_match_differences(rig, y);
+        rig_end(rig);
+    }
+}
+
 TEST(an_absorbed_relu_gives_exact_zeros) {
     test_rig *rig = rig_start(test);
     nn_tensor *x = rig_input(rig, CAIRN_SHAPE(1, 1, 4, 1), (float[]){-1e30F, -3, -1e-3F, 2});
@@ -113,7 +133,10 @@ TEST(a_recurrent_weight_is_packed_and_unpacked_once) {
 TEST(a_weight_can_serve_two_sizes) {
     test_rig *rig = rig_start(test);
     nn_tensor *x = rig_weight(rig, 1, 7, 5, 3), *weight = rig_weight(rig, 3, 3, 3, 3);
-    expect_gradients_match_differences(rig, nn_convolve(nn_convolve(x, weight, NULL, 2, 1), weight, NULL, 1, 1));
+    nn_tensor *y = nn_convolve(nn_convolve(x, weight, NULL, 2, 1), weight, NULL, 1, 1);
+    cairn_program program = rig_program(rig, y, rig_noise(rig, y->shape, 1));
+    assert_int_equal(count_ops(&program, "conv_unpack"), 2); /* each size may have a layout of its own */
+    expect_gradients_match_differences(rig, y);
     rig_end(rig);
 }
 
@@ -131,6 +154,7 @@ int main(void) {
         TEST_CASE(conv_matches_a_plain_loop_and_differences),
         TEST_CASE(conv_absorbs_a_norm_a_sum_and_an_activation),
         TEST_CASE(an_absorbed_relu_or_tanh_keeps_nan),
+        TEST_CASE(conv_keeps_its_value_whatever_two_ops_follow),
         TEST_CASE(an_absorbed_relu_gives_exact_zeros),
         TEST_CASE(a_sample_too_large_to_count_in_32_bits_is_refused),
         TEST_CASE(a_recurrent_weight_is_packed_and_unpacked_once),

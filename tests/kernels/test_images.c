@@ -69,6 +69,13 @@ TEST(standardising_absorbs_relu) {
     rig_end(rig);
 }
 
+TEST(standardising_absorbs_no_other_activation) {
+    test_rig *rig = rig_start(test);
+    nn_tensor *x = rig_input(rig, CAIRN_SHAPE(1, 1, 2, 1), (float[]){3, 5});
+    expect_values(rig, nn_tanh(nn_standardise(x, 1, 0)), -0.76159416F, 0.76159416F);
+    rig_end(rig);
+}
+
 TEST(convex_upsampling_takes_the_neighbours_that_the_logits_pick) {
     enum { PATCH = 4, PIXELS = 2 };
     static const int picks[PIXELS][PATCH] = {{4, 5, 3, 4}, {3, 4, 1, 4}}; /* 4 is the pixel itself */
@@ -101,6 +108,7 @@ int main(void) {
         TEST_CASE(standardising_works_by_sample_and_group),
         TEST_CASE(standardising_gradients_match_differences),
         TEST_CASE(standardising_absorbs_relu),
+        TEST_CASE(standardising_absorbs_no_other_activation),
         TEST_CASE(convex_upsampling_takes_the_neighbours_that_the_logits_pick),
         TEST_CASE(convex_upsampling_gradients_match_differences),
     };

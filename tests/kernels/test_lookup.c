@@ -55,6 +55,7 @@ TEST(iterations_add_their_gradients_into_one_volume) {
     cairn_program program = rig_program(rig, y, rig_noise(rig, y->shape, 1));
     assert_int_equal(count_ops(&program, "add"), 0);
     expect_gradients_match_differences(rig, y);
+    expect_gradients_match_differences(rig, nn_cat(NN_CHANNELS, nn_tanh(volume), y)); /* a last term of another kind */
     rig_end(rig);
 }
 

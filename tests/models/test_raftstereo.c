@@ -197,6 +197,17 @@ TEST(prediction_keeps_any_size_and_outlives_the_plan_cache) {
     cairn_network_free(network);
 }
 
+TEST(each_mode_has_its_own_plan_for_a_shape) {
+    raftstereo_config config = small();
+    config.valid_iters = 1;
+    cairn_network *network = create(test, &config, true);
+    cairn_fields batch = random_batch(test, 1, 5, 8);
+    double evaluated = run(test, network, CAIRN_EVALUATE, &batch).loss_sum;
+    expect(run(test, network, CAIRN_TRAIN, &batch).loss_sum != evaluated && cairn_network_params(network)->gradients);
+    expect_near(run(test, network, CAIRN_EVALUATE, &batch).loss_sum, evaluated, 0);
+    cairn_network_free(network);
+}
+
 TEST(nan_in_an_encoder_reaches_the_prediction) {
     raftstereo_config config = small();
     cairn_network *network = create(test, &config, true);
@@ -245,6 +256,7 @@ int main(void) {
         TEST_CASE(alt_correlation_gives_the_same_loss_and_gradients),
         TEST_CASE(the_loss_is_the_error_over_valid_pixels_below_700),
         TEST_CASE(prediction_keeps_any_size_and_outlives_the_plan_cache),
+        TEST_CASE(each_mode_has_its_own_plan_for_a_shape),
         TEST_CASE(nan_in_an_encoder_reaches_the_prediction),
         TEST_CASE(images_that_are_too_large_are_refused_with_advice),
         TEST_CASE(evaluation_needs_no_more_memory_for_more_iterations),
