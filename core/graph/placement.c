@@ -23,10 +23,10 @@ typedef struct {
 /* Bytes that are taken. The ranges are sorted, and those that meet are joined, which keeps the list short. */
 typedef CAIRN_LIST(range) ranges;
 
-static int first_reaching(const ranges *taken, size_t offset) {
-    int low = 0, high = taken->count;
+static size_t first_reaching(const ranges *taken, size_t offset) {
+    size_t low = 0, high = (size_t)taken->count;
     while (low < high) {
-        int middle = low + (high - low) / 2;
+        size_t middle = low + (high - low) / 2;
         if (taken->at[middle].end < offset)
             low = middle + 1;
         else
@@ -36,19 +36,20 @@ static int first_reaching(const ranges *taken, size_t offset) {
 }
 
 static size_t next_gap(const ranges *taken, size_t offset, size_t bytes) {
-    for (int i = first_reaching(taken, offset); i < taken->count && taken->at[i].begin < offset + bytes; i++)
+    size_t count = (size_t)taken->count;
+    for (size_t i = first_reaching(taken, offset); i < count && taken->at[i].begin < offset + bytes; i++)
         offset = taken->at[i].end;
     return offset;
 }
 
 static void take(ranges *taken, range joined, cairn_arena *arena) {
-    int from = first_reaching(taken, joined.begin), to = from, count = taken->count;
+    size_t from = first_reaching(taken, joined.begin), to = from, count = (size_t)taken->count;
     for (; to < count && taken->at[to].begin <= joined.end; to++)
         joined = (range){MIN(joined.begin, taken->at[to].begin), MAX(joined.end, taken->at[to].end)};
     CAIRN_PUSH(arena, taken, joined); /* makes room */
-    memmove(taken->at + from + 1, taken->at + to, (size_t)(count - to) * sizeof(range));
+    memmove(taken->at + from + 1, taken->at + to, (count - to) * sizeof(range));
     taken->at[from] = joined;
-    taken->count = count + 1 - (to - from);
+    taken->count = (int)(count + 1 - (to - from));
 }
 
 /* A segment tree over the steps, so that a buffer meets a few joined ranges rather than every other buffer. A lifetime
