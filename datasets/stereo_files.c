@@ -142,5 +142,12 @@ cairn_source *cairn_stereo_files_open(const cairn_stereo_files *files, cairn_spl
                                   .name = pair_name,
                                   .read = read_pair};
     keep_split(self, held_out, arena);
+    for (int i = 0; i < count; i++) {
+        const cairn_stereo_pair *pair = &files->pairs.at[i];
+        CAIRN_PUSH(arena, &self->source.files, pair->left);
+        CAIRN_PUSH(arena, &self->source.files, pair->right);
+        if (pair->disparity)
+            CAIRN_PUSH(arena, &self->source.files, pair->disparity);
+    }
     return &self->source;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/array.h"
+#include "core/files.h"
 #include "core/random.h"
 
 /* How a benchmark averages its rates of bad pixels. */
@@ -13,6 +14,7 @@ struct cairn_source {
     int64_t count;      /* at least 1 */
     const char *notice; /* to print at the start of a run: one or more lines, with no newline at the end */
     cairn_averaging averaging;
+    cairn_names files; /* that its samples are read from, so that no output replaces one */
 
     /* Unique within the source, and usable as a file's name. */
     const char *(*name)(const cairn_source *source, int64_t index, cairn_arena *arena);

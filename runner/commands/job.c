@@ -75,6 +75,9 @@ bool cairn_job_run(cairn_job *job, cairn_job_action *action, cairn_error *error)
         return false;
     if (shown)
         return cairn_call_print_config(call, &composition, error);
+    for (int i = 0; i < composition.unheeded.count; i++)
+        fprintf(stderr, "warning: Cairn does not act on %s; trainer.logdir says where a run goes\n",
+                composition.unheeded.at[i]);
     return cairn_experiment_bind(call->arena, &composition, &job->experiment, error) && action(job, error);
 }
 

@@ -1,10 +1,14 @@
 #include "formats/hdf5.h"
 #include "runner/commands/job.h"
+#include "runner/train/checkpoint.h"
 #include "runner/train/log.h"
 
 #include <inttypes.h>
 #include <libgen.h>
 #include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 typedef struct {
@@ -12,6 +16,7 @@ typedef struct {
     const cairn_source *source;
     const char *out;
     cairn_hdf5 *file; /* NULL if `out` is a folder */
+    bool opened;
 } prediction;
 
 static bool same_file(const char *a, const char *b) {
@@ -26,10 +31,41 @@ static bool check_output(const cairn_job *job, const char *out, cairn_error *err
     if (same_file(out, cairn_job_weights(job)) || (data && same_file(out, data->text)))
         return cairn_refuse(error, "-o %s would overwrite the %s\n  choose another name", out,
                             same_file(out, cairn_job_weights(job)) ? "weights" : "data");
+    cairn_checkpoint_header header;
+    if (cairn_is_file(out) && cairn_checkpoint_read_header(job->call->arena, out, &header, &(cairn_error){0}))
+        return cairn_refuse(error, "-o %s would overwrite a checkpoint\n  choose another name", out);
+    return !cairn_is_folder(out) || cairn_refuse(error, "-o %s is a folder, but .h5 stands for a file", out);
+}
+
+static int by_name(const void *a, const void *b) {
+    return strcasecmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* A sample's outputs are OUT/NAME with one extension or another. */
+static bool spare_inputs(const cairn_source *source, const char *out, cairn_arena *arena, cairn_error *error) {
+    if (!source->files.count)
+        return true;
+    size_t count = (size_t)source->count;
+    const char **names = CAIRN_NEW(arena, const char *, count);
+    for (int64_t i = 0; i < source->count; i++)
+        names[i] = source->name(source, i, arena);
+    qsort((void *)names, count, sizeof *names, by_name);
+    for (int i = 0; i < source->files.count; i++) {
+        const char *path = source->files.at[i];
+        char *stem = basename(cairn_arena_printf(arena, "%s", path)), *dot = strrchr(stem, '.');
+        const char *namesake = cairn_arena_printf(arena, "%s/%s", out, stem);
+        if (dot)
+            *dot = '\0';
+        if (bsearch((void *)&stem, (void *)names, count, sizeof *names, by_name) && same_file(path, namesake))
+            return cairn_refuse(error, "-o %s would overwrite the input %s\n  choose another folder", out, path);
+    }
     return true;
 }
 
-static bool open_output(prediction *pass, cairn_arena *arena, cairn_error *error) {
+/* It waits for the first result, so that a bad first input leaves nothing behind. */
+static bool open_output(prediction *pass, cairn_error *error) {
+    cairn_arena *arena = pass->learner.experiment->arena;
+    pass->opened = true;
     if (!cairn_has_suffix(pass->out, ".h5"))
         return cairn_make_folders(pass->out, error);
     if (cairn_make_folders(dirname(cairn_arena_printf(arena, "%s", pass->out)), error))
@@ -61,6 +97,8 @@ static bool predict_batch(prediction *pass, const cairn_batch *batch, cairn_erro
         cairn_error_prefix(error, "cannot predict on %s: ", batch->names[0]);
         return false;
     }
+    if (!pass->opened && !open_output(pass, error))
+        return false;
     return pass->file ? write_arrays(pass, &result.outputs, error) : write_files(pass, batch, &result.outputs, error);
 }
 
@@ -79,7 +117,7 @@ static bool predict_all(prediction *pass, cairn_error *error) {
 }
 
 static bool predict_into(cairn_job *job, prediction *pass, cairn_error *error) {
-    if (!cairn_job_predictor(job, &pass->learner, error) || !open_output(pass, job->call->arena, error))
+    if (!cairn_job_predictor(job, &pass->learner, error))
         return false;
     fprintf(stderr, "%s\n", cairn_data_text(job->call->arena, pass->source));
     if (!predict_all(pass, error)) {
@@ -104,7 +142,7 @@ static bool predict(cairn_job *job, cairn_error *error) {
                                                                                    job->call->arena, error)
                                             : cairn_experiment_open(experiment, CAIRN_SPLIT_PREDICT, error);
     prediction pass = {.source = source, .out = out};
-    bool ok = source && predict_into(job, &pass, error);
+    bool ok = source && spare_inputs(source, out, job->call->arena, error) && predict_into(job, &pass, error);
     cairn_learner_free(&pass.learner);
     cairn_source_close(source);
     return ok;

@@ -87,12 +87,24 @@ static bool apply_edits(cairn_resolver *r, cairn_composition *composition, const
     return true;
 }
 
+static void note_unheeded(cairn_arena *arena, cairn_composition *composition, const cairn_config *hydra) {
+    for (int i = 0; hydra->kind == CAIRN_CONFIG_MAP && i < hydra->items.count; i++) {
+        const char *key = hydra->items.at[i]->place.key;
+        if (strcmp(key, "searchpath"))
+            CAIRN_PUSH(arena, &composition->unheeded, cairn_arena_printf(arena, "hydra.%s", key));
+    }
+    for (int i = 0; i < composition->overrides.count; i++)
+        if (!strncmp(composition->overrides.at[i].key, "hydra/", strlen("hydra/")))
+            CAIRN_PUSH(arena, &composition->unheeded, composition->overrides.at[i].key);
+}
+
 /* Moves the key `hydra` out of the root, and adds what is known only now. */
 static void finish_hydra_node(cairn_arena *arena, cairn_composition *composition, const char *name,
                               cairn_config *choices) {
     cairn_config *hydra = cairn_config_remove(composition->root, "hydra");
     if (!hydra)
         hydra = cairn_config_new(arena, CAIRN_CONFIG_MAP, runtime);
+    note_unheeded(arena, composition, hydra);
     cairn_config *task = cairn_config_new(arena, CAIRN_CONFIG_LIST, runtime);
     for (int i = 0; i < composition->overrides.count; i++)
         if (!is_hydra_setting(&composition->overrides.at[i]))

@@ -8,6 +8,7 @@ typedef struct {
     cairn_config *root;  /* a map, without the key `hydra` */
     cairn_config *hydra; /* what ${hydra:...} reads */
     cairn_overrides overrides;
+    cairn_names unheeded; /* the settings and groups of Hydra itself that were given, and that nothing acts on */
 } cairn_composition;
 
 /* Every argument is an override. The result is not yet resolved. */

@@ -52,7 +52,7 @@ static char *folder_of(const char *path, cairn_arena *arena) {
 }
 
 /* Scenes reuse their files' names, so an output's name starts at the scene's folder: "Teddy_" for two views in one
- * folder, "scene_left_" for views in two. It also keeps an output from replacing an input. */
+ * folder, "scene_left_" for views in two. */
 static const char *name_prefix(const char *left_folder, const char *right_folder, cairn_arena *arena,
                                cairn_error *error) {
     char left[PATH_MAX], right[PATH_MAX];
@@ -174,5 +174,9 @@ cairn_source *cairn_stereo_open_inputs(int count, const char *const *paths, cair
                                   .notice = cairn_arena_printf(arena, "%d stereo pair%s", pairs, pairs == 1 ? "" : "s"),
                                   .name = pair_name,
                                   .read = read_pair};
+    for (int i = 0; i < pairs; i++) {
+        CAIRN_PUSH(arena, &self->source.files, self->pairs.at[i].left);
+        CAIRN_PUSH(arena, &self->source.files, self->pairs.at[i].right);
+    }
     return &self->source;
 }

@@ -116,6 +116,34 @@ TEST(predict_takes_the_dataset_a_pair_or_two_folders) {
     cli_refused(test, "gone.png", "predict logs/raftstereo#0 view=left/a.png gone.png -o out");
 }
 
+TEST(a_bad_first_input_leaves_no_output) {
+    write_image(test, "a.png");
+    test_write(test, "b.png", "not an image");
+    assert_int_equal(cli_run(test, "predict " TINY "a.png b.png -o out").status, 1);
+    assert_int_equal(cli_run(test, "predict " TINY "a.png b.png -o out/all.h5").status, 1);
+    expect(!cli_exists(test, "out"));
+}
+
+TEST(predict_overwrites_no_input_and_no_checkpoint) {
+    write_image(test, "image_2/0_10.png");
+    write_image(test, "image_3/0_10.png");
+    cli_refused(test, "would overwrite the input", "predict dataset=kitti2015 dataset.root=. -o image_3");
+    write_image(test, "v/a.png");
+    write_image(test, "v/v_a.png");
+    cli_refused(test, "would overwrite the input v/v_a.png", "predict v/a.png v/v_a.png -o v/");
+    cli_ok(test, "predict " TINY "v/v_a.png v/a.png -o v");
+    cli_ok(test, "train " TINY "trainer.steps=1 trainer.val_first=false");
+    cli_refused(test, "would overwrite a checkpoint",
+                "predict logs/raftstereo#0 -o logs/raftstereo#0/checkpoints/step-00000001.h5");
+}
+
+TEST(settings_of_hydra_itself_get_a_warning) {
+    const char *err = cli_ok(test, "schedule hydra.run.dir=x hydra/job_logging=none").err;
+    expect_contains(err, "warning: Cairn does not act on hydra.run;");
+    expect_contains(err, "warning: Cairn does not act on hydra/job_logging;");
+    assert_string_equal(cli_ok(test, "schedule hydra.searchpath=[]").err, "");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(every_command_describes_itself),
@@ -125,6 +153,9 @@ int main(void) {
         TEST_CASE(bench_times_five_steps_unless_the_command_line_says_otherwise),
         TEST_CASE(the_peak_of_bench_leaves_out_the_process_that_started_it),
         TEST_CASE(predict_takes_the_dataset_a_pair_or_two_folders),
+        TEST_CASE(a_bad_first_input_leaves_no_output),
+        TEST_CASE(predict_overwrites_no_input_and_no_checkpoint),
+        TEST_CASE(settings_of_hydra_itself_get_a_warning),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
