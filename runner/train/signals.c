@@ -28,6 +28,9 @@ void cairn_signals_catch(void) {
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
     sigaction(SIGUSR1, &action, NULL);
+    struct sigaction hangup;
+    if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN) /* nohup asks to go on */
+        sigaction(SIGHUP, &action, NULL);
     /* Ctrl-C also ends the `tee` of a pipeline, and the next line of progress must not end us before the save. */
     sigaction(SIGPIPE, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
 }

@@ -18,6 +18,8 @@ TEST(a_bad_command_line_gets_a_suggestion) {
 TEST(a_bad_config_is_refused_before_a_logdir_is_made) {
     static const char *const cases[][2] = {
         {"optimizer.lrr=1", "optimizer.lr?"},
+        {"lr=1", "did you mean optimizer.lr?"},
+        {"trainer.batch_size=4", "did you mean dataloader.batch_size?"},
         {"+optimizer.lrr=1", "optimizer.lr?"},
         {"+optimiser.lr=1", "did you mean optimizer?"},
         {"model=raftstero", "raftstereo?"},

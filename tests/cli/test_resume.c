@@ -51,7 +51,8 @@ TEST(a_stopped_and_moved_run_ends_as_an_unbroken_one) {
 }
 
 TEST(a_run_survives_each_signal) {
-    static const int signals[] = {SIGINT, SIGTERM, SIGUSR1, SIGKILL};
+    static const int signals[] = {SIGINT, SIGTERM, SIGUSR1, SIGHUP, SIGKILL};
+    signal(SIGHUP, SIG_DFL); /* the tests may run under nohup */
     int step = 0;
     for (int i = 0; i < CAIRN_COUNT(signals); i++) {
         cli_process process = {0};
