@@ -106,8 +106,14 @@ static bool store_name(const cairn_option *option, const char *name, unsigned *i
     return false;
 }
 
+/* The folder 2011_09_26 is not 20110926. The node changes too, so that a saved config keeps the text. */
+static void turn_into_text(cairn_arena *arena, cairn_config *number) {
+    const char *text = number->spelling ? number->spelling : cairn_config_str(arena, number);
+    cairn_config_replace(number, cairn_config_text(arena, text, number->origin));
+}
+
 /* False if the value does not suit the option. */
-static bool store_item(cairn_arena *arena, const cairn_option *option, const cairn_config *value, void *item) {
+static bool store_item(cairn_arena *arena, const cairn_option *option, cairn_config *value, void *item) {
     double number = cairn_config_is_number(value) ? cairn_config_number(value) : NAN;
     bool in_range = number >= option->min && number <= option->max;
     bool wordlike = value->kind == CAIRN_CONFIG_TEXT || cairn_config_is_number(value);
@@ -126,7 +132,9 @@ static bool store_item(cairn_arena *arena, const cairn_option *option, const cai
     case NAME:
         return wordlike && store_name(option, cairn_config_str(arena, value), item);
     default:
-        *(const char **)item = cairn_config_str(arena, value);
+        if (cairn_config_is_number(value))
+            turn_into_text(arena, value);
+        *(const char **)item = value->text;
         return wordlike;
     }
 }
@@ -158,7 +166,7 @@ static bool refuse_value(cairn_arena *arena, const cairn_option *option, const c
     return false;
 }
 
-static bool store(cairn_arena *arena, const cairn_option *option, const cairn_config *value, char *field,
+static bool store(cairn_arena *arena, const cairn_option *option, cairn_config *value, char *field,
                   cairn_error *error) {
     memset(field, 0, option->bytes);
     if (types[option->type].nullable && value->kind == CAIRN_CONFIG_NULL)
@@ -218,13 +226,13 @@ static bool expect_map(const cairn_config *node, const char *key, cairn_error *e
     return false;
 }
 
-static bool fill(cairn_arena *arena, const cairn_config *root, const binding *b, void *config, cairn_error *error) {
+static bool fill(cairn_arena *arena, cairn_config *root, const binding *b, void *config, cairn_error *error) {
     const cairn_config *map = cairn_config_get(root, b->key);
     if (map && !expect_map(map, b->key, error))
         return false;
     cairn_options_preset(b->options, config);
     for (int i = 0; map && i < map->items.count; i++) {
-        const cairn_config *item = map->items.at[i];
+        cairn_config *item = map->items.at[i];
         const cairn_option *option = find_option(b->options, item->place.key);
         if (!option && !(b->target && !strcmp(item->place.key, TARGET)))
             return refuse_unknown(arena, b, item, error);
@@ -238,8 +246,8 @@ static bool fill(cairn_arena *arena, const cairn_config *root, const binding *b,
     return true;
 }
 
-bool cairn_bind(cairn_arena *arena, const cairn_config *root, const char *key, const cairn_option *options,
-                void *config, cairn_error *error) {
+bool cairn_bind(cairn_arena *arena, cairn_config *root, const char *key, const cairn_option *options, void *config,
+                cairn_error *error) {
     return fill(arena, root, &(binding){key, options, NULL}, config, error);
 }
 
@@ -284,7 +292,7 @@ static const cairn_component *find_target(cairn_arena *arena, const cairn_config
     return component;
 }
 
-bool cairn_bind_component(cairn_arena *arena, const cairn_config *root, const char *key, const cairn_registry *registry,
+bool cairn_bind_component(cairn_arena *arena, cairn_config *root, const char *key, const cairn_registry *registry,
                           cairn_bound *bound, cairn_error *error) {
     const cairn_component *component = find_target(arena, root, key, registry, error);
     if (!component)

@@ -1,13 +1,14 @@
 /* Checks a resolved config against option tables and fills the structs that they describe. Every failure is a refusal
- * with the value's origin and full key. Strings in a filled struct live as long as the arena and the config. */
+ * with the value's origin and full key. Strings in a filled struct live as long as the arena and the config.
+ * A number given for a text option becomes text, in the config too. */
 #pragma once
 
 #include "core/options.h"
 #include "runner/config/node.h"
 
 /* Fills `config` from the map at `key` in `root`. Absent options take their presets, as all do if the map is absent. */
-bool cairn_bind(cairn_arena *arena, const cairn_config *root, const char *key, const cairn_option *options,
-                void *config, cairn_error *error);
+bool cairn_bind(cairn_arena *arena, cairn_config *root, const char *key, const cairn_option *options, void *config,
+                cairn_error *error);
 
 typedef struct {
     const cairn_component *component;
@@ -16,7 +17,7 @@ typedef struct {
 
 /* Binds the map at `key`, usually the registry's group, to the member that its `_target_` names, and runs that
  * member's check. */
-bool cairn_bind_component(cairn_arena *arena, const cairn_config *root, const char *key, const cairn_registry *registry,
+bool cairn_bind_component(cairn_arena *arena, cairn_config *root, const char *key, const cairn_registry *registry,
                           cairn_bound *bound, cairn_error *error);
 
 /* The member of that name, or a refusal with a suggestion. */

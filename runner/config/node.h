@@ -36,6 +36,7 @@ struct cairn_config {
         int64_t integer;
         double real;
     };
+    const char *spelling;                      /* of an INT or FLOAT that was read from a word */
     const char *text;                          /* of TEXT and TEMPLATE */
     const struct cairn_expression *expression; /* of TEMPLATE */
     CAIRN_LIST(cairn_config *) items;          /* of LIST and MAP, in order */

@@ -85,6 +85,11 @@ static double parse_float(cairn_arena *arena, const char *word) {
     return *word == '-' ? -size : size;
 }
 
+static cairn_config *spelt(cairn_config *number, const char *word) {
+    number->spelling = word;
+    return number;
+}
+
 cairn_config *cairn_scalar(cairn_arena *arena, cairn_words words, const char *word, cairn_origin origin,
                            cairn_error *error) {
     int64_t integer;
@@ -94,10 +99,10 @@ cairn_config *cairn_scalar(cairn_arena *arena, cairn_words words, const char *wo
     case CAIRN_CONFIG_BOOL:
         return cairn_config_bool(arena, strchr("tTyY", *word) || !strcasecmp(word, "on"), origin);
     case CAIRN_CONFIG_FLOAT:
-        return cairn_config_float(arena, parse_float(arena, word), origin);
+        return spelt(cairn_config_float(arena, parse_float(arena, word), origin), word);
     case CAIRN_CONFIG_INT:
         if (parse_integer(arena, word, &integer))
-            return cairn_config_int(arena, integer, origin);
+            return spelt(cairn_config_int(arena, integer, origin), word);
         cairn_origin_error(error, origin, "the integer %.100s does not fit in 64 bits", word);
         cairn_error_advise(error, "put it in quotes if it is text");
         return NULL;

@@ -39,7 +39,7 @@ static const cairn_component kiln = {"kiln", "Fires clay", options, sizeof(kiln_
 static const cairn_registry ovens = {"oven", (const cairn_component *const[]){&kiln, NULL}};
 
 static const kiln_config *bind_text(cairn_test *test, const char *text) {
-    const cairn_config *root = resolve(test, text);
+    cairn_config *root = resolve(test, text);
     cairn_bound bound;
     return root && cairn_bind_component(&test->arena, root, "oven", &ovens, &bound, &test->error) ? bound.config : NULL;
 }
@@ -66,6 +66,17 @@ TEST(every_type_is_filled) {
     expect(config->shape == ROUND && config->size.at[1] == 6 && config->mix.at[1] == 0.5 && config->wares.count == 2);
     assert_string_equal(config->owner, "1.5");
     assert_string_equal(config->wares.at[1], "7");
+}
+
+TEST(a_number_given_for_text_keeps_its_spelling) {
+    cairn_config *root = resolve(test, "oven: {site: 2011_09_26, owner: 1.10, wares: [010, 1e-4]}");
+    kiln_config config;
+    expect_ok(test, cairn_bind(&test->arena, root, "oven", options, &config, &test->error));
+    assert_string_equal(config.site, "2011_09_26");
+    assert_string_equal(config.owner, "1.10");
+    assert_string_equal(config.wares.at[0], "010");
+    assert_string_equal(config.wares.at[1], "1e-4");
+    assert_string_equal(cairn_config_json(&test->arena, cairn_config_get(root, "oven.owner")), "\"1.10\"");
 }
 
 TEST(an_unknown_key_gets_the_closest_option) {
@@ -125,6 +136,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(absent_options_take_their_presets),
         TEST_CASE(every_type_is_filled),
+        TEST_CASE(a_number_given_for_text_keeps_its_spelling),
         TEST_CASE(an_unknown_key_gets_the_closest_option),
         TEST_CASE(unsuitable_values_are_refused),
         TEST_CASE(the_target_must_name_a_member),
