@@ -2,8 +2,8 @@
 
 #include "core/graph/workspace.h"
 
-/* The program, its libraries and the code that oneDNN generates: measured at 40 to 65 MiB, by the size of the step. */
-enum { PROCESS_BYTES = 56 << 20 };
+/* Measured: the program with its libraries, and what the graph and oneDNN keep for each op of the plan. */
+enum { PROCESS_BYTES = 42 << 20, OP_BYTES = 4 << 10 };
 
 /* The one in use, and two that the loader reads ahead. */
 enum { BATCHES_HELD = 3 };
@@ -26,7 +26,7 @@ cairn_memory cairn_training_memory(const cairn_learner *learner) {
                                {"gradients", trained},
                                {"optimizer", trained * slots},
                                {"batches", BATCHES_HELD * batch_bytes(&learner->batch_shapes)},
-                               {"process", PROCESS_BYTES},
+                               {"process", PROCESS_BYTES + (double)OP_BYTES * learner->cost.ops},
                            }};
     for (int i = 0; i < CAIRN_MEMORY_PARTS; i++)
         memory.peak += memory.parts[i].bytes;
