@@ -3,6 +3,9 @@
 
 #include "formats/pfm.h"
 
+#include <libgen.h>
+#include <string.h>
+
 typedef enum { AUTO, QUARTER, HALF, FULL } image_size;
 static const char *const size_names[] = {"auto", "Q", "H", "F", NULL};
 
@@ -16,8 +19,11 @@ typedef struct {
 static const char *scenes_folder(const middlebury_config *config, cairn_arena *arena) {
     const char *inner = cairn_arena_printf(arena, "%s/MiddEval3", config->root);
     const char *base = cairn_is_folder(inner) ? inner : config->root;
-    if (config->resolution != AUTO)
-        return cairn_arena_printf(arena, "%s/training%s", base, size_names[config->resolution]);
+    if (config->resolution != AUTO) {
+        const char *name = cairn_arena_printf(arena, "training%s", size_names[config->resolution]);
+        bool is_root = !strcmp(basename(cairn_arena_printf(arena, "%s", base)), name);
+        return is_root ? base : cairn_arena_printf(arena, "%s/%s", base, name);
+    }
     for (image_size size = QUARTER; size <= FULL; size++) {
         const char *folder = cairn_arena_printf(arena, "%s/training%s", base, size_names[size]);
         if (cairn_is_folder(folder))

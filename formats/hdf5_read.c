@@ -72,9 +72,24 @@ typedef struct {
     cairn_hdf5_info info;
 } dataset;
 
+/* The library's own error would speak only of its folder of plug-ins. */
+static bool has_filters(const dataset *set, cairn_error *error) {
+    hid_t properties = cairn_hdf5_hold(H5Dget_create_plist(set->id));
+    for (int i = 0, count = H5Pget_nfilters(properties); i < count; i++) {
+        char name[64] = "";
+        H5Z_filter_t filter = H5Pget_filter2(properties, (unsigned)i, NULL, NULL, NULL, sizeof name, name, NULL);
+        if (H5Zfilter_avail(filter) <= 0)
+            return cairn_fail(error,
+                              "%s in %s is stored with the filter %d (%s), which this HDF5 library lacks\n"
+                              "  save it with gzip compression, or with none",
+                              set->object, set->file->path, filter, name);
+    }
+    return true;
+}
+
 static bool open_dataset(const cairn_hdf5 *file, const char *object, dataset *set, cairn_error *error) {
     *set = (dataset){.file = file, .object = object, .id = cairn_hdf5_hold(H5Dopen2(file->id, object, H5P_DEFAULT))};
-    return set->id >= 0 && cairn_hdf5_inspect(file, object, set->id, &set->info, error);
+    return set->id >= 0 && cairn_hdf5_inspect(file, object, set->id, &set->info, error) && has_filters(set, error);
 }
 
 bool cairn_hdf5_describe(cairn_hdf5 *file, const char *object, cairn_hdf5_info *info, cairn_error *error) {

@@ -23,6 +23,8 @@ static const cairn_flag *find_flag(const cairn_command *command, const char *nam
     cairn_error_set(error, CAIRN_REFUSED, "%s is not a flag of `run %s`", name, command->name);
     if (!strcmp(name, "-m") || !strcmp(name, "--multirun"))
         cairn_error_advise(error, "Cairn has no sweeps: give one command for each job");
+    else if (strchr(name, '.'))
+        cairn_error_advise(error, "a key is set without dashes: %s=VALUE", name + strspn(name, "-"));
     else if (suggestion.best)
         cairn_error_advise(error, "did you mean %s?", suggestion.best);
     else

@@ -159,9 +159,9 @@ static bool read_pair(const cairn_source *source, int64_t index, cairn_random ra
 cairn_source *cairn_stereo_open_inputs(int count, const char *const *paths, cairn_arena *arena, cairn_error *error) {
     if (count < 2 || count % 2) {
         cairn_refuse(error,
-                     "stereo takes its inputs in pairs, but got %d\n"
+                     "stereo takes its inputs in pairs, but got %d, starting with %s\n"
                      "  give LEFT RIGHT: two images, or two folders of images with matching names",
-                     count);
+                     count, count ? paths[0] : "nothing");
         return NULL;
     }
     input_source *self = CAIRN_NEW(arena, input_source, 1);

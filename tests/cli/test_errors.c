@@ -6,6 +6,8 @@ TEST(a_bad_command_line_gets_a_suggestion) {
     cli_refused(test, "usage: run COMMAND", "%s", "");
     cli_refused(test, "did you mean `run train`?", "trian");
     cli_refused(test, "did you mean --json?", "plan --jsn");
+    cli_refused(test, "without dashes: optimizer.lr=VALUE", "train --optimizer.lr 1");
+    cli_refused(test, "got 3, starting with .", "predict . . . -o out");
     cli_refused(test, "-o needs a value", "predict -o");
     cli_refused(test, "add -o FOLDER", "predict");
     cli_refused(test, "--cfg takes job", "train --cfg all");

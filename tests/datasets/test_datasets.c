@@ -84,6 +84,10 @@ TEST(middlebury_validates_on_whole_scenes_of_the_smallest_size) {
     source = open_split(test, middlebury, CAIRN_SPLIT_TRAIN);
     assert_string_equal(source->name(source, 0, &test->arena), "Large");
     expect_contains(source->notice, "validates on its training pairs");
+
+    SET(middlebury, const char *, "root", test_path(test, "MiddEval3/trainingF/"));
+    source = open_split(test, middlebury, CAIRN_SPLIT_TRAIN);
+    assert_string_equal(source->name(source, 0, &test->arena), "Large");
 }
 
 TEST(a_crop_moves_all_fields_together_and_reaches_every_corner) {

@@ -1,6 +1,7 @@
 #include "formats/hdf5.h"
 #include "tests/support/test.h"
 
+#include <hdf5.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/resource.h>
@@ -72,6 +73,22 @@ TEST(appended_samples_are_read_one_at_a_time_with_conversion) {
     expect_ok(test, cairn_hdf5_read_sample(file, "/grown", 3, &into, &test->error));
     expect(row[0] == 3 && row[1] == 4 && row[2] == 255);
     expect_error(test, cairn_hdf5_read_sample(file, "/grown", 4, &into, &test->error), "no sample 4");
+    cairn_hdf5_close(file);
+}
+
+TEST(a_compression_that_the_library_lacks_is_named) {
+    const char *path = test_path(test, "packed.h5");
+    hid_t raw = H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT), properties = H5Pcreate(H5P_DATASET_CREATE);
+    hid_t space = H5Screate_simple(1, (hsize_t[]){4}, NULL);
+    H5Pset_chunk(properties, 1, (hsize_t[]){4});
+    H5Pset_filter(properties, 300, H5Z_FLAG_OPTIONAL, 0, NULL); /* 256 to 511 are kept for testing */
+    expect(H5Dclose(H5Dcreate2(raw, "left", H5T_NATIVE_UINT8, space, H5P_DEFAULT, properties, H5P_DEFAULT)) >= 0);
+    expect(H5Sclose(space) >= 0 && H5Pclose(properties) >= 0 && H5Fclose(raw) >= 0);
+
+    cairn_hdf5 *file = cairn_hdf5_open(path, &test->error);
+    expect_ok(test, file);
+    cairn_hdf5_info info;
+    expect_error(test, cairn_hdf5_describe(file, "left", &info, &test->error), "stored with the filter 300");
     cairn_hdf5_close(file);
 }
 
@@ -160,6 +177,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(what_is_written_is_read_back),
         TEST_CASE(appended_samples_are_read_one_at_a_time_with_conversion),
+        TEST_CASE(a_compression_that_the_library_lacks_is_named),
         TEST_CASE(errors_name_the_file_and_the_object),
         TEST_CASE(an_unpublished_file_leaves_nothing),
         TEST_CASE(files_hold_no_timestamps),

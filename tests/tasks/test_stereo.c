@@ -12,7 +12,7 @@ typedef struct {
 /* Images of one row. A truth of 0 is unknown. */
 static scored rows(cairn_test *test, int images, int width, const float *truth, float *predicted) {
     scored made = {.batch = cairn_batch_shapes(cairn_stereo_shapes(1, width), images),
-                   .outputs = {1, {{"disparity", CAIRN_F32, CAIRN_SHAPE(images, 1, width)}}}};
+                   .outputs = {1, {{"disparity", CAIRN_F32, CAIRN_SHAPE(images, 1, width), NULL}}}};
     made.outputs.at[0].data = predicted;
     expect_ok(test, cairn_fields_allocate(&made.batch, &test->arena, &test->error));
     cairn_stereo all = cairn_stereo_view(&made.batch);
