@@ -2,6 +2,7 @@
 
 #include "core/suggest.h"
 #include "runner/config/bind.h"
+#include "runner/config/text.h"
 
 #include <inttypes.h>
 #include <libgen.h>
@@ -17,18 +18,17 @@ static bool check_section(cairn_arena *arena, const cairn_config *node, cairn_er
     static const char *const sections[] = {"model", "dataset", "optimizer", "scheduler", "trainer", "dataloader"};
     const char *key = node->place.key;
     cairn_suggestion suggestion = {.word = key};
-    const char *all = "";
     for (int i = 0; i < CAIRN_COUNT(sections); i++) {
         if (!strcmp(key, sections[i]))
             return true;
         cairn_suggest(&suggestion, sections[i]);
-        all = cairn_arena_printf(arena, "%s%s%s", all, i ? ", " : "", sections[i]);
     }
     cairn_origin_error(error, node->origin, "nothing reads the key %s", key);
     if (suggestion.best)
         cairn_error_advise(error, "did you mean %s?", suggestion.best);
     else
-        cairn_error_advise(error, "every key lies under one of: %s", all);
+        cairn_error_advise(error, "every key lies under one of: %s",
+                           cairn_text_join(arena, sections, CAIRN_COUNT(sections), ", "));
     return false;
 }
 

@@ -19,7 +19,7 @@ static bool at_last_step(const cairn_run *run) {
 /* For log_every, val_every and save_every. */
 static bool is_due(const cairn_run *run, int every) {
     const cairn_experiment *experiment = run->experiment;
-    int64_t unit = experiment->trainer.interval == CAIRN_COUNT_EPOCHS ? experiment->schedule.steps_per_epoch : 1;
+    int64_t unit = experiment->trainer.interval == CAIRN_EACH_EPOCH ? experiment->schedule.steps_per_epoch : 1;
     int64_t step = run->progress.step;
     return every && step && (at_last_step(run) || (step % unit == 0 && step / unit % every == 0));
 }

@@ -6,7 +6,6 @@
 
 static const char *const devices[] = {"auto", "cpu", "cuda", NULL};
 static const char *const precisions[] = {"fp32", NULL};
-static const char *const intervals[] = {"step", "epoch", NULL};
 static const char *const monitor_modes[] = {"min", "max", NULL};
 
 typedef cairn_trainer_config config;
@@ -26,7 +25,8 @@ static const cairn_option options[] = {
     CAIRN_INT(config, log_every, 10, 0, CAIRN_MAX_STEPS, "time between lines of training metrics; 0 is never"),
     CAIRN_INT(config, val_every, 10000, 0, CAIRN_MAX_STEPS, "time between validations; 0 is never"),
     CAIRN_INT(config, save_every, 1000, 0, CAIRN_MAX_STEPS, "time between checkpoints; 0 saves only the last step"),
-    CAIRN_ENUM(config, interval, CAIRN_COUNT_STEPS, intervals, "what log_every, val_every and save_every count"),
+    CAIRN_ENUM(config, interval, CAIRN_EACH_STEP, cairn_interval_names,
+               "what log_every, val_every and save_every count"),
     CAIRN_BOOL(config, val_first, true, "validate before the first step, for a baseline"),
     CAIRN_INT(config, keep_last, 2, 0, CAIRN_MAX_STEPS, "checkpoints kept beside the best; 0 keeps all"),
     CAIRN_OPTIONAL_STRING(config, monitor, "the validation metric that picks best.h5; null is the task's usual one"),

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "core/options.h"
+#include "optim/rates.h"
 
 enum { CAIRN_MAX_STEPS = 1000000000, CAIRN_MAX_THREADS = 1024 };
 
 typedef enum { CAIRN_DEVICE_AUTO, CAIRN_DEVICE_CPU, CAIRN_DEVICE_CUDA } cairn_device;
 typedef enum { CAIRN_PRECISION_FP32 } cairn_precision;
-typedef enum { CAIRN_COUNT_STEPS, CAIRN_COUNT_EPOCHS } cairn_trainer_interval;
 typedef enum { CAIRN_MONITOR_MIN, CAIRN_MONITOR_MAX } cairn_monitor_mode;
 
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
     double clip_grad_norm;
     const char *logdir, *logdir_name;
     int log_every, val_every, save_every;
-    cairn_trainer_interval interval;
+    cairn_interval interval;
     bool val_first;
     int keep_last;
     const char *monitor;

@@ -1,10 +1,10 @@
 #include "runner/train/weights.h"
 
 #include "formats/safetensors.h"
+#include "runner/config/text.h"
 #include "runner/train/checkpoint.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { NAMES_SHOWN = 5 };
@@ -214,23 +214,16 @@ bool cairn_weights_load(cairn_arena *arena, const char *path, bool strict, cairn
     return ok;
 }
 
-static void list_names(FILE *text, const char *label, cairn_names names) {
+static void list_names(cairn_arena *arena, cairn_text *text, const char *label, cairn_names names) {
     for (int i = 0; i < names.count; i++)
-        fprintf(text, "\n  %s: %s", label, names.at[i]);
+        cairn_text_add(arena, text, cairn_arena_printf(arena, "\n  %s: %s", label, names.at[i]));
 }
 
 const char *cairn_weights_describe(cairn_arena *arena, const char *path, const cairn_weights_report *report) {
-    char *buffer = NULL;
-    size_t size = 0;
-    FILE *text = open_memstream(&buffer, &size);
-    if (!text)
-        abort(); /* out of memory, as in the arena */
-    fprintf(text, "loaded %d tensors from %s", report->loaded, path);
-    list_names(text, "not in the file", report->missing);
-    list_names(text, "not in the model", report->unexpected);
-    list_names(text, "skipped", report->mismatched);
-    fclose(text);
-    const char *copy = cairn_arena_printf(arena, "%s", buffer);
-    free(buffer);
-    return copy;
+    cairn_text text = {0};
+    cairn_text_add(arena, &text, cairn_arena_printf(arena, "loaded %d tensors from %s", report->loaded, path));
+    list_names(arena, &text, "not in the file", report->missing);
+    list_names(arena, &text, "not in the model", report->unexpected);
+    list_names(arena, &text, "skipped", report->mismatched);
+    return cairn_text_take(&text);
 }
