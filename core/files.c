@@ -21,18 +21,37 @@ bool cairn_is_folder(const char *path) {
     return !stat(path, &status) && S_ISDIR(status.st_mode);
 }
 
+bool cairn_same_file(const char *a, const char *b) {
+    struct stat first, second;
+    return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+char *cairn_path_stem(cairn_arena *arena, const char *path) {
+    char *stem = basename(cairn_arena_printf(arena, "%s", path)), *dot = strrchr(stem, '.');
+    if (dot)
+        *dot = '\0';
+    return stem;
+}
+
 bool cairn_has_suffix(const char *path, const char *suffix) {
     size_t length = strlen(path), suffix_length = strlen(suffix);
     return length >= suffix_length && !strcasecmp(path + length - suffix_length, suffix);
 }
 
-bool cairn_read_file(cairn_arena *arena, const char *path, size_t limit, cairn_bytes *bytes, cairn_error *error) {
+bool cairn_file_size(const char *path, size_t *size, cairn_error *error) {
     struct stat status;
     if (stat(path, &status))
         return cairn_fail(error, "cannot read %s: %s", path, strerror(errno));
     if (!S_ISREG(status.st_mode))
         return cairn_fail(error, "cannot read %s: it is not a regular file", path);
-    size_t size = (size_t)status.st_size;
+    *size = (size_t)status.st_size;
+    return true;
+}
+
+bool cairn_read_file(cairn_arena *arena, const char *path, size_t limit, cairn_bytes *bytes, cairn_error *error) {
+    size_t size;
+    if (!cairn_file_size(path, &size, error))
+        return false;
     if (size > limit)
         return cairn_fail(error, "%s has %zu bytes; the limit is %zu", path, size, limit);
     *bytes = (cairn_bytes){cairn_arena_buffer(arena, size + 1, error), size};
@@ -51,6 +70,18 @@ static int by_name(const void *a, const void *b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+cairn_names cairn_sorted_set(cairn_names names) {
+    if (!names.count)
+        return names;
+    qsort(names.at, (size_t)names.count, sizeof *names.at, by_name);
+    int kept = 1;
+    for (int i = 1; i < names.count; i++)
+        if (strcmp(names.at[i], names.at[kept - 1]))
+            names.at[kept++] = names.at[i];
+    names.count = kept;
+    return names;
+}
+
 bool cairn_list_folder(cairn_arena *arena, const char *path, cairn_names *names, cairn_error *error) {
     *names = (cairn_names){0};
     DIR *folder = opendir(path);
@@ -60,8 +91,7 @@ bool cairn_list_folder(cairn_arena *arena, const char *path, cairn_names *names,
         if (entry->d_name[0] != '.')
             CAIRN_PUSH(arena, names, cairn_arena_printf(arena, "%s", entry->d_name));
     closedir(folder);
-    if (names->count)
-        qsort(names->at, (size_t)names->count, sizeof *names->at, by_name);
+    *names = cairn_sorted_set(*names);
     return true;
 }
 

@@ -4,7 +4,6 @@
 #include "formats/image.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -24,11 +23,7 @@ static bool read_disparity(const char *path, cairn_arena *arena, cairn_array *di
     return true;
 }
 
-static int by_text(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-/* The frames of all three folders, sorted and with repeats, so that a file missing from any one is noticed. The _11
+/* The frames of all three folders, sorted, so that a file missing from any one is noticed. The _11
  * frames are for flow. */
 static bool list_frames(const char *training, cairn_arena *arena, cairn_names *frames, cairn_error *error) {
     for (int part = 0; part < CAIRN_COUNT(parts); part++) {
@@ -41,8 +36,7 @@ static bool list_frames(const char *training, cairn_arena *arena, cairn_names *f
                 CAIRN_PUSH(arena, frames,
                            cairn_arena_printf(arena, "%.*s", (int)(strlen(names.at[i]) - strlen(".png")), names.at[i]));
     }
-    if (frames->count)
-        qsort((void *)frames->at, (size_t)frames->count, sizeof *frames->at, by_text);
+    *frames = cairn_sorted_set(*frames);
     return true;
 }
 
@@ -60,8 +54,6 @@ static cairn_source *open_kitti(const cairn_dataset_request *request, cairn_aren
     if (!list_frames(files.folder, arena, &frames, error))
         return NULL;
     for (int i = 0; i < frames.count; i++) {
-        if (i && !strcmp(frames.at[i], frames.at[i - 1]))
-            continue;
         const char *paths[CAIRN_COUNT(parts)];
         for (int part = 0; part < CAIRN_COUNT(parts); part++)
             paths[part] = cairn_arena_printf(arena, "%s/%s/%s.png", files.folder, parts[part], frames.at[i]);

@@ -1,5 +1,7 @@
 #include "formats/safetensors.h"
 
+#include "core/files.h"
+
 #include <cJSON.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -7,7 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/stat.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "numbers are read in the machine's byte order");
 
@@ -184,15 +185,13 @@ static bool read_header(cairn_arena *arena, cairn_safetensors *file, int64_t fil
 
 bool cairn_safetensors_open(cairn_arena *arena, const char *path, cairn_safetensors *file, cairn_error *error) {
     *file = (cairn_safetensors){.path = path};
-    struct stat status;
-    if (stat(path, &status))
-        return cairn_fail(error, "cannot read %s: %s", path, strerror(errno));
-    if (!S_ISREG(status.st_mode))
-        return cairn_fail(error, "cannot read %s: it is not a regular file", path);
+    size_t size;
+    if (!cairn_file_size(path, &size, error))
+        return false;
     file->stream = fopen(path, "rbe");
     if (!file->stream)
         return cairn_fail(error, "cannot read %s: %s", path, strerror(errno));
-    return read_header(arena, file, status.st_size, error) && check_layout(file, error);
+    return read_header(arena, file, (int64_t)size, error) && check_layout(file, error);
 }
 
 bool cairn_safetensors_read(const cairn_safetensors *file, const cairn_safetensor *tensor, float *into,

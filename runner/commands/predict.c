@@ -7,9 +7,7 @@
 #include <libgen.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 typedef struct {
     cairn_learner learner;
@@ -19,18 +17,15 @@ typedef struct {
     bool opened;
 } prediction;
 
-static bool same_file(const char *a, const char *b) {
-    struct stat first, second;
-    return b && !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
 static bool check_output(const cairn_job *job, const char *out, cairn_error *error) {
     if (!cairn_has_suffix(out, ".h5"))
         return !cairn_is_file(out) || cairn_refuse(error, "-o %s is a file, but must be a folder or end in .h5", out);
     const cairn_config *data = cairn_config_get(job->experiment.root, "dataset.path");
-    if (same_file(out, cairn_job_weights(job)) || (data && same_file(out, data->text)))
+    const char *weights = cairn_job_weights(job);
+    bool is_weights = weights && cairn_same_file(out, weights);
+    if (is_weights || (data && data->text && cairn_same_file(out, data->text)))
         return cairn_refuse(error, "-o %s would overwrite the %s\n  choose another name", out,
-                            same_file(out, cairn_job_weights(job)) ? "weights" : "data");
+                            is_weights ? "weights" : "data");
     cairn_checkpoint_header header;
     if (cairn_is_file(out) && cairn_checkpoint_read_header(job->call->arena, out, &header, &(cairn_error){0}))
         return cairn_refuse(error, "-o %s would overwrite a checkpoint\n  choose another name", out);
@@ -52,11 +47,9 @@ static bool spare_inputs(const cairn_source *source, const char *out, cairn_aren
     qsort((void *)names, count, sizeof *names, by_name);
     for (int i = 0; i < source->files.count; i++) {
         const char *path = source->files.at[i];
-        char *stem = basename(cairn_arena_printf(arena, "%s", path)), *dot = strrchr(stem, '.');
-        const char *namesake = cairn_arena_printf(arena, "%s/%s", out, stem);
-        if (dot)
-            *dot = '\0';
-        if (bsearch((void *)&stem, (void *)names, count, sizeof *names, by_name) && same_file(path, namesake))
+        const char *stem = cairn_path_stem(arena, path);
+        const char *namesake = cairn_arena_printf(arena, "%s/%s", out, basename(cairn_arena_printf(arena, "%s", path)));
+        if (bsearch((void *)&stem, (void *)names, count, sizeof *names, by_name) && cairn_same_file(path, namesake))
             return cairn_refuse(error, "-o %s would overwrite the input %s\n  choose another folder", out, path);
     }
     return true;

@@ -4,10 +4,8 @@
 #include "runner/config/node.h"
 #include "runner/config/text.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 #define SHIPPED_CONFIGS CAIRN_SOURCE_DIR "/configs"
 #define SHIPPED_EXPERIMENTS CAIRN_SOURCE_DIR "/experiments"
@@ -15,11 +13,6 @@
 
 /* It ends the walk through a folder that links to itself. */
 enum { DEEPEST_GROUP = 4 };
-
-static bool is_same_folder(const char *a, const char *b) {
-    struct stat first, second;
-    return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
 
 static bool add_folder(cairn_arena *arena, cairn_search_path *search, const char *flag, const char *folder,
                        cairn_error *error) {
@@ -32,7 +25,7 @@ static bool add_folder(cairn_arena *arena, cairn_search_path *search, const char
 bool cairn_search_open(cairn_arena *arena, const cairn_config_source *source, cairn_search_path *search,
                        cairn_error *error) {
     *search = (cairn_search_path){0};
-    if (!source->path || is_same_folder(source->path, SHIPPED_CONFIGS)) {
+    if (!source->path || cairn_same_file(source->path, SHIPPED_CONFIGS)) {
         CAIRN_PUSH(arena, search, (cairn_search_root){SHIPPED_CONFIGS, NULL, true});
         CAIRN_PUSH(arena, search, (cairn_search_root){SHIPPED_EXPERIMENTS, "experiment", true});
     } else if (!add_folder(arena, search, "--config-path", source->path, error)) {
@@ -84,22 +77,6 @@ static cairn_names list_group(cairn_arena *arena, const cairn_search_root *root,
     return names;
 }
 
-static int by_name(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-static cairn_names sorted_set(cairn_names names) {
-    if (!names.count)
-        return names;
-    qsort(names.at, (size_t)names.count, sizeof *names.at, by_name);
-    int kept = 1;
-    for (int i = 1; i < names.count; i++)
-        if (strcmp(names.at[i], names.at[kept - 1]))
-            names.at[kept++] = names.at[i];
-    names.count = kept;
-    return names;
-}
-
 static void add_groups(cairn_arena *arena, const cairn_search_root *root, const char *parent, int depth,
                        cairn_names *groups) {
     if (*parent)
@@ -116,7 +93,7 @@ cairn_names cairn_search_groups(cairn_arena *arena, const cairn_search_path *sea
     cairn_names groups = {0};
     for (int i = 0; i < search->count; i++)
         add_groups(arena, &search->at[i], search->at[i].group ? search->at[i].group : "", 0, &groups);
-    return sorted_set(groups);
+    return cairn_sorted_set(groups);
 }
 
 static void add_options(cairn_arena *arena, const cairn_search_root *root, const char *group, cairn_names *options) {
@@ -130,7 +107,7 @@ cairn_names cairn_search_options(cairn_arena *arena, const cairn_search_path *se
     cairn_names options = {0};
     for (int i = 0; i < search->count; i++)
         add_options(arena, &search->at[i], group, &options);
-    return sorted_set(options);
+    return cairn_sorted_set(options);
 }
 
 const char *cairn_search_spelling(cairn_arena *arena, const cairn_search_path *search, const char *group,

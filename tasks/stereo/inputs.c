@@ -40,13 +40,6 @@ static const entry *sort_and_find_twin(entry *entries, int count) {
     return NULL;
 }
 
-static char *stem_of(const char *path, cairn_arena *arena) {
-    char *stem = basename(cairn_arena_printf(arena, "%s", path)), *dot = strrchr(stem, '.');
-    if (dot)
-        *dot = '\0';
-    return stem;
-}
-
 static char *folder_of(const char *path, cairn_arena *arena) {
     return dirname(cairn_arena_printf(arena, "%s", path));
 }
@@ -70,7 +63,7 @@ static const char *name_prefix(const char *left_folder, const char *right_folder
 
 static void add_pair(input_source *self, const char *prefix, const char *left, const char *right, cairn_arena *arena) {
     CAIRN_PUSH(arena, &self->pairs,
-               (pair){cairn_arena_printf(arena, "%s%s", prefix, stem_of(left, arena)), left, right});
+               (pair){cairn_arena_printf(arena, "%s%s", prefix, cairn_path_stem(arena, left)), left, right});
 }
 
 static void drop_word(char *text, const char *word) {
@@ -85,7 +78,7 @@ static bool list_images(const char *folder, cairn_arena *arena, entry_list *imag
     for (int i = 0; i < names.count; i++) {
         if (!cairn_is_image_name(names.at[i]))
             continue;
-        char *key = stem_of(names.at[i], arena);
+        char *key = cairn_path_stem(arena, names.at[i]);
         drop_word(key, "left");
         drop_word(key, "right");
         CAIRN_PUSH(arena, images, (entry){key, cairn_arena_printf(arena, "%s/%s", folder, names.at[i])});
