@@ -2,10 +2,23 @@
 #pragma once
 
 #include "runner/commands/command.h"
-#include "runner/config/compose.h"
+#include "runner/config/sweep.h"
 
 /* What the call's CAIRN_CONFIG_FLAGS say: cairn_compose(call->arena, &source, call->words, ...). */
 cairn_config_source cairn_call_source(const cairn_call *call);
 
 /* Prints it as YAML, resolved if the call has --resolve. */
 bool cairn_call_print_config(const cairn_call *call, cairn_composition *job, cairn_error *error);
+
+/* A row for the flag table of a command that can sweep. */
+#define CAIRN_MULTIRUN_FLAG                                                                                            \
+    { "--multirun", "-m", NULL, "sweep: a job for each combination of key=a,b,..." }
+
+/* The jobs that the call's words and flags ask for. */
+bool cairn_call_sweeper(const cairn_call *call, cairn_sweeper *sweeper, cairn_error *error);
+
+/* Prints the config of every job, which is what --cfg does in a sweep. */
+bool cairn_call_print_jobs(const cairn_call *call, const cairn_sweeper *sweeper, cairn_error *error);
+
+/* Prints the composition's warnings, each only once in a call, however many jobs have it. With --strict it refuses. */
+bool cairn_call_warn(cairn_call *call, const cairn_composition *job, cairn_error *error);

@@ -27,3 +27,12 @@ bool cairn_composition_resolve(cairn_arena *arena, cairn_composition *compositio
 /* The option that a group ended up with, whoever chose it, or NULL. After cairn_recompose, only a group that the
  * command line chose has one. */
 const char *cairn_composition_choice(const cairn_composition *composition, const char *group);
+
+/* A resolved copy of the setting hydra.KEY, such as "launcher". `*value` is NULL if it is absent or null. The choice
+ * hydra/launcher=NAME is cairn_composition_choice(composition, "hydra/launcher"). */
+bool cairn_composition_setting(cairn_arena *arena, const cairn_composition *composition, const char *key,
+                               cairn_config **value, cairn_error *error);
+
+/* The same for "run.dir", "sweep.dir" or "sweep.subdir", as text that is not empty. Cairn has no defaults for them. */
+bool cairn_composition_folder(cairn_arena *arena, const cairn_composition *composition, const char *key,
+                              const char **folder, cairn_error *error);

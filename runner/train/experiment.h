@@ -13,6 +13,7 @@ typedef struct {
     cairn_arena *arena;
     cairn_config *root; /* as a run saves it: see cairn_experiment_bind */
     cairn_overrides overrides;
+    const char *run_dir; /* hydra.run.dir, or NULL; always NULL for a job of a sweep */
 
     const cairn_model *model;
     const cairn_dataset *dataset;
