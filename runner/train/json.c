@@ -14,6 +14,15 @@ void cairn_json_add_scores(cJSON *object, const cairn_scores *scores) {
         cairn_json_add_float(object, scores->at[i].name, scores->at[i].value);
 }
 
+const char *cairn_json_text(cairn_arena *arena, const cJSON *object) {
+    char *printed = cJSON_Print(object);
+    if (!printed)
+        abort(); /* out of memory for bookkeeping, as in an arena */
+    const char *text = cairn_arena_printf(arena, "%s\n", printed);
+    cJSON_free(printed);
+    return text;
+}
+
 void cairn_json_print_line(cJSON *object, FILE *stream) {
     char *text = cJSON_PrintUnformatted(object);
     if (!text)

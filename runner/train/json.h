@@ -12,5 +12,8 @@ void cairn_json_add_float(cJSON *object, const char *name, double value);
 
 void cairn_json_add_scores(cJSON *object, const cairn_scores *scores);
 
+/* As a file holds it: indented, with a newline at its end. */
+const char *cairn_json_text(cairn_arena *arena, const cJSON *object);
+
 /* Prints the object as one line, and deletes it. A failed write shows in ferror(stream). */
 void cairn_json_print_line(cJSON *object, FILE *stream);

@@ -3,15 +3,12 @@
 #include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* N of a name that is PREFIX, the digits of N, and SUFFIX; otherwise -1. */
-static int64_t number_in(const char *name, const char *prefix, const char *suffix) {
+int64_t cairn_logdir_number(const char *name, const char *prefix, const char *suffix) {
     if (strncmp(name, prefix, strlen(prefix)))
         return -1;
     const char *digits = name + strlen(prefix);
@@ -19,36 +16,23 @@ static int64_t number_in(const char *name, const char *prefix, const char *suffi
     return length && length <= 18 && !strcmp(digits + length, suffix) ? strtoll(digits, NULL, 10) : -1;
 }
 
-static const char *join(cairn_arena *arena, const char *folder, const char *name) {
+const char *cairn_logdir_join(cairn_arena *arena, const char *folder, const char *name) {
     return cairn_arena_printf(arena, "%s%s%s", folder, cairn_has_suffix(folder, "/") ? "" : "/", name);
 }
 
-const char *cairn_logdir_claim(cairn_arena *arena, const char *parent, const char *name, cairn_error *error) {
-    cairn_names taken;
-    if (!cairn_make_folders(parent, error) || !cairn_list_folder(arena, parent, &taken, error))
-        return NULL;
-    const char *prefix = cairn_arena_printf(arena, "%s#", name);
-    int64_t next = 0;
-    for (int i = 0; i < taken.count; i++) {
-        int64_t number = number_in(taken.at[i], prefix, "");
-        next = number >= next ? number + 1 : next;
-    }
-    for (;; next++) {
-        const char *path = cairn_arena_printf(arena, "%s%" PRId64, join(arena, parent, prefix), next);
-        if (!mkdir(path, 0777))
-            return path;
-        if (errno != EEXIST) {
-            cairn_error_set(error, CAIRN_FAILED, "cannot make the folder %s: %s", path, strerror(errno));
-            return NULL;
-        }
-    }
+static bool has_file(const char *folder, const char *name) {
+    cairn_arena arena = {0};
+    bool found = cairn_is_file(cairn_logdir_join(&arena, folder, name));
+    cairn_arena_free(&arena);
+    return found;
 }
 
 bool cairn_is_logdir(const char *path) {
-    cairn_arena arena = {0};
-    bool found = cairn_is_file(cairn_logdir_config(&arena, path));
-    cairn_arena_free(&arena);
-    return found;
+    return has_file(path, "config.yaml");
+}
+
+bool cairn_is_sweep(const char *path) {
+    return has_file(path, "sweep.json");
 }
 
 typedef struct {
@@ -56,9 +40,14 @@ typedef struct {
     double written;
 } dated_logdir;
 
-static double time_written(const char *path) {
+/* A run that was killed at its very start has only the file that it was made with, and so has such a sweep. */
+static double time_written(cairn_arena *arena, const char *folder) {
+    static const char *const files[] = {"run.json", "summary.csv", "config.yaml", "sweep.json"};
     struct stat status;
-    return stat(path, &status) ? 0 : (double)status.st_mtim.tv_sec + 1e-9 * (double)status.st_mtim.tv_nsec;
+    for (int i = 0; i < CAIRN_COUNT(files); i++)
+        if (!stat(cairn_logdir_join(arena, folder, files[i]), &status))
+            return (double)status.st_mtim.tv_sec + 1e-9 * (double)status.st_mtim.tv_nsec;
+    return 0;
 }
 
 static int newest_first(const void *first, const void *second) {
@@ -72,53 +61,27 @@ bool cairn_logdir_list(cairn_arena *arena, const char *parent, cairn_names *logd
         return false;
     dated_logdir *dated = CAIRN_NEW(arena, dated_logdir, names.count + 1);
     for (int i = 0; i < names.count; i++) {
-        const char *path = join(arena, parent, names.at[i]);
-        dated[i] = (dated_logdir){path, time_written(join(arena, path, "run.json"))};
+        const char *path = cairn_logdir_join(arena, parent, names.at[i]);
+        dated[i] = (dated_logdir){path, time_written(arena, path)};
     }
     qsort(dated, (size_t)names.count, sizeof *dated, newest_first);
     *logdirs = (cairn_names){0};
     for (int i = 0; i < names.count; i++)
-        if (cairn_is_logdir(dated[i].path))
+        if (cairn_is_logdir(dated[i].path) || cairn_is_sweep(dated[i].path))
             CAIRN_PUSH(arena, logdirs, dated[i].path);
     return true;
 }
 
-static bool take_lock(FILE *lock, const char *logdir, cairn_error *error) {
-    if (flock(fileno(lock), LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK) {
-        char holder[HOST_NAME_MAX + 32];
-        return cairn_refuse(error, "%s is in use by %s\n  stop that run first, or wait for it to end", logdir,
-                            fgets(holder, sizeof holder, lock) ? holder : "another process");
-    }
-    char host[HOST_NAME_MAX + 1] = "";
-    gethostname(host, sizeof host - 1);
-    if (ftruncate(fileno(lock), 0) || fprintf(lock, "process %d on %s", getpid(), host) < 0 || fflush(lock))
-        return cairn_fail(error, "cannot write in %s: %s", logdir, strerror(errno));
-    return true;
-}
-
-FILE *cairn_logdir_lock(const char *logdir, cairn_error *error) {
-    cairn_arena arena = {0};
-    FILE *lock = fopen(join(&arena, logdir, ".lock"), "a+e");
-    if (!lock)
-        cairn_error_set(error, CAIRN_FAILED, "cannot write in %s: %s", logdir, strerror(errno));
-    cairn_arena_free(&arena);
-    if (lock && !take_lock(lock, logdir, error)) {
-        fclose(lock);
-        return NULL;
-    }
-    return lock;
-}
-
 const char *cairn_logdir_config(cairn_arena *arena, const char *logdir) {
-    return join(arena, logdir, "config.yaml");
+    return cairn_logdir_join(arena, logdir, "config.yaml");
 }
 
 const char *cairn_logdir_best(cairn_arena *arena, const char *logdir) {
-    return join(arena, logdir, "best.h5");
+    return cairn_logdir_join(arena, logdir, "best.h5");
 }
 
 const char *cairn_logdir_checkpoint(cairn_arena *arena, const char *logdir, int64_t step) {
-    return join(arena, logdir, cairn_arena_printf(arena, "checkpoints/step-%08" PRId64 ".h5", step));
+    return cairn_logdir_join(arena, logdir, cairn_arena_printf(arena, "checkpoints/step-%08" PRId64 ".h5", step));
 }
 
 static int rising(const void *first, const void *second) {
@@ -127,13 +90,13 @@ static int rising(const void *first, const void *second) {
 }
 
 bool cairn_logdir_steps(cairn_arena *arena, const char *logdir, cairn_steps *steps, cairn_error *error) {
-    const char *folder = join(arena, logdir, "checkpoints");
+    const char *folder = cairn_logdir_join(arena, logdir, "checkpoints");
     cairn_names names = {0};
     if (cairn_is_folder(folder) && !cairn_list_folder(arena, folder, &names, error))
         return false;
     *steps = (cairn_steps){0};
     for (int i = 0; i < names.count; i++) {
-        int64_t step = number_in(names.at[i], "step-", ".h5");
+        int64_t step = cairn_logdir_number(names.at[i], "step-", ".h5");
         if (step >= 0 && cairn_has_suffix(cairn_logdir_checkpoint(arena, logdir, step), names.at[i]))
             CAIRN_PUSH(arena, steps, step);
     }
@@ -147,7 +110,7 @@ static void remove_drafts(const char *path) {
     if (!folder)
         return;
     for (struct dirent *entry; (entry = readdir(folder));)
-        if (number_in(entry->d_name, ".step-", ".h5.draft") >= 0)
+        if (cairn_logdir_number(entry->d_name, ".step-", ".h5.draft") >= 0)
             unlinkat(dirfd(folder), entry->d_name, 0);
     closedir(folder);
 }
@@ -162,7 +125,7 @@ bool cairn_logdir_prune(const char *logdir, int keep, cairn_error *error) {
         const char *path = cairn_logdir_checkpoint(&arena, logdir, steps.at[i]);
         ok = !unlink(path) || errno == ENOENT || cairn_fail(error, "cannot remove %s: %s", path, strerror(errno));
     }
-    remove_drafts(join(&arena, logdir, "checkpoints"));
+    remove_drafts(cairn_logdir_join(&arena, logdir, "checkpoints"));
     cairn_arena_free(&arena);
     return ok;
 }

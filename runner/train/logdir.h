@@ -1,4 +1,4 @@
-/* A run's folder: its number, its lock, and the checkpoints in it. */
+/* The folders of runs and sweeps, and the checkpoints in them. To make one, see claim.h. */
 #pragma once
 
 #include "core/files.h"
@@ -6,19 +6,17 @@
 #include <stdint.h>
 #include <stdio.h>
 
-/* Makes PARENT/NAME#N, with N one above the highest there. Processes that ask at once get different ones. */
-const char *cairn_logdir_claim(cairn_arena *arena, const char *parent, const char *name, cairn_error *error);
+/* Whether the folder holds a run, and whether it holds a sweep. */
+bool cairn_is_logdir(const char *path);
+bool cairn_is_sweep(const char *path);
 
-/* The folders directly under `parent` that hold a run, the one written to last first. None if there is no `parent`. */
+/* The runs and sweeps directly under `parent`, the one written to last first. None if there is no `parent`. */
 bool cairn_logdir_list(cairn_arena *arena, const char *parent, cairn_names *logdirs, cairn_error *error);
 
-/* Whether the folder holds a run. */
-bool cairn_is_logdir(const char *path);
+/* N of a name that is PREFIX, the digits of N, and SUFFIX; otherwise -1. */
+int64_t cairn_logdir_number(const char *name, const char *prefix, const char *suffix);
 
-/* Makes this process the only writer until it closes the file returned, or ends. If another holds the lock, it is
- * refused and told who. Where the file system has no locks, it succeeds. */
-FILE *cairn_logdir_lock(const char *logdir, cairn_error *error);
-
+const char *cairn_logdir_join(cairn_arena *arena, const char *folder, const char *name);
 const char *cairn_logdir_config(cairn_arena *arena, const char *logdir);
 const char *cairn_logdir_best(cairn_arena *arena, const char *logdir);
 const char *cairn_logdir_checkpoint(cairn_arena *arena, const char *logdir, int64_t step);

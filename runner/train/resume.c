@@ -2,6 +2,7 @@
 
 #include "runner/config/print.h"
 #include "runner/config/yaml.h"
+#include "runner/train/lock.h"
 #include "runner/train/logdir.h"
 #include "runner/train/restore.h"
 #include "runner/train/signals.h"
@@ -72,7 +73,8 @@ static cairn_changes essential(const cairn_experiment *experiment, cairn_changes
 
 bool cairn_run_find_alike(const cairn_experiment *experiment, const char **logdir, cairn_error *error) {
     cairn_names logdirs;
-    if (!cairn_logdir_list(experiment->arena, experiment->trainer.logdir, &logdirs, error))
+    cairn_place place = cairn_run_place(experiment);
+    if (!cairn_claimed(experiment->arena, &place, &logdirs, error))
         return false;
     *logdir = NULL;
     for (int i = 0; !*logdir && i < logdirs.count; i++) {
@@ -168,14 +170,17 @@ static bool take_up(cairn_run *run, const cairn_changes *changes, cairn_error *e
         !cairn_restore_set_aside(experiment->arena, &restored, &run->notes, error))
         return false;
     cairn_signals_catch();
-    add_notes(run, restored.path, saved_threads, changes);
-    cairn_summary_add_resume(run->summary, &run->progress, &experiment->overrides, changes);
+    if (restored.path || saved_threads ||
+        changes->count) { /* a sweep starts its jobs this way too, with none of these */
+        add_notes(run, restored.path, saved_threads, changes);
+        cairn_summary_add_resume(run->summary, &run->progress, &experiment->overrides, changes);
+    }
     return cairn_run_go(run, error);
 }
 
 bool cairn_run_resume(cairn_run *run, const char *logdir, cairn_error *error) {
     run->logdir = logdir;
-    run->lock = cairn_logdir_lock(logdir, error);
+    run->lock = cairn_lock_folder(logdir, error);
     cairn_changes changes;
     if (!run->lock || !find_changes(run->experiment, logdir, &changes, error))
         return false;

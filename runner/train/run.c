@@ -3,7 +3,6 @@
 #include "core/clock.h"
 #include "kernels/cpu/parallel.h"
 #include "runner/config/print.h"
-#include "runner/train/logdir.h"
 #include "runner/train/signals.h"
 
 #include <string.h>
@@ -38,14 +37,8 @@ static const char *path_in(const cairn_run *run, const char *name) {
     return cairn_arena_printf(run->experiment->arena, "%s/%s", run->logdir, name);
 }
 
-static bool write_text(const char *path, const char *text, cairn_error *error) {
-    return cairn_write_file(path, text, strlen(text), error);
-}
-
-/* The config comes first: with it alone, a run that is killed now can be resumed. */
 static bool open_files(cairn_run *run, cairn_error *error) {
-    return write_text(cairn_logdir_config(run->experiment->arena, run->logdir), run->config_text, error) &&
-           (!run->overrides_text || write_text(path_in(run, "overrides.yaml"), run->overrides_text, error)) &&
+    return cairn_write_file(path_in(run, "config.yaml"), run->config_text, strlen(run->config_text), error) &&
            cairn_summary_write(run->summary, run->logdir, CAIRN_RUN_RUNNING, &run->progress, error) &&
            cairn_make_folders(path_in(run, "checkpoints"), error) &&
            cairn_log_open(&run->log, path_in(run, "train.log"), error) &&
@@ -68,29 +61,33 @@ bool cairn_run_go(cairn_run *run, cairn_error *error) {
     return ok;
 }
 
-static const char *overrides_yaml(const cairn_experiment *experiment, cairn_error *error) {
-    cairn_arena *arena = experiment->arena;
-    cairn_config *list = cairn_config_new(arena, CAIRN_CONFIG_LIST, (cairn_origin){"the command line", 0});
-    for (int i = 0; i < experiment->overrides.count; i++) {
-        const cairn_override *override = &experiment->overrides.at[i];
-        cairn_config_append(arena, list, cairn_config_text(arena, override->argument, override->origin));
-    }
+const char *cairn_overrides_yaml(cairn_arena *arena, cairn_names arguments, cairn_error *error) {
+    cairn_origin origin = {"the command line", 0};
+    cairn_config *list = cairn_config_new(arena, CAIRN_CONFIG_LIST, origin);
+    for (int i = 0; i < arguments.count; i++)
+        cairn_config_append(arena, list, cairn_config_text(arena, arguments.at[i], origin));
     return cairn_config_yaml(arena, list, error);
+}
+
+cairn_place cairn_run_place(const cairn_experiment *experiment) {
+    return (cairn_place){experiment->run_dir, experiment->trainer.logdir, experiment->trainer.logdir_name};
 }
 
 bool cairn_run_train(cairn_run *run, cairn_error *error) {
     const cairn_experiment *experiment = run->experiment;
-    const cairn_trainer_config *trainer = &experiment->trainer;
-    run->overrides_text = overrides_yaml(experiment, error);
-    if (!run->overrides_text || !cairn_run_prepare(run, trainer->threads, error) || !cairn_run_load_weights(run, error))
+    cairn_names arguments = {0};
+    for (int i = 0; i < experiment->overrides.count; i++)
+        CAIRN_PUSH(experiment->arena, &arguments, experiment->overrides.at[i].argument);
+    const char *overrides = cairn_overrides_yaml(experiment->arena, arguments, error);
+    if (!overrides || !cairn_run_prepare(run, experiment->trainer.threads, error) ||
+        !cairn_run_load_weights(run, error))
         return false;
     cairn_signals_catch();
-    run->logdir = cairn_logdir_claim(experiment->arena, trainer->logdir, trainer->logdir_name, error);
-    if (!run->logdir)
-        return false;
-    run->lock = cairn_logdir_lock(run->logdir, error);
+    cairn_place place = cairn_run_place(experiment);
+    const cairn_first_file files[] = {{"overrides.yaml", overrides}, {"config.yaml", run->config_text}, {0}};
+    run->logdir = cairn_claim(experiment->arena, &place, files, (cairn_names){0}, &run->lock, error);
     run->summary = cairn_summary_create();
-    return run->lock && cairn_run_go(run, error);
+    return run->logdir && cairn_run_go(run, error);
 }
 
 void cairn_run_close(cairn_run *run) {

@@ -2,6 +2,7 @@
  * again, loop.c trains, and announce.c tells the user. */
 #pragma once
 
+#include "runner/train/claim.h"
 #include "runner/train/learner.h"
 #include "runner/train/log.h"
 #include "runner/train/summary.h"
@@ -14,7 +15,6 @@ typedef struct {
     cairn_progress progress;
 
     const char *logdir, *config_text;
-    const char *overrides_text; /* NULL in a resume */
     FILE *lock;
     cairn_log log;
     cairn_metrics_file metrics;
@@ -32,10 +32,16 @@ bool cairn_run_train(cairn_run *run, cairn_error *error);
 /* Continues the run in `logdir`. The experiment is its saved config, with the command line's overrides. */
 bool cairn_run_resume(cairn_run *run, const char *logdir, cairn_error *error);
 
-/* The newest run under trainer.logdir that has the experiment's config, or NULL. */
+/* The newest run in its place that has the experiment's config, or NULL. */
 bool cairn_run_find_alike(const cairn_experiment *experiment, const char **logdir, cairn_error *error);
 
 void cairn_run_close(cairn_run *run);
+
+/* Where a new run goes. */
+cairn_place cairn_run_place(const cairn_experiment *experiment);
+
+/* The text of overrides.yaml. */
+const char *cairn_overrides_yaml(cairn_arena *arena, cairn_names arguments, cairn_error *error);
 
 /* The stages */
 

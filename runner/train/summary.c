@@ -2,17 +2,18 @@
 
 #include "runner/config/print.h"
 #include "runner/train/json.h"
+#include "runner/train/lock.h"
 #include "runner/train/log.h"
 #include "runner/train/options.h"
 
-#include <stdlib.h>
+#include <math.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 enum { MAX_BYTES = 64 << 20 };
 
-static const char *const states[] = {"running", "stopped", "finished", "failed"};
+const char *const cairn_run_state_names[] = {"running", "stopped", "finished", "failed", "pending", "killed"};
 
 static void add_processor(cJSON *hardware) {
     FILE *file = fopen("/proc/cpuinfo", "re");
@@ -56,7 +57,8 @@ static const char *path_in(cairn_arena *arena, const char *logdir) {
     return cairn_arena_printf(arena, "%s/run.json", logdir);
 }
 
-cJSON *cairn_summary_read(const char *logdir) {
+/* NULL if it is missing or damaged. */
+static cJSON *read_file(const char *logdir) {
     cairn_arena arena = {0};
     cairn_bytes text;
     cJSON *summary = cairn_read_file(&arena, path_in(&arena, logdir), MAX_BYTES, &text, &(cairn_error){0})
@@ -66,17 +68,33 @@ cJSON *cairn_summary_read(const char *logdir) {
     if (cJSON_IsArray(cJSON_GetObjectItem(summary, "resumes")))
         return summary;
     cJSON_Delete(summary);
-    return cairn_summary_create();
+    return NULL;
+}
+
+cJSON *cairn_summary_read(const char *logdir) {
+    cJSON *summary = read_file(logdir);
+    return summary ? summary : cairn_summary_create();
+}
+
+static double number_at(const cJSON *object, const char *name) {
+    return cJSON_GetNumberValue(cJSON_GetObjectItem(object, name));
+}
+
+static cairn_run_state state_of(const cJSON *summary) {
+    const char *name = cJSON_GetStringValue(cJSON_GetObjectItem(summary, "state"));
+    for (int state = 0; name && state < CAIRN_RUN_PENDING; state++)
+        if (!strcmp(name, cairn_run_state_names[state]))
+            return (cairn_run_state)state;
+    return CAIRN_RUN_PENDING;
 }
 
 static int count_at(const cJSON *summary, const char *name, int limit) {
-    double count = cJSON_GetNumberValue(cJSON_GetObjectItem(summary, name));
+    double count = number_at(summary, name);
     return count >= 1 && count <= limit ? (int)count : 0;
 }
 
 int cairn_summary_finished_at(const cJSON *summary) {
-    const char *state = cJSON_GetStringValue(cJSON_GetObjectItem(summary, "state"));
-    return state && !strcmp(state, states[CAIRN_RUN_FINISHED]) ? count_at(summary, "step", CAIRN_MAX_STEPS) : 0;
+    return state_of(summary) == CAIRN_RUN_FINISHED ? count_at(summary, "step", CAIRN_MAX_STEPS) : 0;
 }
 
 int cairn_summary_threads(const cJSON *summary) {
@@ -125,21 +143,52 @@ static cJSON *best_of(const cairn_progress *progress) {
     return best;
 }
 
+static bool write_file(cJSON *summary, const char *logdir, cairn_run_state state, cairn_error *error) {
+    set(summary, "state", cJSON_CreateString(cairn_run_state_names[state]));
+    cairn_arena arena = {0};
+    const char *text = cairn_json_text(&arena, summary);
+    bool ok = cairn_write_file(path_in(&arena, logdir), text, strlen(text), error);
+    cairn_arena_free(&arena);
+    return ok;
+}
+
 bool cairn_summary_write(cJSON *summary, const char *logdir, cairn_run_state state, const cairn_progress *progress,
                          cairn_error *error) {
-    set(summary, "state", cJSON_CreateString(states[state]));
     set(summary, "step", cJSON_CreateNumber((double)progress->step));
     set(summary, "best", best_of(progress));
     set(summary, "skipped_steps", cJSON_CreateNumber((double)progress->skipped_steps));
     set(summary, "seconds", cJSON_CreateNumber(progress->seconds));
     set(summary, "threads", cJSON_CreateNumber((double)progress->threads));
-    cairn_arena arena = {0};
-    char *printed = cJSON_Print(summary);
-    if (!printed)
-        abort(); /* out of memory for bookkeeping, as in an arena */
-    const char *text = cairn_arena_printf(&arena, "%s\n", printed);
-    cJSON_free(printed);
-    bool ok = cairn_write_file(path_in(&arena, logdir), text, strlen(text), error);
-    cairn_arena_free(&arena);
+    return write_file(summary, logdir, state, error);
+}
+
+bool cairn_summary_mark_failed(const char *logdir, cairn_error *error) {
+    cJSON *summary = cairn_summary_read(logdir);
+    bool ok = write_file(summary, logdir, CAIRN_RUN_FAILED, error);
+    cJSON_Delete(summary);
     return ok;
+}
+
+static cairn_progress progress_of(cairn_arena *arena, const cJSON *summary) {
+    const cJSON *best = cJSON_GetObjectItem(summary, "best");
+    const char *metric = cJSON_GetStringValue(cJSON_GetObjectItem(best, "metric"));
+    double value = number_at(best, "value"), seconds = number_at(summary, "seconds");
+    return (cairn_progress){.step = count_at(summary, "step", CAIRN_MAX_STEPS),
+                            .seconds = isfinite(seconds) ? seconds : 0,
+                            .best_metric = metric && isfinite(value) ? cairn_arena_printf(arena, "%s", metric) : NULL,
+                            .best_value = value,
+                            .best_step = count_at(best, "step", CAIRN_MAX_STEPS)};
+}
+
+/* The lock is tested on both sides of the reading, since a run may begin or end meanwhile. */
+cairn_run_status cairn_summary_status(cairn_arena *arena, const char *logdir) {
+    cairn_lock_state before = cairn_lock_test(logdir);
+    cJSON *summary = read_file(logdir);
+    cairn_run_status status = {state_of(summary), progress_of(arena, summary)};
+    cJSON_Delete(summary);
+    if (status.state == CAIRN_RUN_RUNNING && before == CAIRN_LOCK_FREE && cairn_lock_test(logdir) == CAIRN_LOCK_FREE)
+        status.state = CAIRN_RUN_KILLED;
+    else if (status.state != CAIRN_RUN_FINISHED && before == CAIRN_LOCK_HELD)
+        status.state = CAIRN_RUN_RUNNING;
+    return status;
 }

@@ -6,7 +6,18 @@
 
 #include <cJSON.h>
 
-typedef enum { CAIRN_RUN_RUNNING, CAIRN_RUN_STOPPED, CAIRN_RUN_FINISHED, CAIRN_RUN_FAILED } cairn_run_state;
+typedef enum {
+    CAIRN_RUN_RUNNING,
+    CAIRN_RUN_STOPPED,
+    CAIRN_RUN_FINISHED,
+    CAIRN_RUN_FAILED,
+    /* No run writes these two. */
+    CAIRN_RUN_PENDING, /* it has not begun */
+    CAIRN_RUN_KILLED,  /* it says that it is running, but no process holds its logdir */
+    CAIRN_RUN_STATES,
+} cairn_run_state;
+
+extern const char *const cairn_run_state_names[CAIRN_RUN_STATES];
 
 /* A value that an override changed on resume. Either side is NULL where the key is absent. */
 typedef struct {
@@ -31,3 +42,14 @@ void cairn_summary_add_resume(cJSON *summary, const cairn_progress *progress, co
 /* Brings it up to date and writes it. */
 bool cairn_summary_write(cJSON *summary, const char *logdir, cairn_run_state state, const cairn_progress *progress,
                          cairn_error *error);
+
+/* Where a run stands, as another process sees it. Of the progress it has the step, the seconds and the best. */
+typedef struct {
+    cairn_run_state state;
+    cairn_progress progress;
+} cairn_run_status;
+
+cairn_run_status cairn_summary_status(cairn_arena *arena, const char *logdir);
+
+/* For a run that ended before it could say so itself. The caller holds the logdir. */
+bool cairn_summary_mark_failed(const char *logdir, cairn_error *error);

@@ -1,51 +1,107 @@
 #include "tests/support/test.h"
 
+#include "runner/train/claim.h"
+#include "runner/train/lock.h"
 #include "runner/train/log.h"
 #include "runner/train/logdir.h"
 #include "runner/train/metrics.h"
 #include "runner/train/signals.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
-#include <sys/file.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+static const cairn_first_file files[] = {{"config.yaml", "first: 1\n"}, {0}};
+
+static const char *claim(cairn_test *test, cairn_place place) {
+    FILE *lock;
+    const char *path = cairn_claim(&test->arena, &place, files, (cairn_names){0}, &lock, &test->error);
+    if (lock)
+        fclose(lock);
+    return path;
+}
+
 TEST(a_logdir_is_numbered_one_above_the_highest) {
-    const char *logs = test_path(test, "a/logs");
-    assert_string_equal(cairn_logdir_claim(&test->arena, logs, "net", &test->error), test_path(test, "a/logs/net#0"));
+    cairn_place place = {.parent = test_path(test, "a/logs"), .name = "net"};
+    assert_string_equal(claim(test, place), test_path(test, "a/logs/net#0"));
     test_write(test, "a/logs/net#9/config.yaml", "");
     test_write(test, "a/logs/net#12.zip", "");
     test_write(test, "a/logs/network#30/config.yaml", "");
-    assert_string_equal(cairn_logdir_claim(&test->arena, logs, "net", &test->error), test_path(test, "a/logs/net#10"));
+    assert_string_equal(claim(test, place), test_path(test, "a/logs/net#10"));
 }
 
-TEST(processes_that_claim_at_once_get_different_logdirs) {
+TEST(a_named_folder_is_used_unless_it_holds_earlier_work) {
+    cairn_place place = {.wanted = test_path(test, "a/out/")};
+    assert_string_equal(claim(test, place), test_path(test, "a/out"));
+    test_write(test, "a/out/config.yaml", "earlier");
+    assert_string_equal(claim(test, place), test_path(test, "a/out#1"));
+    assert_string_equal(test_read(test, test_path(test, "a/out/config.yaml")), "earlier");
+    test_write(test, "a/other/config.yaml", "");
+    cairn_names earlier;
+    expect_ok(test, cairn_claimed(&test->arena, &place, &earlier, &test->error));
+    assert_int_equal(earlier.count, 2);
+
+    test_write(test, "here/notes.txt", "mine");
+    place.wanted = test_path(test, "here/.");
+    assert_string_equal(claim(test, place), place.wanted);
+    expect(cairn_is_logdir(place.wanted) && cairn_is_file(test_path(test, "here/notes.txt")));
+    expect_error(test, claim(test, place), "would replace or mix with");
+}
+
+static void expect_different_folders(cairn_test *test, cairn_place place, const char *parent) {
     enum { PROCESSES = 64 };
     int gate[2];
     expect(!pipe(gate));
     for (int i = 0; i < PROCESSES; i++)
         if (!fork()) {
             close(gate[1]);
-            _exit(read(gate[0], (char[1]){0}, 1) ||
-                  !cairn_logdir_claim(&test->arena, test->folder, "net", &test->error));
+            _exit(read(gate[0], (char[1]){0}, 1) || !freopen("/dev/null", "w", stderr) || !claim(test, place));
         }
     close(gate[1]);
     close(gate[0]);
     for (int i = 0, status; i < PROCESSES; i++)
         expect(wait(&status) > 0 && status == 0);
-    cairn_names names;
-    expect_ok(test, cairn_list_folder(&test->arena, test->folder, &names, &test->error));
-    assert_int_equal(names.count, PROCESSES);
+    cairn_names logdirs;
+    expect_ok(test, cairn_logdir_list(&test->arena, test_path(test, parent), &logdirs, &test->error));
+    assert_int_equal(logdirs.count, PROCESSES);
+}
+
+TEST(processes_that_claim_at_once_get_different_logdirs) {
+    expect_different_folders(test, (cairn_place){.parent = test_path(test, "a"), .name = "net"}, "a");
+    expect_different_folders(test, (cairn_place){.wanted = test_path(test, "b/12-00-00")}, "b");
+    test_write(test, "c/out/notes.txt", "");
+    expect_different_folders(test, (cairn_place){.wanted = test_path(test, "c/out")}, "c");
+}
+
+TEST(a_kill_during_a_claim_leaves_no_logdir) {
+    cairn_place place = {.parent = test->folder, .name = "net"};
+    if (!fork()) {
+        char text[4096] = {0};
+        memset(text, 'x', sizeof text - 1);
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+        setrlimit(RLIMIT_FSIZE, &(struct rlimit){1024, 1024}); /* the signal comes in the middle of the config */
+        signal(SIGXFSZ, SIG_DFL);
+        cairn_claim(&test->arena, &place, (cairn_first_file[]){{"config.yaml", text}, {0}}, (cairn_names){0},
+                    &(FILE *){0}, &test->error);
+        _exit(0);
+    }
+    int status;
+    expect(wait(&status) > 0 && WIFSIGNALED(status) && WTERMSIG(status) == SIGXFSZ);
+    assert_string_equal(claim(test, place), test_path(test, "net#0"));
 }
 
 TEST(a_logdir_has_one_writer_at_a_time) {
-    FILE *lock = cairn_logdir_lock(test->folder, &test->error);
+    FILE *lock = cairn_lock_folder(test->folder, &test->error);
     expect_ok(test, lock);
-    expect_error(test, cairn_logdir_lock(test->folder, &test->error), "is in use by process");
+    expect_error(test, cairn_lock_folder(test->folder, &test->error), "is in use by process");
+    assert_int_equal(cairn_lock_test(test->folder), CAIRN_LOCK_HELD);
     fclose(lock);
-    lock = cairn_logdir_lock(test->folder, &test->error);
+    assert_int_equal(cairn_lock_test(test->folder), CAIRN_LOCK_FREE);
+    lock = cairn_lock_folder(test->folder, &test->error);
     expect_ok(test, lock);
     fclose(lock);
 }
@@ -53,19 +109,24 @@ TEST(a_logdir_has_one_writer_at_a_time) {
 static bool locks_are_unsupported;
 
 /* Takes the place of the C library's. */
-int flock(int fd, int operation) {
+int fcntl(int fd, int cmd, ...) {
+    va_list args;
+    va_start(args, cmd);
+    void *argument = va_arg(args, void *);
+    va_end(args);
     if (!locks_are_unsupported)
-        return (int)syscall(SYS_flock, fd, operation);
+        return (int)syscall(SYS_fcntl, fd, cmd, argument);
     errno = ENOLCK;
     return -1;
 }
 
 TEST(a_file_system_without_locks_can_hold_a_run) {
     locks_are_unsupported = true;
-    FILE *lock = cairn_logdir_lock(test->folder, &test->error);
+    const char *logdir = claim(test, (cairn_place){.parent = test->folder, .name = "net"});
+    cairn_lock_state state = cairn_lock_test(test_path(test, "net#0"));
     locks_are_unsupported = false;
-    expect_ok(test, lock);
-    fclose(lock);
+    expect_ok(test, logdir);
+    assert_int_equal(state, CAIRN_LOCK_UNKNOWN);
 }
 
 TEST(pruning_keeps_the_latest_checkpoints_and_the_files_of_others) {
@@ -153,7 +214,9 @@ TEST(the_first_ctrl_c_is_noted_and_a_second_ends_the_process) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(a_logdir_is_numbered_one_above_the_highest),
+        TEST_CASE(a_named_folder_is_used_unless_it_holds_earlier_work),
         TEST_CASE(processes_that_claim_at_once_get_different_logdirs),
+        TEST_CASE(a_kill_during_a_claim_leaves_no_logdir),
         TEST_CASE(a_logdir_has_one_writer_at_a_time),
         TEST_CASE(a_file_system_without_locks_can_hold_a_run),
         TEST_CASE(pruning_keeps_the_latest_checkpoints_and_the_files_of_others),
