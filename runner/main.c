@@ -1,5 +1,5 @@
 #include "core/suggest.h"
-#include "runner/commands/command.h"
+#include "runner/commands/config.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -55,7 +55,7 @@ static bool dispatch(cairn_call *call, int count, char *const arguments[], cairn
         return false;
     if (cairn_call_flag(call, "--help")) {
         cairn_command_print_help(command);
-        return true;
+        return !cairn_command_flag(command, "--config-path") || cairn_call_print_groups(call, error);
     }
     return command->run(call, error);
 }

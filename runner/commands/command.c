@@ -11,18 +11,23 @@ static bool is_called(const cairn_flag *flag, const char *name) {
     return !strcmp(flag->name, name) || (flag->alias && !strcmp(flag->alias, name));
 }
 
-static const cairn_flag *find_flag(const cairn_command *command, const char *name, cairn_error *error) {
-    if (is_called(&help_flag, name))
-        return &help_flag;
-    cairn_suggestion suggestion = {.word = name};
-    for (const cairn_flag *flag = command->flags; flag && flag->name; flag++) {
+const cairn_flag *cairn_command_flag(const cairn_command *command, const char *name) {
+    for (const cairn_flag *flag = command->flags; flag && flag->name; flag++)
         if (is_called(flag, name))
             return flag;
+    return is_called(&help_flag, name) ? &help_flag : NULL;
+}
+
+static const cairn_flag *find_flag(const cairn_command *command, const char *name, cairn_error *error) {
+    const cairn_flag *found = cairn_command_flag(command, name);
+    if (found)
+        return found;
+    cairn_suggestion suggestion = {.word = name};
+    for (const cairn_flag *flag = command->flags; flag && flag->name; flag++)
         cairn_suggest(&suggestion, flag->name);
-    }
     cairn_error_set(error, CAIRN_REFUSED, "%s is not a flag of `run %s`", name, command->name);
     if (!strcmp(name, "-m") || !strcmp(name, "--multirun"))
-        cairn_error_advise(error, "Cairn has no sweeps: give one command for each job");
+        cairn_error_advise(error, "the commands that sweep are `run train` and `run config`");
     else if (strchr(name, '.'))
         cairn_error_advise(error, "a key is set without dashes: %s=VALUE", name + strspn(name, "-"));
     else if (suggestion.best)

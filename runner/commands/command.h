@@ -11,11 +11,16 @@ typedef struct {
 } cairn_flag;
 
 /* Rows for the table of a command that composes a config. */
+// clang-format off
 #define CAIRN_CONFIG_FLAGS                                                                                             \
     {"--config-path", "-cp", "DIR", "compose from this folder in place of Cairn's configs/"},                          \
-        {"--config-name", "-cn", "NAME", "the primary config (default: train)"}, {                                     \
-        "--config-dir", "-cd", "DIR", "a further folder to look for configs in"                                        \
-    }
+    {"--config-name", "-cn", "NAME", "the primary config (default: train)"},                                           \
+    {"--config-dir", "-cd", "DIR", "a further folder to look for configs in"},                                         \
+    {"--cfg", "-c", "job|hydra|all", "print the config, Hydra's settings or both, and do nothing else"},               \
+    {"--package", "-p", "KEY", "print only what lies under this key"},                                                 \
+    {"--resolve", NULL, NULL, "print each ${...} as its value"},                                                       \
+    {"--strict", NULL, NULL, "refuse a config that draws a warning"}
+// clang-format on
 
 typedef struct {
     const cairn_flag *flag;
@@ -27,7 +32,8 @@ typedef struct {
     cairn_arena *arena; /* lives until the process ends */
     cairn_names words;  /* all that is not a flag, in order */
     CAIRN_LIST(cairn_given_flag) flags;
-    int signal; /* a command that stopped cleanly on a signal sets it; the process exits with 128 + it */
+    cairn_names warned; /* the warnings that were printed */
+    int signal;         /* a command that stopped cleanly on a signal sets it; the process exits with 128 + it */
 } cairn_call;
 
 typedef struct {
@@ -47,6 +53,9 @@ bool cairn_call_parse(cairn_call *call, const cairn_command *command, int count,
 
 /* The value of the flag with this long name, "" for a switch, or NULL if it was not given. */
 const char *cairn_call_flag(const cairn_call *call, const char *name);
+
+/* The flag of that name or alias, or NULL. */
+const cairn_flag *cairn_command_flag(const cairn_command *command, const char *name);
 
 void cairn_command_print_help(const cairn_command *command);
 

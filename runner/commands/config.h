@@ -7,7 +7,10 @@
 /* What the call's CAIRN_CONFIG_FLAGS say: cairn_compose(call->arena, &source, call->words, ...). */
 cairn_config_source cairn_call_source(const cairn_call *call);
 
-/* Prints it as YAML, resolved if the call has --resolve. */
+/* Refuses --resolve and --package without --cfg. */
+bool cairn_call_check_cfg(const cairn_call *call, cairn_error *error);
+
+/* Prints it as --cfg, --package and --resolve say. */
 bool cairn_call_print_config(const cairn_call *call, cairn_composition *job, cairn_error *error);
 
 /* A row for the flag table of a command that can sweep. */
@@ -18,7 +21,10 @@ bool cairn_call_print_config(const cairn_call *call, cairn_composition *job, cai
 bool cairn_call_sweeper(const cairn_call *call, cairn_sweeper *sweeper, cairn_error *error);
 
 /* Prints the config of every job, which is what --cfg does in a sweep. */
-bool cairn_call_print_jobs(const cairn_call *call, const cairn_sweeper *sweeper, cairn_error *error);
+bool cairn_call_print_jobs(cairn_call *call, const cairn_sweeper *sweeper, cairn_error *error);
 
 /* Prints the composition's warnings, each only once in a call, however many jobs have it. With --strict it refuses. */
 bool cairn_call_warn(cairn_call *call, const cairn_composition *job, cairn_error *error);
+
+/* Prints the groups of the call's config tree, each with its options. */
+bool cairn_call_print_groups(const cairn_call *call, cairn_error *error);

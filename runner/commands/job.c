@@ -62,22 +62,18 @@ bool cairn_job_take_run(cairn_job *job, bool takes_inputs, cairn_error *error) {
 }
 
 bool cairn_job_run(cairn_job *job, cairn_job_action *action, cairn_error *error) {
-    const cairn_call *call = job->call;
-    const char *shown = cairn_call_flag(call, "--cfg");
-    if (shown && strcmp(shown, "job"))
-        return cairn_refuse(error, "--cfg takes job, not %s", shown);
-    if (!shown && cairn_call_flag(call, "--resolve"))
-        return cairn_refuse(error, "--resolve goes with --cfg job");
+    cairn_call *call = job->call;
+    if (!cairn_call_check_cfg(call, error))
+        return false;
     cairn_config_source source = cairn_call_source(call);
     cairn_composition composition;
     if (job->saved ? !cairn_recompose(call->arena, &source, job->saved, job->overrides, &composition, error)
                    : !cairn_compose(call->arena, &source, job->overrides, &composition, error))
         return false;
-    if (shown)
+    if (!cairn_call_warn(call, &composition, error))
+        return false;
+    if (cairn_call_flag(call, "--cfg"))
         return cairn_call_print_config(call, &composition, error);
-    for (int i = 0; i < composition.unheeded.count; i++)
-        fprintf(stderr, "warning: Cairn does not act on %s; trainer.logdir says where a run goes\n",
-                composition.unheeded.at[i]);
     return cairn_experiment_bind(call->arena, &composition, &job->experiment, error) && action(job, error);
 }
 

@@ -5,10 +5,7 @@
 #include "runner/train/learner.h"
 
 /* Rows for the flag table of such a command. */
-#define CAIRN_JOB_FLAGS                                                                                                \
-    CAIRN_CONFIG_FLAGS, {"--cfg", "-c", "job", "print the config and do nothing else"}, {                              \
-        "--resolve", NULL, NULL, "with --cfg, give each ${...} its value"                                              \
-    }
+#define CAIRN_JOB_FLAGS CAIRN_CONFIG_FLAGS
 
 /* Start it as {.call = call}. */
 typedef struct {

@@ -4,11 +4,9 @@
 #include "models/model.h"
 #include "optim/optimizer.h"
 #include "optim/scheduler.h"
-#include "runner/commands/command.h"
+#include "runner/commands/config.h"
 #include "runner/config/bind.h"
 #include "runner/config/print.h"
-#include "runner/config/search.h"
-#include "runner/config/text.h"
 #include "runner/train/options.h"
 
 #include <stdio.h>
@@ -50,21 +48,6 @@ static void print_options(cairn_arena *arena, const char *group, const cairn_com
     }
 }
 
-/* Files need not be components: a recipe, or a variant of a model. */
-static bool print_config_files(cairn_arena *arena, cairn_error *error) {
-    cairn_search_path search;
-    if (!cairn_search_open(arena, &(cairn_config_source){0}, &search, error))
-        return false;
-    puts("\nconfig files, chosen with GROUP=OPTION");
-    cairn_names names = cairn_search_groups(arena, &search);
-    for (int i = 0; i < names.count; i++) {
-        cairn_names options = cairn_search_options(arena, &search, names.at[i]);
-        if (options.count)
-            printf("  %-18s %s\n", names.at[i], cairn_text_join(arena, options.at, options.count, ", "));
-    }
-    return true;
-}
-
 static const listed_group *find_group(const char *name, cairn_error *error) {
     cairn_suggestion suggestion = {.word = name};
     for (int i = 0; i < CAIRN_COUNT(groups); i++) {
@@ -85,7 +68,7 @@ static bool list(cairn_call *call, cairn_error *error) {
     if (!words.count) {
         for (int i = 0; i < CAIRN_COUNT(groups); i++)
             print_members(&groups[i]);
-        return print_config_files(call->arena, error);
+        return cairn_call_print_groups(call, error);
     }
     const listed_group *group = find_group(words.at[0], error);
     if (!group)

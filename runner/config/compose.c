@@ -1,20 +1,18 @@
 #include "runner/config/compose.h"
 
 #include "runner/config/defaults.h"
+#include "runner/config/hydra.h"
 #include "runner/config/merge.h"
+#include "runner/config/siblings.h"
 
-#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
-static const cairn_origin runtime = {"the hydra node", 0};
+enum { MOST_WARNINGS = 50, MOST_SEARCHED = 256 };
 
 static const char *primary_name(const cairn_config_source *source) {
     return source->name ? source->name : "train";
-}
-
-static bool is_hydra_setting(const cairn_override *override) {
-    return !strncmp(override->key, "hydra.", strlen("hydra."));
 }
 
 /* The search path */
@@ -34,29 +32,43 @@ static bool extend_search_path(cairn_resolver *r, const cairn_document *primary,
     for (int i = 0; ok && i < folders->items.count; i++) {
         const char *folder = folders->items.at[i]->text;
         ok = folder;
-        if (ok && !strncmp(folder, "file://", strlen("file://")))
-            folder += strlen("file://");
-        CAIRN_PUSH(r->arena, search, (cairn_search_root){.folder = folder});
+        if (ok)
+            cairn_search_add(r->arena, search,
+                             folder + (strncmp(folder, "file://", strlen("file://")) ? 0 : strlen("file://")));
     }
-    return ok ||
-           cairn_refuse_at(r->error, listed->origin, "hydra.searchpath must be a list, such as [file://my/configs]");
+    return (ok && folders->items.count <= MOST_SEARCHED) ||
+           cairn_refuse_at(r->error, listed->origin,
+                           "hydra.searchpath must be a list of up to %d folders, such as [file://my/configs]",
+                           MOST_SEARCHED);
 }
 
-static bool load_primary(cairn_arena *arena, const cairn_search_path *search, const char *name, cairn_document *primary,
-                         cairn_error *error) {
+static const cairn_document *load_primary(cairn_arena *arena, const cairn_search_path *search, const char *name,
+                                          cairn_documents *files, cairn_error *error) {
     const char *file = cairn_search_file(arena, search, name);
     if (file)
-        return cairn_document_load(arena, file, primary, error);
+        return cairn_document_load(files, file, error);
     cairn_error_set(error, CAIRN_REFUSED, "there is no primary config %s; -cn names another", name);
     cairn_search_advise(arena, search, name, error);
-    return false;
+    return NULL;
+}
+
+bool cairn_source_search_path(cairn_arena *arena, const cairn_config_source *source, cairn_search_path *search,
+                              cairn_error *error) {
+    if (!cairn_search_open(arena, source, search, error))
+        return false;
+    cairn_resolver r = {.arena = arena, .error = &(cairn_error){0}};
+    const cairn_document *primary =
+        load_primary(arena, search, primary_name(source), &(cairn_documents){.arena = arena}, r.error);
+    if (primary)
+        extend_search_path(&r, primary, &(cairn_overrides){0}, search);
+    return true;
 }
 
 /* Merging and editing */
 
 static bool merge_layer(cairn_resolver *r, cairn_config *root, const cairn_layer *layer) {
     cairn_config *placed = cairn_config_new(r->arena, CAIRN_CONFIG_MAP, layer->body->origin);
-    cairn_config_set(r->arena, placed, layer->package, layer->body);
+    cairn_config_set(r->arena, placed, layer->scope->package, cairn_config_copy(r->arena, layer->body));
     const cairn_config *search_path = cairn_config_get(placed, "hydra.searchpath");
     if (search_path && !layer->primary)
         return cairn_refuse_at(r->error, search_path->origin, "only the primary config may set hydra.searchpath");
@@ -77,74 +89,60 @@ static void suggest_group(cairn_resolver *r, const cairn_config *root, const cai
 static bool apply_edits(cairn_resolver *r, cairn_composition *composition, const cairn_config *choices) {
     for (int i = 0; i < composition->overrides.count; i++) {
         cairn_override override = composition->overrides.at[i];
-        if (is_hydra_setting(&override) && override.value) /* Hydra has a default for each, and Cairn none */
+        bool is_setting = cairn_override_is_setting(&override);
+        if (is_setting && override.value) /* Hydra has a default for each, and Cairn none */
             override.action = CAIRN_OVERRIDE_FORCE;
-        if (!override.chooses && !cairn_config_edit(r, composition->root, &override)) {
+        if (override.action == CAIRN_OVERRIDE_DELETE && !override.chooses)
+            composition->overrides.at[i].deleted = cairn_config_get(composition->root, override.key);
+        if (override.chooses || cairn_config_edit(r, composition->root, &override))
+            continue;
+        if (composition->job != CAIRN_OUTLINE || is_setting) {
             suggest_group(r, composition->root, choices, override.key);
             return false;
         }
+        *r->error = (cairn_error){0}; /* the key may come with an option that the sweep chooses */
     }
     return true;
 }
 
-static void note_unheeded(cairn_arena *arena, cairn_composition *composition, const cairn_config *hydra) {
-    for (int i = 0; hydra->kind == CAIRN_CONFIG_MAP && i < hydra->items.count; i++) {
-        const char *key = hydra->items.at[i]->place.key;
-        if (strcmp(key, "searchpath"))
-            CAIRN_PUSH(arena, &composition->unheeded, cairn_arena_printf(arena, "hydra.%s", key));
-    }
-    for (int i = 0; i < composition->overrides.count; i++)
-        if (!strncmp(composition->overrides.at[i].key, "hydra/", strlen("hydra/")))
-            CAIRN_PUSH(arena, &composition->unheeded, composition->overrides.at[i].key);
+cairn_composer cairn_composer_start(cairn_arena *arena, const cairn_config_source *source) {
+    return (cairn_composer){.source = *source, .files = {.arena = arena}, .now = time(NULL)};
 }
 
-/* Moves the key `hydra` out of the root, and adds what is known only now. */
-static void finish_hydra_node(cairn_arena *arena, cairn_composition *composition, const char *name,
-                              cairn_config *choices) {
-    cairn_config *hydra = cairn_config_remove(composition->root, "hydra");
-    if (!hydra)
-        hydra = cairn_config_new(arena, CAIRN_CONFIG_MAP, runtime);
-    note_unheeded(arena, composition, hydra);
-    cairn_config *task = cairn_config_new(arena, CAIRN_CONFIG_LIST, runtime);
-    for (int i = 0; i < composition->overrides.count; i++)
-        if (!is_hydra_setting(&composition->overrides.at[i]))
-            cairn_config_append(arena, task, cairn_config_text(arena, composition->overrides.at[i].argument, runtime));
-    cairn_config_set(arena, hydra, "overrides.task", task);
-    cairn_config_set(arena, hydra, "job.config_name", cairn_config_text(arena, name, runtime));
-    cairn_config_set(arena, hydra, "runtime.choices", choices);
-    char *folder = cairn_arena_alloc(arena, PATH_MAX);
-    if (getcwd(folder, PATH_MAX))
-        cairn_config_set(arena, hydra, "runtime.cwd", cairn_config_text(arena, folder, runtime));
-    hydra->place = (struct cairn_config_place){.parent = composition->root, .key = "hydra"}; /* for its references */
-    composition->hydra = hydra;
-}
-
-static bool compose_parsed(cairn_arena *arena, const cairn_config_source *source, cairn_composition *composition,
-                           cairn_error *error) {
-    const char *name = primary_name(source);
-    cairn_resolver r = {.arena = arena, .error = error};
-    cairn_search_path search;
-    cairn_document primary;
-    cairn_defaults defaults;
-    if (!cairn_search_open(arena, source, &search, error) || !load_primary(arena, &search, name, &primary, error) ||
-        !extend_search_path(&r, &primary, &composition->overrides, &search) ||
-        !cairn_defaults_expand(arena, &search, name, &primary, &composition->overrides, &defaults, error))
+bool cairn_composer_run(cairn_arena *arena, cairn_composer *composer, cairn_overrides overrides, int job,
+                        cairn_composition *composition, cairn_error *error) {
+    *composition = (cairn_composition){.overrides = overrides, .job = job, .now = composer->now};
+    const char *name = primary_name(&composer->source);
+    cairn_resolver r = cairn_composition_resolver(arena, composition, error);
+    cairn_search_path *search = &composition->search;
+    cairn_defaults defaults = {.search = search, .documents = &composer->files, .outline = job == CAIRN_OUTLINE};
+    if (!cairn_search_open(arena, &composer->source, search, error))
         return false;
-    composition->root = cairn_config_new(arena, CAIRN_CONFIG_MAP, primary.body->origin);
+    const cairn_document *primary = load_primary(arena, search, name, &composer->files, error);
+    if (!primary || !extend_search_path(&r, primary, &overrides, search) ||
+        !cairn_defaults_expand(arena, name, primary, &composition->overrides, &defaults, error))
+        return false;
+    composition->root = cairn_config_new(arena, CAIRN_CONFIG_MAP, primary->body->origin);
     for (int i = 0; i < defaults.layers.count; i++)
         if (!merge_layer(&r, composition->root, &defaults.layers.at[i]))
             return false;
     if (!apply_edits(&r, composition, defaults.choices))
         return false;
-    finish_hydra_node(arena, composition, name, defaults.choices);
-    return true;
+    cairn_warn_of_siblings(arena, composition, &defaults.layers);
+    return cairn_hydra_finish(arena, composition, name, defaults.choices, error);
+}
+
+static bool parse_single_run(cairn_arena *arena, cairn_names arguments, cairn_overrides *overrides,
+                             cairn_error *error) {
+    return cairn_overrides_parse(arena, arguments, overrides, error) && cairn_overrides_refuse_sweeps(overrides, error);
 }
 
 bool cairn_compose(cairn_arena *arena, const cairn_config_source *source, cairn_names arguments,
                    cairn_composition *composition, cairn_error *error) {
-    *composition = (cairn_composition){0};
-    return cairn_overrides_parse(arena, arguments, &composition->overrides, error) &&
-           compose_parsed(arena, source, composition, error);
+    cairn_composer composer = cairn_composer_start(arena, source);
+    cairn_overrides overrides;
+    return parse_single_run(arena, arguments, &overrides, error) &&
+           cairn_composer_run(arena, &composer, overrides, CAIRN_SINGLE_RUN, composition, error);
 }
 
 /* Saved configs */
@@ -207,8 +205,10 @@ static bool replace_chosen_nodes(cairn_arena *arena, const cairn_config_source *
         return false;
     choose_saved_components(arena, &search, composition->root, &fresh.overrides);
     int first = fresh.overrides.count;
+    cairn_composer composer = cairn_composer_start(arena, source);
     bool ok = mark_choices(arena, &search, composition, &fresh.overrides, error) &&
-              (fresh.overrides.count == first || compose_parsed(arena, source, &fresh, error));
+              (fresh.overrides.count == first ||
+               cairn_composer_run(arena, &composer, fresh.overrides, CAIRN_SINGLE_RUN, &fresh, error));
     for (int i = first; ok && i < fresh.overrides.count; i++)
         ok = replace_node(arena, &fresh.overrides.at[i], &fresh, composition->root, choices, error);
     return ok;
@@ -218,18 +218,29 @@ bool cairn_recompose(cairn_arena *arena, const cairn_config_source *source, cons
                      cairn_names arguments, cairn_composition *composition, cairn_error *error) {
     if (saved->kind != CAIRN_CONFIG_MAP)
         return cairn_refuse_at(error, saved->origin, "a config must be a map, not %s", cairn_config_kind_name(saved));
-    *composition = (cairn_composition){.root = cairn_config_copy(arena, saved)};
-    cairn_config *choices = cairn_config_new(arena, CAIRN_CONFIG_MAP, runtime);
-    cairn_resolver r = {.arena = arena, .error = error};
-    if (!cairn_overrides_parse(arena, arguments, &composition->overrides, error) ||
-        !replace_chosen_nodes(arena, source, composition, choices, error) || !apply_edits(&r, composition, choices))
-        return false;
-    finish_hydra_node(arena, composition, primary_name(source), choices);
-    return true;
+    *composition =
+        (cairn_composition){.root = cairn_config_copy(arena, saved), .job = CAIRN_SINGLE_RUN, .now = time(NULL)};
+    cairn_config *choices = cairn_config_new(arena, CAIRN_CONFIG_MAP, saved->origin);
+    cairn_resolver r = cairn_composition_resolver(arena, composition, error);
+    return parse_single_run(arena, arguments, &composition->overrides, error) &&
+           replace_chosen_nodes(arena, source, composition, choices, error) && apply_edits(&r, composition, choices) &&
+           cairn_hydra_finish(arena, composition, primary_name(source), choices, error);
+}
+
+const cairn_config *cairn_composition_find(const cairn_composition *composition, const char *key) {
+    if (!cairn_path_within(key, "hydra", '.'))
+        return cairn_config_get(composition->root, key);
+    const char *dot = strchr(key, '.');
+    return dot ? cairn_config_get(composition->hydra, dot + 1) : composition->hydra;
+}
+
+cairn_resolver cairn_composition_resolver(cairn_arena *arena, const cairn_composition *composition,
+                                          cairn_error *error) {
+    return (cairn_resolver){.arena = arena, .error = error, .hydra = composition->hydra, .now = composition->now};
 }
 
 bool cairn_composition_resolve(cairn_arena *arena, cairn_composition *composition, cairn_error *error) {
-    cairn_resolver r = {.arena = arena, .error = error, .hydra = composition->hydra};
+    cairn_resolver r = cairn_composition_resolver(arena, composition, error);
     cairn_config *resolved = cairn_resolve(&r, composition->root);
     if (!resolved)
         return false;
@@ -238,7 +249,15 @@ bool cairn_composition_resolve(cairn_arena *arena, cairn_composition *compositio
     return true;
 }
 
-const char *cairn_composition_choice(const cairn_composition *composition, const char *group) {
-    const cairn_config *option = cairn_config_child(cairn_config_get(composition->hydra, "runtime.choices"), group);
-    return option ? option->text : NULL;
+void cairn_composition_warn(cairn_arena *arena, cairn_composition *composition, cairn_origin origin, const char *format,
+                            ...) {
+    if (composition->warnings.count == MOST_WARNINGS)
+        return;
+    char message[1024];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(message, sizeof message, format, args);
+    va_end(args);
+    CAIRN_PUSH(arena, &composition->warnings,
+               cairn_arena_printf(arena, "%s: %s", cairn_origin_text(arena, origin), message));
 }

@@ -10,23 +10,18 @@
 /* A wish to change or delete a group's entry, from the command line or from an `override` entry. */
 typedef struct {
     const char *key;
-    const cairn_config *option; /* of a deletion: the option that must be there, or NULL */
+    cairn_config *option; /* of a deletion: the option that must be there, or NULL */
+    cairn_config *oldest; /* the last of the options that it replaced, or itself */
     cairn_origin origin;
     bool deletes, met;
 } group_request;
-
-/* The file whose list is being expanded. */
-typedef struct scope {
-    const struct scope *parent;
-    const char *file, *group, *package;
-    int depth;
-    bool interpolated; /* it, or a file above it, was chosen by ${...} */
-} scope;
 
 typedef struct {
     cairn_arena *arena;
     cairn_error *error;
     const cairn_search_path *search;
+    cairn_documents *documents;
+    bool outline;
     CAIRN_LIST(group_request) requests;
     cairn_config *choices;
     int entries;
@@ -36,14 +31,14 @@ typedef struct {
 /* An entry, with the scope that its path and package are relative to. */
 typedef struct {
     cairn_entry entry;
-    const scope *scope;
+    const cairn_scope *scope;
     bool deferred;
     cairn_layers layers;
 } branch;
 
-static const scope top = {.group = "", .package = ""};
+static const cairn_scope top = {.group = "", .package = ""};
 
-static bool expand_document(expansion *x, const scope *s, const cairn_document *document, cairn_layers *out);
+static bool expand_document(expansion *x, const cairn_scope *s, const cairn_document *document, cairn_layers *out);
 
 /* Names */
 
@@ -59,7 +54,7 @@ static const char *folder_of(cairn_arena *arena, const char *path) {
     return cairn_arena_printf(arena, "%.*s", slash ? (int)(slash - path) : 0, path);
 }
 
-static const char *full_path(cairn_arena *arena, const scope *s, const char *path) {
+static const char *full_path(cairn_arena *arena, const cairn_scope *s, const char *path) {
     return *path == '/' ? path + 1 : cairn_config_join(arena, s->group, '/', path);
 }
 
@@ -74,7 +69,7 @@ static const char *full_package(cairn_arena *arena, const char *parent, const ch
 }
 
 /* The name by which the command line and `override` entries know a group's entry. */
-static const char *group_key(cairn_arena *arena, const scope *s, const char *path, const char *package) {
+static const char *group_key(cairn_arena *arena, const cairn_scope *s, const char *path, const char *package) {
     const char *group = full_path(arena, s, path);
     package = full_package(arena, s->package, package ? package : cairn_group_package(arena, path));
     if (!strcmp(package, cairn_group_package(arena, group)))
@@ -82,8 +77,7 @@ static const char *group_key(cairn_arena *arena, const scope *s, const char *pat
     return cairn_arena_printf(arena, "%s@%s", group, *package ? package : "_global_");
 }
 
-/* Hydra's own groups set up its logging and launching. Cairn has no files for them. */
-static bool is_hydra_group(const char *group) {
+bool cairn_is_hydra_group(const char *group) {
     return !strncmp(group, "hydra/", strlen("hydra/"));
 }
 
@@ -95,8 +89,8 @@ static bool refuse_unknown(expansion *x, const cairn_entry *entry, const char *c
     return false;
 }
 
-static bool may_include(expansion *x, const scope *s, const char *file, cairn_origin origin) {
-    for (const scope *above = s; above != &top; above = above->parent)
+static bool may_include(expansion *x, const cairn_scope *s, const char *file, cairn_origin origin) {
+    for (const cairn_scope *above = s; above != &top; above = above->parent)
         if (!strcmp(above->file, file))
             return cairn_refuse_at(x->error, origin, "the defaults lists form a cycle: %s includes itself", file);
     return s->depth < CAIRN_MAX_INCLUDE_DEPTH ||
@@ -114,25 +108,26 @@ static bool count_entries(expansion *x, int count, cairn_origin origin) {
 /* Includes the config `name` of `group`, which is relative to the branch's scope. */
 static bool include(expansion *x, branch *b, const char *group, const char *name) {
     const cairn_entry *entry = &b->entry;
-    scope inner = {.parent = b->scope, .group = full_path(x->arena, b->scope, group), .depth = b->scope->depth + 1};
+    cairn_scope inner = {
+        .parent = b->scope, .group = full_path(x->arena, b->scope, group), .depth = b->scope->depth + 1};
     inner.interpolated = b->scope->interpolated || b->deferred;
     const char *config = cairn_config_join(x->arena, inner.group, '/', name);
     inner.file = cairn_search_file(x->arena, x->search, config);
     if (!inner.file)
-        return entry->optional || is_hydra_group(config) || refuse_unknown(x, entry, config);
+        return entry->optional || cairn_is_hydra_group(config) || refuse_unknown(x, entry, config);
 
-    cairn_document document;
-    if (!may_include(x, b->scope, inner.file, entry->origin) ||
-        !cairn_document_load(x->arena, inner.file, &document, x->error) ||
-        !cairn_config_spend(&x->file_bytes, document.file_bytes, entry->origin, x->error) ||
-        !cairn_config_admit(&x->body_bytes, document.body, 0, entry->origin, x->error))
+    if (!may_include(x, b->scope, inner.file, entry->origin))
         return false;
-    if (!entry->package && document.package)
-        inner.package = full_package(x->arena, "", document.package);
+    const cairn_document *document = cairn_document_load(x->documents, inner.file, x->error);
+    if (!document || !cairn_config_spend(&x->file_bytes, document->file_bytes, entry->origin, x->error) ||
+        !cairn_config_admit(&x->body_bytes, document->body, 0, entry->origin, x->error))
+        return false;
+    if (!entry->package && document->package)
+        inner.package = full_package(x->arena, "", document->package);
     else
         inner.package = full_package(x->arena, b->scope->package,
                                      entry->package ? entry->package : cairn_group_package(x->arena, group));
-    return expand_document(x, &inner, &document, &b->layers);
+    return expand_document(x, cairn_arena_copy(x->arena, &inner, sizeof inner), document, &b->layers);
 }
 
 static bool include_path(expansion *x, branch *b, const char *path) {
@@ -147,6 +142,17 @@ static group_request *find_request(expansion *x, const char *key, bool deletes) 
         if (x->requests.at[i].deletes == deletes && !strcmp(x->requests.at[i].key, key))
             return &x->requests.at[i];
     return NULL;
+}
+
+static group_request new_request(expansion *x, const char *key, const cairn_config *option, cairn_origin origin) {
+    cairn_config *copy = option ? cairn_config_copy(x->arena, option) : NULL;
+    return (group_request){.key = key, .option = copy, .oldest = copy, .origin = origin};
+}
+
+static void note_replaced(expansion *x, group_request *request, const cairn_config *option) {
+    cairn_config *older = cairn_config_copy(x->arena, option);
+    request->oldest->replaced = older;
+    request->oldest = older;
 }
 
 static bool is_deleted(expansion *x, const char *key, const cairn_config *option) {
@@ -168,14 +174,15 @@ static const char *interpolate(expansion *x, const char *text, cairn_origin orig
     return value ? cairn_config_str(x->arena, value) : NULL;
 }
 
-static bool record_choice(expansion *x, const char *key, const cairn_config *option, cairn_origin origin) {
+static bool record_choice(expansion *x, const char *key, const cairn_config *option, const cairn_entry *entry) {
     if (cairn_config_child(x->choices, key)) {
-        cairn_origin_error(x->error, origin, "the defaults have %s more than once", key);
+        cairn_origin_error(x->error, entry->origin, "the defaults have %s more than once", key);
         cairn_error_advise(
             x->error, "to change its option, write %s=OPTION with no +, or in a file `override %s: OPTION`", key, key);
         return false;
     }
-    cairn_config_put(x->arena, x->choices, key, cairn_config_copy(x->arena, option));
+    cairn_config_put(x->arena, x->choices, key, cairn_config_copy(x->arena, option))->replaced =
+        entry->option->replaced;
     return true;
 }
 
@@ -212,10 +219,10 @@ static bool expand_group(expansion *x, branch *b) {
     if (is_deleted(x, key, option))
         return true;
     if (option->kind == CAIRN_CONFIG_MISSING)
-        return refuse_undecided(x, entry, key, group);
+        return x->outline || refuse_undecided(x, entry, key, group);
     if (option->kind == CAIRN_CONFIG_LIST)
         return include_options(x, b, group);
-    return record_choice(x, key, option, entry->origin) && (!option->text || include(x, b, entry->path, option->text));
+    return record_choice(x, key, option, entry) && (!option->text || include(x, b, entry->path, option->text));
 }
 
 static bool expand_branch(expansion *x, branch *b) {
@@ -223,6 +230,14 @@ static bool expand_branch(expansion *x, branch *b) {
         return expand_group(x, b);
     const char *path = interpolate(x, b->entry.path, b->entry.origin);
     return path && include_path(x, b, path);
+}
+
+static bool expand_deferred(expansion *x, branch *b) {
+    cairn_error *error = x->error, left_to_the_jobs = {0};
+    x->error = x->outline ? &left_to_the_jobs : error;
+    bool ok = expand_branch(x, b) || x->outline;
+    x->error = error;
+    return ok;
 }
 
 /* Gives a group's entry the option that was asked for, and notes whether the entry must wait. */
@@ -235,6 +250,7 @@ static void prepare(expansion *x, branch *b) {
     group_request *request = find_request(x, group_key(x->arena, b->scope, entry->path, entry->package), false);
     if (request) {
         request->met = true;
+        note_replaced(x, request, entry->option);
         entry->option = request->option;
         entry->origin = request->origin;
     }
@@ -242,7 +258,7 @@ static void prepare(expansion *x, branch *b) {
 }
 
 /* The first request for a key stands: the command line's, then that of the file that is merged last. */
-static bool note_overrides(expansion *x, const scope *s, const cairn_document *document) {
+static bool note_overrides(expansion *x, const cairn_scope *s, const cairn_document *document) {
     for (int i = document->entries.count - 1; i >= 0; i--) {
         const cairn_entry *entry = &document->entries.at[i];
         if (entry->kind != CAIRN_ENTRY_OVERRIDE)
@@ -251,14 +267,17 @@ static bool note_overrides(expansion *x, const scope *s, const cairn_document *d
             return cairn_refuse_at(x->error, entry->origin, "a config that is chosen by ${...} cannot override %s",
                                    entry->path);
         const char *key = group_key(x->arena, s, entry->path, entry->package);
-        if (!find_request(x, key, false))
-            CAIRN_PUSH(x->arena, &x->requests, (group_request){key, entry->option, entry->origin, false, false});
+        group_request *standing = find_request(x, key, false);
+        if (standing)
+            note_replaced(x, standing, entry->option);
+        else
+            CAIRN_PUSH(x->arena, &x->requests, new_request(x, key, entry->option, entry->origin));
     }
     return true;
 }
 
 /* Adds the document's layers to `out`, last first. */
-static bool expand_document(expansion *x, const scope *s, const cairn_document *document, cairn_layers *out) {
+static bool expand_document(expansion *x, const cairn_scope *s, const cairn_document *document, cairn_layers *out) {
     int count = document->entries.count;
     branch *branches = CAIRN_NEW(x->arena, branch, count);
     bool ok = count_entries(x, count, document->body->origin) && note_overrides(x, s, document);
@@ -266,14 +285,14 @@ static bool expand_document(expansion *x, const scope *s, const cairn_document *
         branch *b = &branches[i];
         *b = (branch){.entry = document->entries.at[i], .scope = s};
         if (b->entry.kind == CAIRN_ENTRY_SELF) {
-            CAIRN_PUSH(x->arena, &b->layers, (cairn_layer){document->body, s->package, s->parent == &top});
+            CAIRN_PUSH(x->arena, &b->layers, (cairn_layer){document->body, s, !s->depth});
         } else if (b->entry.kind != CAIRN_ENTRY_OVERRIDE) {
             prepare(x, b);
             ok = b->deferred || expand_branch(x, b);
         }
     }
     for (int i = count - 1; ok && i >= 0; i--) {
-        ok = !branches[i].deferred || expand_branch(x, &branches[i]);
+        ok = !branches[i].deferred || expand_deferred(x, &branches[i]);
         for (int j = 0; j < branches[i].layers.count; j++)
             CAIRN_PUSH(x->arena, out, branches[i].layers.at[j]);
     }
@@ -285,11 +304,17 @@ static bool expand_document(expansion *x, const scope *s, const cairn_document *
 bool cairn_override_chooses(cairn_arena *arena, const cairn_search_path *search, const cairn_override *override) {
     if (override->value && override->value->kind == CAIRN_CONFIG_MAP)
         return false;
-    return override->package || is_hydra_group(override->key) || cairn_search_has_group(arena, search, override->key);
+    return override->package || cairn_is_hydra_group(override->key) ||
+           cairn_search_has_group(arena, search, override->key);
 }
 
 /* A `+group=option` becomes the last entry of the primary config; any other choice is a request. */
 static bool note_choice(expansion *x, const cairn_override *override, cairn_document *primary) {
+    if (override->extends)
+        return cairn_refuse_at(x->error, override->origin,
+                               "%s is a group, which extend_list() cannot add to\n"
+                               "  list all of its options: %s=[a,b]",
+                               override->key, override->key);
     if (override->action == CAIRN_OVERRIDE_FORCE)
         return cairn_refuse_at(x->error, override->origin, "%s is a group, which takes = or +, but not ++",
                                override->key);
@@ -302,10 +327,9 @@ static bool note_choice(expansion *x, const cairn_override *override, cairn_docu
         CAIRN_PUSH(x->arena, &primary->entries, entry);
         return true;
     }
-    group_request request = {.key = group_key(x->arena, &top, override->key, override->package),
-                             .option = override->value,
-                             .origin = override->origin,
-                             .deletes = override->action == CAIRN_OVERRIDE_DELETE};
+    const char *key = group_key(x->arena, &top, override->key, override->package);
+    group_request request = new_request(x, key, override->value, override->origin);
+    request.deletes = override->action == CAIRN_OVERRIDE_DELETE;
     group_request *earlier = find_request(x, request.key, request.deletes);
     if (earlier)
         *earlier = request;
@@ -332,11 +356,31 @@ static bool refuse_unmet(expansion *x, const group_request *request) {
     return false;
 }
 
-bool cairn_defaults_expand(cairn_arena *arena, const cairn_search_path *search, const char *name,
-                           const cairn_document *primary, cairn_overrides *overrides, cairn_defaults *defaults,
-                           cairn_error *error) {
-    *defaults = (cairn_defaults){.choices = cairn_config_new(arena, CAIRN_CONFIG_MAP, primary->body->origin)};
-    expansion x = {.arena = arena, .error = error, .search = search, .choices = defaults->choices};
+/* Hydra has an entry for each of its own groups, which is merged before the user's files. */
+static bool settle_request(expansion *x, const group_request *request, cairn_layers *out) {
+    if (request->met)
+        return true;
+    if (!cairn_is_hydra_group(request->key))
+        return x->outline || refuse_unmet(x, request);
+    if (request->deletes)
+        return true;
+    cairn_document document = {.body = cairn_config_new(x->arena, CAIRN_CONFIG_MAP, request->origin)};
+    CAIRN_PUSH(x->arena, &document.entries,
+               (cairn_entry){CAIRN_ENTRY_GROUP, request->origin, request->key, NULL,
+                             cairn_config_copy(x->arena, request->option), false});
+    return expand_document(x, &top, &document, out);
+}
+
+bool cairn_defaults_expand(cairn_arena *arena, const char *name, const cairn_document *primary,
+                           cairn_overrides *overrides, cairn_defaults *defaults, cairn_error *error) {
+    const cairn_search_path *search = defaults->search;
+    defaults->choices = cairn_config_new(arena, CAIRN_CONFIG_MAP, primary->body->origin);
+    expansion x = {.arena = arena,
+                   .error = error,
+                   .search = search,
+                   .documents = defaults->documents,
+                   .outline = defaults->outline,
+                   .choices = defaults->choices};
     cairn_document document = *primary;
     for (int i = 0; i < overrides->count; i++) {
         overrides->at[i].chooses = cairn_override_chooses(arena, search, &overrides->at[i]);
@@ -344,14 +388,14 @@ bool cairn_defaults_expand(cairn_arena *arena, const cairn_search_path *search, 
             return false;
     }
 
-    scope s = {.parent = &top, .file = primary->body->origin.source, .group = folder_of(arena, name)};
+    cairn_scope s = {.parent = &top, .file = primary->body->origin.source, .group = folder_of(arena, name)};
     s.package = primary->package ? full_package(arena, "", primary->package) : cairn_group_package(arena, s.group);
     cairn_layers reversed = {0};
-    if (!expand_document(&x, &s, &document, &reversed))
+    if (!expand_document(&x, cairn_arena_copy(arena, &s, sizeof s), &document, &reversed))
         return false;
     for (int i = 0; i < x.requests.count; i++)
-        if (!x.requests.at[i].met && !is_hydra_group(x.requests.at[i].key))
-            return refuse_unmet(&x, &x.requests.at[i]);
+        if (!settle_request(&x, &x.requests.at[i], &reversed))
+            return false;
     for (int i = reversed.count - 1; i >= 0; i--)
         CAIRN_PUSH(arena, &defaults->layers, reversed.at[i]);
     return true;

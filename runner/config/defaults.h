@@ -8,23 +8,39 @@
 /* How many entries the defaults lists of one composition may have, and how deeply files may include one another. */
 enum { CAIRN_MAX_DEFAULTS = 4096, CAIRN_MAX_INCLUDE_DEPTH = 64 };
 
-typedef struct {
-    cairn_config *body;
+/* A file as it is included. */
+typedef struct cairn_scope {
+    const struct cairn_scope *parent;
+    const char *file, *group;
     const char *package; /* the dotted key under which it goes; "" is the root */
+    int depth;
+    bool interpolated; /* it, or a file above it, was chosen by ${...} */
+} cairn_scope;
+
+typedef struct {
+    const cairn_config *body;
+    const cairn_scope *scope;
     bool primary;
 } cairn_layer;
 
 typedef CAIRN_LIST(cairn_layer) cairn_layers;
 
+/* Start it with its first three fields. */
 typedef struct {
+    const cairn_search_path *search;
+    cairn_documents *documents;
+    bool outline; /* leave out the entries that depend on a choice which a sweep has yet to make */
+
     cairn_layers layers;   /* in the order of merging */
     cairn_config *choices; /* "group" or "group@package" -> its option, or null */
 } cairn_defaults;
 
 /* Starts from the primary config `name`, already loaded. Sets `chooses` on the overrides that it acts on. */
-bool cairn_defaults_expand(cairn_arena *arena, const cairn_search_path *search, const char *name,
-                           const cairn_document *primary, cairn_overrides *overrides, cairn_defaults *defaults,
-                           cairn_error *error);
+bool cairn_defaults_expand(cairn_arena *arena, const char *name, const cairn_document *primary,
+                           cairn_overrides *overrides, cairn_defaults *defaults, cairn_error *error);
+
+/* Hydra's own groups set up its logging and launching. Cairn has no files for them, but a user's tree may. */
+bool cairn_is_hydra_group(const char *group);
 
 /* Whether an override chooses an option of a group, as opposed to editing a value. */
 bool cairn_override_chooses(cairn_arena *arena, const cairn_search_path *search, const cairn_override *override);

@@ -111,15 +111,41 @@ static bool read_entries(cairn_arena *arena, const cairn_config *list, cairn_doc
     return true;
 }
 
-bool cairn_document_load(cairn_arena *arena, const char *path, cairn_document *document, cairn_error *error) {
+static bool read_document(cairn_arena *arena, const char *path, cairn_document *document, cairn_error *error) {
     const char *text = cairn_config_read(arena, path, error);
     if (!text)
         return false;
-    *document = (cairn_document){.body = cairn_config_parse(arena, text, path, error), .file_bytes = strlen(text)};
-    if (!document->body || !read_header(arena, text, path, document, error))
+    cairn_config *body = cairn_config_parse(arena, text, path, error);
+    *document = (cairn_document){.body = body, .file_bytes = strlen(text)};
+    if (!body || !read_header(arena, text, path, document, error))
         return false;
-    const cairn_config *list = cairn_config_remove(document->body, "defaults");
+    const cairn_config *list = cairn_config_remove(body, "defaults");
     if (list && list->kind != CAIRN_CONFIG_LIST)
         return cairn_refuse_at(error, list->origin, "`defaults` must be a list, not %s", cairn_config_kind_name(list));
     return read_entries(arena, list, document, error);
+}
+
+struct cairn_reading {
+    cairn_document document;
+    const char *refusal; /* NULL if the file is good */
+};
+
+static void add_reading(cairn_documents *documents, const char *path) {
+    cairn_arena *arena = documents->arena;
+    struct cairn_reading *reading = CAIRN_NEW(arena, struct cairn_reading, 1);
+    cairn_error error = {0};
+    if (!read_document(arena, path, &reading->document, &error))
+        reading->refusal = cairn_arena_printf(arena, "%s", error.message);
+    cairn_origin origin = {path, 1};
+    if (!documents->positions)
+        documents->positions = cairn_config_new(arena, CAIRN_CONFIG_MAP, origin);
+    cairn_config_put(arena, documents->positions, path, cairn_config_int(arena, documents->read.count, origin));
+    CAIRN_PUSH(arena, &documents->read, reading);
+}
+
+const cairn_document *cairn_document_load(cairn_documents *documents, const char *path, cairn_error *error) {
+    if (!cairn_config_child(documents->positions, path))
+        add_reading(documents, cairn_arena_printf(documents->arena, "%s", path));
+    const struct cairn_reading *reading = documents->read.at[cairn_config_child(documents->positions, path)->integer];
+    return !reading->refusal || cairn_refuse(error, "%s", reading->refusal) ? &reading->document : NULL;
 }

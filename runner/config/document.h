@@ -23,11 +23,18 @@ typedef struct {
 typedef struct {
     const char *package;             /* NULL if the file names none */
     CAIRN_LIST(cairn_entry) entries; /* with exactly one _self_ */
-    cairn_config *body;
+    const cairn_config *body;
     size_t file_bytes;
 } cairn_document;
 
-bool cairn_document_load(cairn_arena *arena, const char *path, cairn_document *document, cairn_error *error);
+/* The files that were read so far, each parsed once. Start it as {.arena = ...}. */
+typedef struct {
+    cairn_arena *arena;
+    cairn_config *positions; /* a path -> its place in `read` */
+    CAIRN_LIST(const struct cairn_reading *) read;
+} cairn_documents;
+
+const cairn_document *cairn_document_load(cairn_documents *documents, const char *path, cairn_error *error);
 
 /* Refuses what cannot be the option of a group. */
 bool cairn_check_option(const char *group, const cairn_config *option, cairn_error *error);

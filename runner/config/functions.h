@@ -1,8 +1,9 @@
-/* The functions of the override grammar: int, float, str, bool and sort. Those that make a sweep are refused. */
+/* The functions of the override grammar: casts, sweeps, sort, shuffle, tag and extend_list. */
 #pragma once
 
 #include "runner/config/syntax.h"
+#include "runner/config/values.h"
 
-/* The one value in what cairn_parse_override_values gave. */
-cairn_config *cairn_override_value(cairn_arena *arena, const cairn_expression *values, cairn_origin origin,
-                                   cairn_error *error);
+/* Evaluates what cairn_parse_override_values gave. A range is listed as a CHOICE, and counts against `*used`. */
+bool cairn_override_values(cairn_arena *arena, const cairn_expression *parsed, cairn_origin origin, size_t *used,
+                           cairn_values *values, cairn_error *error);

@@ -11,11 +11,19 @@ static int depth_of(const cairn_config *node) {
     return depth;
 }
 
-static bool assign(cairn_resolver *r, cairn_config *node, const cairn_config *value) {
+/* Fills a slot that has had no value. */
+static bool fill(cairn_resolver *r, cairn_config *node, const cairn_config *value) {
     if (!cairn_config_admit(&r->used, value, depth_of(node), value->origin, r->error))
         return false;
     cairn_config_replace(node, cairn_config_copy(r->arena, value));
     return true;
+}
+
+static bool assign(cairn_resolver *r, cairn_config *node, const cairn_config *value) {
+    const cairn_config *replaced = cairn_arena_copy(r->arena, node, sizeof *node);
+    bool ok = fill(r, node, value);
+    node->replaced = replaced;
+    return ok;
 }
 
 /* The full key of a top-level section's item called `name`, or NULL: optimizer.lr for lr. */
@@ -70,7 +78,7 @@ static bool merge_items(cairn_resolver *r, cairn_config *into, const cairn_confi
             ok = merge(r, existing, item, may_add);
         } else {
             cairn_config *slot = cairn_config_new(r->arena, CAIRN_CONFIG_NULL, item->origin);
-            ok = assign(r, cairn_config_adopt(r->arena, into, item, slot), item);
+            ok = fill(r, cairn_config_adopt(r->arena, into, item, slot), item);
         }
     }
     return ok;
@@ -95,7 +103,8 @@ bool cairn_config_merge(cairn_resolver *r, cairn_config *into, const cairn_confi
 }
 
 /* Goes down `*key` as far as the tree has it, and leaves the rest there. */
-static cairn_config *descend(cairn_arena *arena, cairn_config *node, const char **key) {
+static cairn_config *descend(cairn_arena *arena, const cairn_config *root, const char **key) {
+    cairn_config *node = (cairn_config *)root;
     while (**key) {
         size_t length = strcspn(*key, ".");
         cairn_config *child = cairn_config_child(node, cairn_arena_printf(arena, "%.*s", (int)length, *key));
@@ -107,20 +116,37 @@ static cairn_config *descend(cairn_arena *arena, cairn_config *node, const char 
     return node;
 }
 
+bool cairn_config_refuse_absent(cairn_arena *arena, const cairn_config *root, const char *key, cairn_origin origin,
+                                cairn_error *error) {
+    const cairn_config *parent = descend(arena, root, &key);
+    return refuse_absent(&(cairn_resolver){.arena = arena, .error = error}, parent, key, origin);
+}
+
 static bool delete_key(cairn_resolver *r, cairn_config *root, const cairn_config *node,
                        const cairn_override *override) {
-    const cairn_config *value = override->value;
-    bool same = !value || cairn_config_equal(value, node) ||
-                (cairn_config_is_number(value) && cairn_config_is_number(node) &&
-                 cairn_config_number(value) == cairn_config_number(node));
-    if (!same)
+    if (override->value && !cairn_config_alike(override->value, node))
         return cairn_refuse_at(r->error, override->origin, "%s is %.200s, so it is not deleted", override->key,
                                cairn_config_json(r->arena, node));
     cairn_config_remove(root, override->key);
     return true;
 }
 
+static bool extend_list(cairn_resolver *r, cairn_config *node, const cairn_override *override) {
+    if (node->kind == CAIRN_CONFIG_TEMPLATE && !expand_link(r, node))
+        return false;
+    if (node->kind != CAIRN_CONFIG_LIST)
+        return cairn_refuse_at(r->error, override->origin, "%s is %s, and extend_list() appends only to a list",
+                               override->key, cairn_config_kind_name(node));
+    cairn_config *longer = cairn_config_copy(r->arena, node);
+    longer->origin = override->origin;
+    for (int i = 0; i < override->value->items.count; i++)
+        cairn_config_append(r->arena, longer, cairn_config_copy(r->arena, override->value->items.at[i]));
+    return assign(r, node, longer);
+}
+
 static bool change_key(cairn_resolver *r, cairn_config *node, const cairn_override *override) {
+    if (override->extends)
+        return extend_list(r, node, override);
     const cairn_config *value = override->value;
     bool vacant = node->kind == CAIRN_CONFIG_NULL || node->kind == CAIRN_CONFIG_MISSING;
     if (override->action == CAIRN_OVERRIDE_ADD && !vacant && !cairn_config_is_container(value)) {
@@ -143,5 +169,5 @@ bool cairn_config_edit(cairn_resolver *r, cairn_config *root, const cairn_overri
     if (!adds || node->kind == CAIRN_CONFIG_LIST)
         return refuse_absent(r, node, rest, override->origin);
     cairn_config *slot = cairn_config_new(r->arena, CAIRN_CONFIG_NULL, override->origin);
-    return assign(r, cairn_config_set(r->arena, node, rest, slot), override->value);
+    return fill(r, cairn_config_set(r->arena, node, rest, slot), override->value);
 }

@@ -8,5 +8,9 @@
  * and the running size. */
 bool cairn_config_merge(cairn_resolver *r, cairn_config *into, const cairn_config *from);
 
+/* Refuses a key that is not under `root`, and suggests one that is. */
+bool cairn_config_refuse_absent(cairn_arena *arena, const cairn_config *root, const char *key, cairn_origin origin,
+                                cairn_error *error);
+
 /* Applies a value override. */
 bool cairn_config_edit(cairn_resolver *r, cairn_config *root, const cairn_override *override);

@@ -168,6 +168,7 @@ cairn_config *cairn_config_copy(cairn_arena *arena, const cairn_config *node) {
     cairn_config *copy = cairn_config_new(arena, node->kind, node->origin);
     if (!cairn_config_is_container(node))
         cairn_config_replace(copy, node);
+    copy->replaced = NULL;
     for (int i = 0; i < node->items.count; i++)
         cairn_config_adopt(arena, copy, node->items.at[i], cairn_config_copy(arena, node->items.at[i]));
     return copy;
@@ -201,6 +202,11 @@ bool cairn_config_equal(const cairn_config *a, const cairn_config *b) {
     }
 }
 
+bool cairn_config_alike(const cairn_config *a, const cairn_config *b) {
+    return cairn_config_equal(a, b) || (a->kind != b->kind && cairn_config_is_number(a) && cairn_config_is_number(b) &&
+                                        cairn_config_number(a) == cairn_config_number(b));
+}
+
 cairn_config cairn_config_key(const cairn_config *item) {
     const char *key = item->place.key;
     if (!item->place.typed_key)
@@ -216,6 +222,11 @@ const char *cairn_config_join(cairn_arena *arena, const char *first, char separa
     if (!*first || !*second)
         return *first ? first : second;
     return cairn_arena_printf(arena, "%s%c%s", first, separator, second);
+}
+
+bool cairn_path_within(const char *path, const char *outer, char separator) {
+    size_t length = strlen(outer);
+    return !strncmp(path, outer, length) && (!path[length] || path[length] == separator);
 }
 
 const char *cairn_config_path(cairn_arena *arena, const cairn_config *node) {
@@ -247,16 +258,20 @@ const char *cairn_config_suggest(cairn_arena *arena, const cairn_config *map, co
     return suggestion.best ? cairn_config_path(arena, cairn_config_child(map, suggestion.best)) : NULL;
 }
 
+const char *cairn_origin_text(cairn_arena *arena, cairn_origin origin) {
+    return origin.line ? cairn_arena_printf(arena, "%s:%d", origin.source, origin.line)
+                       : cairn_arena_printf(arena, "%.300s", origin.source);
+}
+
 void cairn_origin_error(cairn_error *error, cairn_origin origin, const char *format, ...) {
     char message[sizeof error->message];
     va_list args;
     va_start(args, format);
     vsnprintf(message, sizeof message, format, args);
     va_end(args);
-    if (origin.line)
-        cairn_error_set(error, CAIRN_REFUSED, "%s:%d: %s", origin.source, origin.line, message);
-    else
-        cairn_error_set(error, CAIRN_REFUSED, "%.300s: %s", origin.source, message);
+    cairn_arena scratch = {0};
+    cairn_error_set(error, CAIRN_REFUSED, "%s: %s", cairn_origin_text(&scratch, origin), message);
+    cairn_arena_free(&scratch);
 }
 
 bool cairn_config_spend(size_t *used, size_t bytes, cairn_origin origin, cairn_error *error) {

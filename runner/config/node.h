@@ -42,6 +42,7 @@ struct cairn_config {
     CAIRN_LIST(cairn_config *) items;          /* of LIST and MAP, in order */
     cairn_config *index;                       /* of MAP: its items again, as a hash trie */
     cairn_origin origin;
+    const cairn_config *replaced; /* the value that a merge or an override put this one in place of */
 
     struct cairn_config_place {
         cairn_config *parent;
@@ -87,6 +88,9 @@ cairn_config *cairn_config_copy(cairn_arena *arena, const cairn_config *node);
 /* Kinds and values agree; origins and the order of keys do not matter, and NaN equals NaN. */
 bool cairn_config_equal(const cairn_config *a, const cairn_config *b);
 
+/* The same, but 1 is 1.0 as well. */
+bool cairn_config_alike(const cairn_config *a, const cairn_config *b);
+
 /* The key of a map's item as a value: text, a number or a boolean. */
 cairn_config cairn_config_key(const cairn_config *item);
 
@@ -96,11 +100,17 @@ const char *cairn_config_path(cairn_arena *arena, const cairn_config *node);
 /* Joins two parts of a path, either of which may be empty. */
 const char *cairn_config_join(cairn_arena *arena, const char *first, char separator, const char *second);
 
+/* Whether `path` is `outer`, or lies under it. */
+bool cairn_path_within(const char *path, const char *outer, char separator);
+
 /* The full key of the item of `map` that `key` may be a misspelling of, or NULL. */
 const char *cairn_config_suggest(cairn_arena *arena, const cairn_config *map, const char *key);
 
 /* "a list", "an integer": for messages. */
 const char *cairn_config_kind_name(const cairn_config *node);
+
+/* "configs/train.yaml:4", "argument optimizer.lr=1". */
+const char *cairn_origin_text(cairn_arena *arena, cairn_origin origin);
 
 /* Refuses with the origin in front of the message: "configs/train.yaml:4: ...". It is false. */
 void cairn_origin_error(cairn_error *error, cairn_origin origin, const char *format, ...) CAIRN_PRINTF(3, 4);

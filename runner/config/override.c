@@ -39,15 +39,25 @@ static bool parse_key(cairn_arena *arena, const char *text, size_t length, cairn
     return false;
 }
 
-static bool parse_value(cairn_arena *arena, const char *text, cairn_override *override, cairn_error *error) {
+static bool parse_value(cairn_arena *arena, const char *text, size_t *used, cairn_override *override,
+                        cairn_error *error) {
     const cairn_expression *values = cairn_parse_override_values(arena, text, override->origin, error);
     if (!values && !strncmp(text, "~/", 2))
         cairn_error_advise(error, "the shell leaves a ~ there as it is; write $HOME");
     else if (!values)
         cairn_error_advise(error, "text with punctuation needs quotes that the shell passes on: \"%s='...'\"",
                            override->key);
-    override->value = values ? cairn_override_value(arena, values, override->origin, error) : NULL;
-    return override->value;
+    cairn_values given;
+    if (!values || !cairn_override_values(arena, values, override->origin, used, &given, error))
+        return false;
+    if (cairn_values_sweep(&given))
+        override->sweep = cairn_arena_copy(arena, &given, sizeof given);
+    else
+        override->value = given.value;
+    override->extends = given.kind == CAIRN_VALUES_EXTENSION;
+    return !override->extends || override->action == CAIRN_OVERRIDE_CHANGE ||
+           cairn_refuse_at(error, override->origin,
+                           "extend_list() appends to a list that exists, so it takes no + or ~");
 }
 
 static bool refuse_carriage_return(const char *argument, cairn_error *error) {
@@ -57,15 +67,15 @@ static bool refuse_carriage_return(const char *argument, cairn_error *error) {
     return false;
 }
 
-static bool parse_override(cairn_arena *arena, const char *argument, cairn_override *override, cairn_error *error) {
+bool cairn_override_parse(cairn_arena *arena, const char *argument, cairn_origin origin, size_t *used,
+                          cairn_override *override, cairn_error *error) {
     static const char *const prefixes[] = {[CAIRN_OVERRIDE_CHANGE] = "",
                                            [CAIRN_OVERRIDE_ADD] = "+",
                                            [CAIRN_OVERRIDE_FORCE] = "++",
                                            [CAIRN_OVERRIDE_DELETE] = "~"};
     if (strchr(argument, '\r'))
         return refuse_carriage_return(argument, error);
-    *override =
-        (cairn_override){.argument = argument, .origin = {cairn_arena_printf(arena, "argument %s", argument), 0}};
+    *override = (cairn_override){.argument = argument, .origin = origin};
     for (int action = 0; action < CAIRN_COUNT(prefixes); action++)
         if (!strncmp(argument, prefixes[action], strlen(prefixes[action])))
             override->action = (cairn_override_action)action;
@@ -74,18 +84,34 @@ static bool parse_override(cairn_arena *arena, const char *argument, cairn_overr
     if (!key[length] && override->action != CAIRN_OVERRIDE_DELETE)
         return cairn_refuse_at(error, override->origin, "an override is key=value, with no spaces around the =");
     return cairn_check_utf8(argument, override->origin, error) && parse_key(arena, key, length, override, error) &&
-           (!key[length] || parse_value(arena, key + length + 1, override, error));
+           (!key[length] || parse_value(arena, key + length + 1, used, override, error));
 }
 
 bool cairn_overrides_parse(cairn_arena *arena, cairn_names arguments, cairn_overrides *overrides, cairn_error *error) {
     *overrides = (cairn_overrides){0};
+    size_t used = 0;
     for (int i = 0; i < arguments.count; i++) {
         cairn_override override;
-        if (!parse_override(arena, arguments.at[i], &override, error))
+        cairn_origin origin = {cairn_arena_printf(arena, "argument %s", arguments.at[i]), 0};
+        if (!cairn_override_parse(arena, arguments.at[i], origin, &used, &override, error))
             return false;
         CAIRN_PUSH(arena, overrides, override);
     }
     return true;
+}
+
+bool cairn_overrides_refuse_sweeps(const cairn_overrides *overrides, cairn_error *error) {
+    for (int i = 0; i < overrides->count; i++)
+        if (overrides->at[i].sweep)
+            return cairn_refuse_at(
+                error, overrides->at[i].origin,
+                "this is a sweep over several values, which takes `run train -m` or `run config -m`\n"
+                "  a list is written key=[1,2], and text with a comma \"key='a,b'\"");
+    return true;
+}
+
+const char *cairn_override_name(cairn_arena *arena, const cairn_override *override) {
+    return override->package ? cairn_arena_printf(arena, "%s@%s", override->key, override->package) : override->key;
 }
 
 const cairn_override *cairn_overrides_find(const cairn_overrides *overrides, const char *key) {

@@ -14,11 +14,18 @@
 /* It ends the walk through a folder that links to itself. */
 enum { DEEPEST_GROUP = 4 };
 
+void cairn_search_add(cairn_arena *arena, cairn_search_path *search, const char *folder) {
+    CAIRN_PUSH(arena, search, (cairn_search_root){.folder = folder});
+    const char *experiments = cairn_config_join(arena, folder, '/', "experiments");
+    if (search->at[0].shipped && cairn_is_folder(experiments))
+        CAIRN_PUSH(arena, search, (cairn_search_root){.folder = experiments, .group = "experiment"});
+}
+
 static bool add_folder(cairn_arena *arena, cairn_search_path *search, const char *flag, const char *folder,
                        cairn_error *error) {
     if (!cairn_is_folder(folder))
         return cairn_refuse(error, "%s %s: there is no such folder", flag, folder);
-    CAIRN_PUSH(arena, search, (cairn_search_root){.folder = folder});
+    cairn_search_add(arena, search, folder);
     return true;
 }
 
@@ -37,7 +44,7 @@ bool cairn_search_open(cairn_arena *arena, const cairn_config_source *source, ca
 /* Where a root would keep a group or a config, or NULL if that lies outside the root's one group. */
 static const char *locate(cairn_arena *arena, const cairn_search_root *root, const char *name) {
     size_t skipped = root->group ? strlen(root->group) : 0;
-    if (root->group && (strncmp(name, root->group, skipped) || (name[skipped] && name[skipped] != '/')))
+    if (root->group && !cairn_path_within(name, root->group, '/'))
         return NULL;
     return cairn_config_join(arena, root->folder, '/', name + skipped + (name[skipped] == '/'));
 }
@@ -56,6 +63,13 @@ const char *cairn_search_file(cairn_arena *arena, const cairn_search_path *searc
             return path;
     }
     return NULL;
+}
+
+bool cairn_search_ships(const cairn_search_path *search, const char *file) {
+    for (int i = 0; i < search->count; i++)
+        if (search->at[i].shipped && cairn_path_within(file, search->at[i].folder, '/'))
+            return true;
+    return false;
 }
 
 bool cairn_search_has_group(cairn_arena *arena, const cairn_search_path *search, const char *group) {

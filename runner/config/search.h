@@ -23,8 +23,14 @@ typedef CAIRN_LIST(cairn_search_root) cairn_search_path;
 bool cairn_search_open(cairn_arena *arena, const cairn_config_source *source, cairn_search_path *search,
                        cairn_error *error);
 
+/* Adds a tree. Beside the shipped one, its folder experiments/ adds to the group `experiment`. */
+void cairn_search_add(cairn_arena *arena, cairn_search_path *search, const char *folder);
+
 /* The file of a config such as "model/raftstereo", or NULL. */
 const char *cairn_search_file(cairn_arena *arena, const cairn_search_path *search, const char *config);
+
+/* Whether a file that was found is one of Cairn's own. */
+bool cairn_search_ships(const cairn_search_path *search, const char *file);
 
 bool cairn_search_has_group(cairn_arena *arena, const cairn_search_path *search, const char *group);
 

@@ -9,8 +9,6 @@
 
 #include "runner/config/compose.h"
 
-enum { CAIRN_MAX_JOBS = 100000 };
-
 typedef struct {
     bool multirun;    /* by -m, or by hydra.mode: MULTIRUN. If not, there is one job, with the arguments as given. */
     int count;        /* of jobs: 1 to CAIRN_MAX_JOBS */

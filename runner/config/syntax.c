@@ -7,7 +7,6 @@
 #include <string.h>
 
 #define BLANKS " \t"
-#define ESCAPABLE "\\()[]{}:=, \t"
 #define NOT_IN_KEYS "\\{}()[]:. \t'\""
 
 typedef struct {
@@ -154,7 +153,7 @@ static cairn_expression *parse_word(parser *p, bool in_key) {
     bool plain = true;
     for (size_t blanks; blanks = strspn(p->at, BLANKS), is_word_character(p->at[blanks], in_key);) {
         take(p, &text, blanks);
-        bool escape = *p->at == '\\' && is_one_of(p->at[1], ESCAPABLE);
+        bool escape = *p->at == '\\' && is_one_of(p->at[1], CAIRN_ESCAPABLE);
         bool interpolation = !in_key && opens_interpolation(p->at);
         plain = plain && !escape && !interpolation;
         p->at += escape;

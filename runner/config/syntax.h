@@ -3,6 +3,9 @@
 
 #include "runner/config/node.h"
 
+/* What a backslash makes part of a word without quotes. */
+#define CAIRN_ESCAPABLE "\\()[]{}:=, \t"
+
 typedef enum {
     CAIRN_EXPRESSION_VALUE,     /* the scalar `value` */
     CAIRN_EXPRESSION_LIST,      /* [parts] */

@@ -127,6 +127,9 @@ bool cairn_experiment_bind(cairn_arena *arena, cairn_composition *composition, c
     for (int i = 0; i < experiment->root->items.count; i++)
         if (!check_section(arena, experiment->root->items.at[i], error))
             return false;
+    if (composition->job == CAIRN_SINGLE_RUN &&
+        !cairn_composition_folder(arena, composition, "run.dir", &experiment->run_dir, error))
+        return false;
     cairn_trainer_config *trainer = &experiment->trainer;
     if (!bind_section(experiment, &cairn_trainer, trainer, error) ||
         !bind_section(experiment, &cairn_dataloader, &experiment->loader, error) ||

@@ -138,9 +138,9 @@ TEST(predict_overwrites_no_input_and_no_checkpoint) {
 }
 
 TEST(settings_of_hydra_itself_get_a_warning) {
-    const char *err = cli_ok(test, "schedule hydra.run.dir=x hydra/job_logging=none").err;
-    expect_contains(err, "warning: Cairn does not act on hydra.run;");
-    expect_contains(err, "warning: Cairn does not act on hydra/job_logging;");
+    const char *err = cli_ok(test, "schedule hydra.job.chdir=true hydra/job_logging=none").err;
+    expect_contains(err, "warning: argument hydra.job.chdir=true: Cairn does not act on hydra.job.chdir\n");
+    expect_contains(err, "Cairn does not act on hydra/job_logging=none");
     assert_string_equal(cli_ok(test, "schedule hydra.searchpath=[]").err, "");
 }
 

@@ -10,7 +10,7 @@ TEST(a_bad_command_line_gets_a_suggestion) {
     cli_refused(test, "got 3, starting with .", "predict . . . -o out");
     cli_refused(test, "-o needs a value", "predict -o");
     cli_refused(test, "add -o FOLDER", "predict");
-    cli_refused(test, "--cfg takes job", "train --cfg all");
+    cli_refused(test, "--cfg takes job", "train --cfg model");
     cli_refused(test, "logs/gone#3 is no file or folder", "eval logs/gone#3");
     cli_refused(test, "neither a logdir", "eval .");
     cli_refused(test, "junk.h5", "eval %s", test_write(test, "junk.h5", "text"));

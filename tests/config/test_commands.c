@@ -24,7 +24,7 @@ TEST(config_refuses_mistakes_and_sweeps) {
     cli_refused(test, "did you mean model=raftstereo?", "config model=raftstero");
     cli_refused(test, "did you mean model?", "config modle=x");
     cli_refused(test, "did you mean train?", "config -cn trian");
-    cli_refused(test, "no sweeps", "config -m optimizer.lr=1,2");
+    cli_refused(test, "takes `run train -m` or `run config -m`", "config optimizer.lr=1,2");
 }
 
 TEST(list_shows_groups_members_and_options) {
