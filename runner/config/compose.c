@@ -67,12 +67,25 @@ bool cairn_source_search_path(cairn_arena *arena, const cairn_config_source *sou
 /* Merging and editing */
 
 static bool merge_layer(cairn_resolver *r, cairn_config *root, const cairn_layer *layer) {
-    cairn_config *placed = cairn_config_new(r->arena, CAIRN_CONFIG_MAP, layer->body->origin);
-    cairn_config_set(r->arena, placed, layer->scope->package, cairn_config_copy(r->arena, layer->body));
+    cairn_config *placed = cairn_config_new(r->arena, CAIRN_CONFIG_MAP, layer->document->body->origin);
+    cairn_config_set(r->arena, placed, layer->scope->package, cairn_config_copy(r->arena, layer->document->body));
     const cairn_config *search_path = cairn_config_get(placed, "hydra.searchpath");
     if (search_path && !layer->primary)
         return cairn_refuse_at(r->error, search_path->origin, "only the primary config may set hydra.searchpath");
     return cairn_config_merge(r, root, placed);
+}
+
+static bool merge_layers(cairn_resolver *r, cairn_composition *composition, const cairn_layers *layers) {
+    for (const cairn_layer *layer = layers->at; layer < layers->at + layers->count; layer++) {
+        if (layer->document->ignored_header.line)
+            cairn_composition_warn(
+                r->arena, composition, layer->document->ignored_header,
+                "this `# @package` is ignored, as in Hydra, since `---` or a comment stands above it\n"
+                "  move it to the first line");
+        if (!merge_layer(r, composition->root, layer))
+            return false;
+    }
+    return true;
 }
 
 /* A misspelt group reads as a value override. The groups that leave no key behind are suggested here. */
@@ -106,7 +119,9 @@ static bool apply_edits(cairn_resolver *r, cairn_composition *composition, const
 }
 
 cairn_composer cairn_composer_start(cairn_arena *arena, const cairn_config_source *source) {
-    return (cairn_composer){.source = *source, .files = {.arena = arena}, .now = time(NULL)};
+    cairn_composer composer = {.source = *source, .files = {.arena = arena}};
+    timespec_get(&composer.now, TIME_UTC);
+    return composer;
 }
 
 bool cairn_composer_run(cairn_arena *arena, cairn_composer *composer, cairn_overrides overrides, int job,
@@ -115,7 +130,8 @@ bool cairn_composer_run(cairn_arena *arena, cairn_composer *composer, cairn_over
     const char *name = primary_name(&composer->source);
     cairn_resolver r = cairn_composition_resolver(arena, composition, error);
     cairn_search_path *search = &composition->search;
-    cairn_defaults defaults = {.search = search, .documents = &composer->files, .outline = job == CAIRN_OUTLINE};
+    cairn_defaults defaults = {
+        .search = search, .documents = &composer->files, .now = composer->now, .outline = job == CAIRN_OUTLINE};
     if (!cairn_search_open(arena, &composer->source, search, error))
         return false;
     const cairn_document *primary = load_primary(arena, search, name, &composer->files, error);
@@ -123,11 +139,11 @@ bool cairn_composer_run(cairn_arena *arena, cairn_composer *composer, cairn_over
         !cairn_defaults_expand(arena, name, primary, &composition->overrides, &defaults, error))
         return false;
     composition->root = cairn_config_new(arena, CAIRN_CONFIG_MAP, primary->body->origin);
-    for (int i = 0; i < defaults.layers.count; i++)
-        if (!merge_layer(&r, composition->root, &defaults.layers.at[i]))
-            return false;
-    if (!apply_edits(&r, composition, defaults.choices))
+    if (!merge_layers(&r, composition, &defaults.layers) || !apply_edits(&r, composition, defaults.choices)) {
+        for (int i = 0; i < composition->warnings.count; i++) /* an ignored header may be the cause */
+            cairn_error_advise(error, "%s", composition->warnings.at[i]);
         return false;
+    }
     cairn_warn_of_siblings(arena, composition, &defaults.layers);
     return cairn_hydra_finish(arena, composition, name, defaults.choices, error);
 }
@@ -218,8 +234,8 @@ bool cairn_recompose(cairn_arena *arena, const cairn_config_source *source, cons
                      cairn_names arguments, cairn_composition *composition, cairn_error *error) {
     if (saved->kind != CAIRN_CONFIG_MAP)
         return cairn_refuse_at(error, saved->origin, "a config must be a map, not %s", cairn_config_kind_name(saved));
-    *composition =
-        (cairn_composition){.root = cairn_config_copy(arena, saved), .job = CAIRN_SINGLE_RUN, .now = time(NULL)};
+    *composition = (cairn_composition){.root = cairn_config_copy(arena, saved), .job = CAIRN_SINGLE_RUN};
+    timespec_get(&composition->now, TIME_UTC);
     cairn_config *choices = cairn_config_new(arena, CAIRN_CONFIG_MAP, saved->origin);
     cairn_resolver r = cairn_composition_resolver(arena, composition, error);
     return parse_single_run(arena, arguments, &composition->overrides, error) &&
@@ -236,7 +252,11 @@ const cairn_config *cairn_composition_find(const cairn_composition *composition,
 
 cairn_resolver cairn_composition_resolver(cairn_arena *arena, const cairn_composition *composition,
                                           cairn_error *error) {
-    return (cairn_resolver){.arena = arena, .error = error, .hydra = composition->hydra, .now = composition->now};
+    return (cairn_resolver){.arena = arena,
+                            .error = error,
+                            .hydra = composition->hydra,
+                            .now = composition->now,
+                            .referenced = composition->referenced};
 }
 
 bool cairn_composition_resolve(cairn_arena *arena, cairn_composition *composition, cairn_error *error) {
@@ -247,6 +267,24 @@ bool cairn_composition_resolve(cairn_arena *arena, cairn_composition *compositio
     composition->root = resolved;
     composition->hydra->place.parent = resolved;
     return true;
+}
+
+static const cairn_config *first_unread(cairn_arena *arena, const cairn_config *referenced, const cairn_config *node) {
+    if (cairn_config_child(referenced, cairn_config_path(arena, node)))
+        return NULL;
+    const cairn_config *unread = node->kind == CAIRN_CONFIG_MAP && node->items.count ? NULL : node;
+    for (int i = 0; !unread && i < node->items.count; i++)
+        unread = first_unread(arena, referenced, node->items.at[i]);
+    return unread;
+}
+
+const cairn_config *cairn_composition_unread(cairn_arena *arena, const cairn_composition *composition,
+                                             const cairn_config *node) {
+    static const char *const settings[] = {"run.dir", "sweep.dir", "sweep.subdir", "launcher", "sweeper"};
+    cairn_config *value;
+    for (int i = 0; i < CAIRN_COUNT(settings) && first_unread(arena, composition->referenced, node); i++)
+        cairn_composition_setting(arena, composition, settings[i], &value, &(cairn_error){0});
+    return first_unread(arena, composition->referenced, node);
 }
 
 void cairn_composition_warn(cairn_arena *arena, cairn_composition *composition, cairn_origin origin, const char *format,

@@ -14,9 +14,10 @@ typedef struct {
     cairn_config *hydra; /* what ${hydra:...} reads */
     cairn_overrides overrides;
     cairn_search_path search;
-    cairn_names warnings; /* each starts with its origin */
-    int job;              /* its number in a sweep */
-    time_t now;           /* of every ${now:...} */
+    cairn_names warnings;     /* each starts with its origin */
+    int job;                  /* its number in a sweep */
+    struct timespec now;      /* of every ${now:...} */
+    cairn_config *referenced; /* its keys are the full keys that a ${...} has read so far */
 } cairn_composition;
 
 /* Every argument is an override. The result is not yet resolved. */
@@ -27,7 +28,7 @@ bool cairn_compose(cairn_arena *arena, const cairn_config_source *source, cairn_
 typedef struct {
     cairn_config_source source;
     cairn_documents files;
-    time_t now;
+    struct timespec now;
 } cairn_composer;
 
 cairn_composer cairn_composer_start(cairn_arena *arena, const cairn_config_source *source);
@@ -52,6 +53,11 @@ bool cairn_source_search_path(cairn_arena *arena, const cairn_config_source *sou
 
 /* Replaces `root` with a tree in which every ${...} has its value. */
 bool cairn_composition_resolve(cairn_arena *arena, cairn_composition *composition, cairn_error *error);
+
+/* The first value under `node`, of a resolved composition, that no ${...} of the job or of Hydra's settings reads. NULL
+ * if all are read. */
+const cairn_config *cairn_composition_unread(cairn_arena *arena, const cairn_composition *composition,
+                                             const cairn_config *node);
 
 /* Past the first few dozen, warnings are dropped. */
 void cairn_composition_warn(cairn_arena *arena, cairn_composition *composition, cairn_origin origin, const char *format,

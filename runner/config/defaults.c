@@ -21,6 +21,7 @@ typedef struct {
     cairn_error *error;
     const cairn_search_path *search;
     cairn_documents *documents;
+    struct timespec now;
     bool outline;
     CAIRN_LIST(group_request) requests;
     cairn_config *choices;
@@ -166,7 +167,7 @@ static bool is_deleted(expansion *x, const char *key, const cairn_config *option
 static const char *interpolate(expansion *x, const char *text, cairn_origin origin) {
     cairn_config *name = cairn_config_text(x->arena, text, origin);
     name->place = (struct cairn_config_place){.parent = x->choices, .key = "defaults"};
-    cairn_resolver r = {.arena = x->arena, .error = x->error};
+    cairn_resolver r = {.arena = x->arena, .error = x->error, .now = x->now};
     const cairn_config *value = cairn_interpolate(x->arena, name, x->error) ? cairn_resolve(&r, name) : NULL;
     if (!value)
         cairn_error_advise(x->error, "in a defaults list, ${...} sees no values, only the groups that have one option; "
@@ -285,7 +286,7 @@ static bool expand_document(expansion *x, const cairn_scope *s, const cairn_docu
         branch *b = &branches[i];
         *b = (branch){.entry = document->entries.at[i], .scope = s};
         if (b->entry.kind == CAIRN_ENTRY_SELF) {
-            CAIRN_PUSH(x->arena, &b->layers, (cairn_layer){document->body, s, !s->depth});
+            CAIRN_PUSH(x->arena, &b->layers, (cairn_layer){document, s, !s->depth});
         } else if (b->entry.kind != CAIRN_ENTRY_OVERRIDE) {
             prepare(x, b);
             ok = b->deferred || expand_branch(x, b);
@@ -364,7 +365,7 @@ static bool settle_request(expansion *x, const group_request *request, cairn_lay
         return x->outline || refuse_unmet(x, request);
     if (request->deletes)
         return true;
-    cairn_document document = {.body = cairn_config_new(x->arena, CAIRN_CONFIG_MAP, request->origin)};
+    cairn_document document = {.body = request->option};
     CAIRN_PUSH(x->arena, &document.entries,
                (cairn_entry){CAIRN_ENTRY_GROUP, request->origin, request->key, NULL,
                              cairn_config_copy(x->arena, request->option), false});
@@ -379,19 +380,20 @@ bool cairn_defaults_expand(cairn_arena *arena, const char *name, const cairn_doc
                    .error = error,
                    .search = search,
                    .documents = defaults->documents,
+                   .now = defaults->now,
                    .outline = defaults->outline,
                    .choices = defaults->choices};
-    cairn_document document = *primary;
+    cairn_document *document = cairn_arena_copy(arena, primary, sizeof *primary);
     for (int i = 0; i < overrides->count; i++) {
         overrides->at[i].chooses = cairn_override_chooses(arena, search, &overrides->at[i]);
-        if (overrides->at[i].chooses && !note_choice(&x, &overrides->at[i], &document))
+        if (overrides->at[i].chooses && !note_choice(&x, &overrides->at[i], document))
             return false;
     }
 
     cairn_scope s = {.parent = &top, .file = primary->body->origin.source, .group = folder_of(arena, name)};
     s.package = primary->package ? full_package(arena, "", primary->package) : cairn_group_package(arena, s.group);
     cairn_layers reversed = {0};
-    if (!expand_document(&x, cairn_arena_copy(arena, &s, sizeof s), &document, &reversed))
+    if (!expand_document(&x, cairn_arena_copy(arena, &s, sizeof s), document, &reversed))
         return false;
     for (int i = 0; i < x.requests.count; i++)
         if (!settle_request(&x, &x.requests.at[i], &reversed))

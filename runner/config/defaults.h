@@ -5,6 +5,8 @@
 #include "runner/config/override.h"
 #include "runner/config/search.h"
 
+#include <time.h>
+
 /* How many entries the defaults lists of one composition may have, and how deeply files may include one another. */
 enum { CAIRN_MAX_DEFAULTS = 4096, CAIRN_MAX_INCLUDE_DEPTH = 64 };
 
@@ -18,17 +20,18 @@ typedef struct cairn_scope {
 } cairn_scope;
 
 typedef struct {
-    const cairn_config *body;
+    const cairn_document *document;
     const cairn_scope *scope;
     bool primary;
 } cairn_layer;
 
 typedef CAIRN_LIST(cairn_layer) cairn_layers;
 
-/* Start it with its first three fields. */
+/* Start it with its first four fields. */
 typedef struct {
     const cairn_search_path *search;
     cairn_documents *documents;
+    struct timespec now;
     bool outline; /* leave out the entries that depend on a choice which a sweep has yet to make */
 
     cairn_layers layers;   /* in the order of merging */

@@ -13,9 +13,11 @@ static bool check_name(const char *name, cairn_origin origin, cairn_error *error
            cairn_refuse_at(error, origin, "`%.40s...` is longer than the limit of %d bytes", name, LONGEST_NAME);
 }
 
-/* The header is the run of blank lines and `# @name value` comments at the top. */
+/* The header is the run of blank lines and `# @name value` comments at the top. Any other comment ends it, as does ---.
+ */
 static bool read_header(cairn_arena *arena, const char *text, const char *path, cairn_document *document,
                         cairn_error *error) {
+    bool ended = false;
     for (int line = 1; *text; line++) {
         size_t length = strcspn(text, "\n");
         char *rest = cairn_arena_printf(arena, "%.*s", (int)length, text);
@@ -23,12 +25,20 @@ static bool read_header(cairn_arena *arena, const char *text, const char *path, 
         rest += strspn(rest, BLANKS);
         if (!*rest)
             continue;
-        if (*rest != '#' || rest[1 + strspn(rest + 1, BLANKS)] != '@')
+        if (*rest != '#' && *rest != '%' && strncmp(rest, "---", 3))
             break;
+        if (*rest != '#' || rest[1 + strspn(rest + 1, BLANKS)] != '@') {
+            ended = true;
+            continue;
+        }
         const char *name = strtok_r(rest + 1, BLANKS, &rest), *value = strtok_r(NULL, BLANKS, &rest);
         if (strcmp(name, "@package"))
             continue;
         cairn_origin origin = {path, line};
+        if (ended) {
+            document->ignored_header = document->package ? (cairn_origin){0} : origin;
+            break;
+        }
         if (!value || strtok_r(NULL, BLANKS, &rest))
             return cairn_refuse_at(error, origin, "`# @package` takes one word, such as _global_");
         if (!check_name(value, origin, error))

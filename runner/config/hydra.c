@@ -198,6 +198,7 @@ bool cairn_hydra_finish(cairn_arena *arena, cairn_composition *composition, cons
         return false;
     hydra->place = (struct cairn_config_place){.parent = composition->root, .key = "hydra"}; /* for its references */
     composition->hydra = hydra;
+    composition->referenced = cairn_config_new(arena, CAIRN_CONFIG_MAP, runtime);
     warn_of_unheeded(arena, composition, choices);
     describe_job(arena, composition, config_name);
     cairn_config_set(arena, hydra, "runtime.choices", choices);

@@ -26,18 +26,6 @@ static bool assign(cairn_resolver *r, cairn_config *node, const cairn_config *va
     return ok;
 }
 
-/* The full key of a top-level section's item called `name`, or NULL: optimizer.lr for lr. */
-static const char *find_in_sections(cairn_arena *arena, const cairn_config *node, const char *name) {
-    while (node->place.parent)
-        node = node->place.parent;
-    for (int i = 0; i < node->items.count; i++) {
-        const cairn_config *section = node->items.at[i];
-        if (section->kind == CAIRN_CONFIG_MAP && cairn_config_child(section, name))
-            return cairn_config_path(arena, cairn_config_child(section, name));
-    }
-    return NULL;
-}
-
 /* `rest` is the part of a key that `parent` lacks. */
 static bool refuse_absent(cairn_resolver *r, const cairn_config *parent, const char *rest, cairn_origin origin) {
     const char *path = cairn_config_path(r->arena, parent), *key = cairn_config_join(r->arena, path, '.', rest);
@@ -46,7 +34,7 @@ static bool refuse_absent(cairn_resolver *r, const cairn_config *parent, const c
     const char *name = cairn_arena_printf(r->arena, "%.*s", length, rest);
     const char *close = cairn_config_suggest(r->arena, parent, name);
     if (!close && parent->kind == CAIRN_CONFIG_MAP)
-        close = find_in_sections(r->arena, parent, name);
+        close = cairn_config_in_sections(r->arena, parent, name);
     if (close)
         cairn_error_advise(r->error, "did you mean %s%s?", close, rest + length);
     else if (parent->kind != CAIRN_CONFIG_MAP)

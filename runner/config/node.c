@@ -258,6 +258,17 @@ const char *cairn_config_suggest(cairn_arena *arena, const cairn_config *map, co
     return suggestion.best ? cairn_config_path(arena, cairn_config_child(map, suggestion.best)) : NULL;
 }
 
+const char *cairn_config_in_sections(cairn_arena *arena, const cairn_config *node, const char *name) {
+    while (node->place.parent)
+        node = node->place.parent;
+    for (int i = 0; i < node->items.count; i++) {
+        const cairn_config *section = node->items.at[i];
+        if (section->kind == CAIRN_CONFIG_MAP && cairn_config_child(section, name))
+            return cairn_config_path(arena, cairn_config_child(section, name));
+    }
+    return NULL;
+}
+
 const char *cairn_origin_text(cairn_arena *arena, cairn_origin origin) {
     return origin.line ? cairn_arena_printf(arena, "%s:%d", origin.source, origin.line)
                        : cairn_arena_printf(arena, "%.300s", origin.source);

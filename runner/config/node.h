@@ -106,6 +106,10 @@ bool cairn_path_within(const char *path, const char *outer, char separator);
 /* The full key of the item of `map` that `key` may be a misspelling of, or NULL. */
 const char *cairn_config_suggest(cairn_arena *arena, const cairn_config *map, const char *key);
 
+/* The full key of an item called `name` in a top-level map of the tree that has `node`, or NULL: optimizer.lr for lr.
+ */
+const char *cairn_config_in_sections(cairn_arena *arena, const cairn_config *node, const char *name);
+
 /* "a list", "an integer": for messages. */
 const char *cairn_config_kind_name(const cairn_config *node);
 

@@ -127,6 +127,17 @@ static const cairn_config *step_down(const cairn_resolver *r, const cairn_config
     return cairn_config_child(node, key);
 }
 
+/* An item of a list stands for the whole list. */
+static bool note_referenced(cairn_resolver *r, const cairn_config *from, const cairn_config *node) {
+    if (!r->referenced)
+        return true;
+    for (const cairn_config *above = node; above; above = above->place.parent)
+        node = above->kind == CAIRN_CONFIG_LIST ? above : node;
+    const char *key = cairn_config_path(r->arena, node);
+    cairn_config_put(r->arena, r->referenced, key, cairn_config_new(r->arena, CAIRN_CONFIG_NULL, from->origin));
+    return cairn_config_spend(&r->used, strlen(key), from->origin, r->error);
+}
+
 static const cairn_config *follow(cairn_resolver *r, const cairn_config *from, const cairn_config *root,
                                   const cairn_expression *reference, const cairn_config *fallback) {
     const cairn_config *node = root ? root : starting_point(from, reference->dots);
@@ -146,7 +157,8 @@ static const cairn_config *follow(cairn_resolver *r, const cairn_config *from, c
             child = cairn_config_get(node, name);
         if (!child)
             return fallback ? fallback : refuse_absent(r, from, node, name);
-        node = cairn_resolve_shallow(r, child);
+        bool is_read = i == reference->parts.count - 1 || child->kind == CAIRN_CONFIG_TEMPLATE;
+        node = !is_read || note_referenced(r, from, child) ? cairn_resolve_shallow(r, child) : NULL;
     }
     return node;
 }

@@ -14,7 +14,8 @@ typedef struct {
     cairn_arena *arena;
     cairn_error *error;
     const cairn_config *hydra; /* what ${hydra:...} reads */
-    time_t now;                /* taken once, so that every ${now:...} agrees */
+    struct timespec now;       /* of every ${now:...} */
+    cairn_config *referenced;  /* if not NULL, a map that gains the full key of whatever a reference reads */
     size_t used;
     int depth, length;
     const cairn_config *chain[CAIRN_RESOLVE_MAX_CHAIN]; /* the values that are under way */

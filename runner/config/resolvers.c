@@ -1,8 +1,9 @@
 /* The resolvers that OmegaConf and Hydra register: ${name:arguments}. */
-#include "core/suggest.h"
+#include "runner/config/arithmetic.h"
 #include "runner/config/print.h"
 #include "runner/config/resolve.h"
 #include "runner/config/scalar.h"
+#include "runner/config/text.h"
 #include "runner/config/yaml.h"
 
 #include <stdlib.h>
@@ -98,12 +99,24 @@ static const cairn_config *hydra(const resolver_call *c) {
     return cairn_resolve_key(c->r, c->from, c->r->hydra, c->first->text, null_value(c));
 }
 
+/* Python adds %f, the microseconds, to the formats of strftime. */
+static const char *with_microseconds(cairn_arena *arena, const char *format, struct timespec time) {
+    cairn_text out = {0};
+    for (size_t length; *format; format += length) {
+        length = *format == '%' && format[1] ? 2 : 1;
+        if (strncmp(format, "%f", 2))
+            cairn_text_add_bytes(arena, &out, format, length);
+        else
+            cairn_text_add(arena, &out, cairn_arena_printf(arena, "%06ld", time.tv_nsec / 1000));
+    }
+    return cairn_text_take(&out);
+}
+
 static const cairn_config *now(const resolver_call *c) {
-    if (!c->r->now)
-        c->r->now = time(NULL);
+    const char *format = with_microseconds(c->r->arena, c->first->text, c->r->now);
     struct tm local;
     char text[256];
-    if (!strftime(text, sizeof text, c->first->text, localtime_r(&c->r->now, &local)))
+    if (!strftime(text, sizeof text, format, localtime_r(&c->r->now.tv_sec, &local)))
         return cairn_resolve_refuse(c->r, c->from, "now must give 1 to %zu bytes of text", sizeof text - 1);
     return text_value(c, cairn_arena_printf(c->r->arena, "%s", text));
 }
@@ -127,28 +140,39 @@ static const resolver_row resolvers[] = {
     {"now", now, true, false, "FORMAT"},
 };
 
-static const resolver_row *find_resolver(cairn_resolver *r, const cairn_config *from, const char *name) {
-    cairn_suggestion suggestion = {.word = name};
-    for (int i = 0; i < CAIRN_COUNT(resolvers); i++) {
-        if (!strcmp(resolvers[i].name, name))
-            return &resolvers[i];
-        cairn_suggest(&suggestion, resolvers[i].name);
-    }
-    cairn_resolve_refuse(r, from, "there is no resolver %s", name);
-    if (suggestion.best)
-        cairn_error_advise(r->error, "did you mean %s?", suggestion.best);
+static const cairn_config *calculate(cairn_resolver *r, const cairn_config *from, const cairn_operation *operation,
+                                     const cairn_config *const *arguments, int count) {
+    cairn_config *result = cairn_config_new(r->arena, CAIRN_CONFIG_NULL, from->origin);
+    if (cairn_operation_apply(operation, arguments, count, result, r->error))
+        return result;
+    cairn_error_prefix(r->error, "%s: cannot resolve %s: ", cairn_origin_text(r->arena, from->origin),
+                       cairn_config_path(r->arena, from));
     return NULL;
+}
+
+static const cairn_config *call_row(cairn_resolver *r, const cairn_config *from, const resolver_row *row,
+                                    const cairn_config *const *arguments, int count) {
+    if (count < 1 || count > 1 + row->takes_second || (row->takes_text && !arguments[0]->text))
+        return cairn_resolve_refuse(r, from, "%s is used as ${%s:%s}", row->name, row->name, row->usage);
+    return row->resolve(&(resolver_call){r, from, arguments[0], count > 1 ? arguments[1] : NULL});
 }
 
 const cairn_config *cairn_resolver_call(cairn_resolver *r, const cairn_config *from, const char *name,
                                         const cairn_config *const *arguments, int count) {
-    const resolver_row *row = find_resolver(r, from, name);
-    if (!row)
-        return NULL;
-    if (count < 1 || count > 1 + row->takes_second || (row->takes_text && !arguments[0]->text))
-        return cairn_resolve_refuse(r, from, "%s is used as ${%s:%s}", name, name, row->usage);
     for (int i = 0; i < count; i++)
         if (!cairn_config_admit(&r->used, arguments[i], 0, from->origin, r->error))
             return NULL;
-    return row->resolve(&(resolver_call){r, from, arguments[0], count > 1 ? arguments[1] : NULL});
+    for (int i = 0; i < CAIRN_COUNT(resolvers); i++)
+        if (!strcmp(resolvers[i].name, name))
+            return call_row(r, from, &resolvers[i], arguments, count);
+    cairn_suggestion suggestion = {.word = name};
+    const cairn_operation *operation = cairn_operation_find(name, &suggestion);
+    if (operation)
+        return calculate(r, from, operation, arguments, count);
+    for (int i = 0; i < CAIRN_COUNT(resolvers); i++)
+        cairn_suggest(&suggestion, resolvers[i].name);
+    cairn_resolve_refuse(r, from, "there is no resolver %s", name);
+    if (suggestion.best)
+        cairn_error_advise(r->error, "did you mean %s?", suggestion.best);
+    return NULL;
 }

@@ -14,22 +14,44 @@ static const cairn_origin derived = {"derived by Cairn", 0};
 
 static const char *const data_paths[] = {"dataset.root", "dataset.path"};
 
-static bool check_section(cairn_arena *arena, const cairn_config *node, cairn_error *error) {
-    static const char *const sections[] = {"model", "dataset", "optimizer", "scheduler", "trainer", "dataloader"};
-    const char *key = node->place.key;
-    cairn_suggestion suggestion = {.word = key};
-    for (int i = 0; i < CAIRN_COUNT(sections); i++) {
+static const char *const sections[] = {"model", "dataset", "optimizer", "scheduler", "trainer", "dataloader"};
+
+static bool is_section(const char *key) {
+    for (int i = 0; i < CAIRN_COUNT(sections); i++)
         if (!strcmp(key, sections[i]))
             return true;
+    return false;
+}
+
+static bool refuse_unread(cairn_arena *arena, const cairn_config *top, const cairn_config *unread, cairn_error *error) {
+    cairn_suggestion suggestion = {.word = top->place.key};
+    for (int i = 0; i < CAIRN_COUNT(sections); i++)
         cairn_suggest(&suggestion, sections[i]);
-    }
-    cairn_origin_error(error, node->origin, "nothing reads the key %s", key);
-    if (suggestion.best)
-        cairn_error_advise(error, "did you mean %s?", suggestion.best);
+    const char *key = cairn_config_path(arena, unread), *close = suggestion.best;
+    cairn_origin_error(error, unread->origin, "nothing reads the key %s", key);
+    if (!close)
+        close = cairn_config_in_sections(arena, top, top->place.key);
+    if (close)
+        cairn_error_advise(error, "did you mean %s%s?", close, key + strlen(top->place.key));
     else
-        cairn_error_advise(error, "every key lies under one of: %s",
+        cairn_error_advise(error, "a key is read by a ${...}, or lies under one of: %s",
                            cairn_text_join(arena, sections, CAIRN_COUNT(sections), ", "));
     return false;
+}
+
+/* Any other key is a user's variable, whose work is done once it is resolved. */
+static cairn_config *take_sections(cairn_arena *arena, const cairn_composition *composition, cairn_error *error) {
+    cairn_config *root = cairn_config_new(arena, CAIRN_CONFIG_MAP, composition->root->origin);
+    for (int i = 0; i < composition->root->items.count; i++) {
+        const cairn_config *top = composition->root->items.at[i], *unread;
+        if (is_section(top->place.key)) {
+            cairn_config_adopt(arena, root, top, cairn_config_copy(arena, top));
+        } else if ((unread = cairn_composition_unread(arena, composition, top))) {
+            refuse_unread(arena, top, unread, error);
+            return NULL;
+        }
+    }
+    return root;
 }
 
 static bool bind_section(cairn_experiment *experiment, const cairn_component *section, void *config,
@@ -123,10 +145,10 @@ bool cairn_experiment_bind(cairn_arena *arena, cairn_composition *composition, c
                            cairn_error *error) {
     if (!cairn_composition_resolve(arena, composition, error))
         return false;
-    *experiment = (cairn_experiment){.arena = arena, .root = composition->root, .overrides = composition->overrides};
-    for (int i = 0; i < experiment->root->items.count; i++)
-        if (!check_section(arena, experiment->root->items.at[i], error))
-            return false;
+    *experiment = (cairn_experiment){
+        .arena = arena, .root = take_sections(arena, composition, error), .overrides = composition->overrides};
+    if (!experiment->root)
+        return false;
     if (composition->job == CAIRN_SINGLE_RUN &&
         !cairn_composition_folder(arena, composition, "run.dir", &experiment->run_dir, error))
         return false;
