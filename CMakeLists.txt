@@ -39,7 +39,7 @@ list(FILTER sources EXCLUDE REGEX "/runner/main\\.c$")
 add_library(cairn STATIC ${sources})
 target_include_directories(cairn PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(cairn SYSTEM PUBLIC ${DNNL_INCLUDE_DIR})
-target_compile_definitions(cairn PUBLIC _GNU_SOURCE CAIRN_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(cairn PUBLIC _GNU_SOURCE CAIRN_VERSION="${PROJECT_VERSION}" CAIRN_HAS_CUDA=0)
 target_link_libraries(cairn PUBLIC PkgConfig::LIBS PNG::PNG JPEG::JPEG ${DNNL_LIBRARY} OpenMP::OpenMP_C
                                    Threads::Threads m)
 

@@ -2,12 +2,9 @@
 #pragma once
 
 #include "core/arena.h"
-
-#include <stdint.h>
+#include "core/dtype.h"
 
 enum { CAIRN_MAX_RANK = 6, CAIRN_MAX_FIELDS = 16 };
-
-typedef enum { CAIRN_F32, CAIRN_U8 } cairn_dtype;
 
 /* Sizes past the rank are zero. Rank 0 is a scalar. */
 typedef struct {
@@ -23,7 +20,7 @@ typedef struct {
 } cairn_label;
 
 size_t cairn_dtype_bytes(cairn_dtype dtype);
-const char *cairn_dtype_name(cairn_dtype dtype); /* "f32", "u8" */
+const char *cairn_dtype_name(cairn_dtype dtype); /* "f32", "u8", "bf16", "f16" */
 
 int64_t cairn_shape_count(cairn_shape shape);
 bool cairn_shape_equal(cairn_shape a, cairn_shape b);

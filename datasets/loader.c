@@ -19,6 +19,11 @@ typedef struct {
     cairn_error error;
 } slot;
 
+typedef struct {
+    cairn_batch batch;
+    cairn_arena arena;
+} held_batch;
+
 struct cairn_loader {
     cairn_arena arena;
     const cairn_source *source;
@@ -34,8 +39,9 @@ struct cairn_loader {
     int ring_size, worker_count;
     pthread_t workers[MAX_WORKERS];
 
-    cairn_batch batch;
-    cairn_arena batch_arena;
+    held_batch batches[2];
+    int current;
+    bool peeked; /* whether the other one is the next */
 };
 
 static slot *slot_of(const cairn_loader *loader, int64_t place) {
@@ -149,10 +155,10 @@ static bool await_batch(cairn_loader *loader, int *size, cairn_error *error) {
     return true;
 }
 
-static bool stack(cairn_loader *loader, int size, cairn_error *error) {
-    cairn_arena *arena = &loader->batch_arena;
+static bool stack(cairn_loader *loader, int size, held_batch *into, cairn_error *error) {
+    cairn_arena *arena = &into->arena;
     cairn_arena_free(arena);
-    cairn_batch *batch = &loader->batch;
+    cairn_batch *batch = &into->batch;
     *batch = (cairn_batch){.size = size, .names = CAIRN_NEW(arena, const char *, size)};
     if (size)
         batch->fields = cairn_batch_shapes(slot_of(loader, loader->taken)->sample, size);
@@ -181,12 +187,38 @@ static void release(cairn_loader *loader, int size) {
     pthread_mutex_unlock(&loader->lock);
 }
 
-const cairn_batch *cairn_loader_next(cairn_loader *loader, cairn_error *error) {
+static bool take_batch(cairn_loader *loader, held_batch *into, cairn_error *error) {
     int size;
-    if (!await_batch(loader, &size, error) || !stack(loader, size, error))
-        return NULL;
+    if (!await_batch(loader, &size, error) || !stack(loader, size, into, error))
+        return false;
     release(loader, size);
-    return &loader->batch;
+    return true;
+}
+
+const cairn_batch *cairn_loader_next(cairn_loader *loader, cairn_error *error) {
+    if (loader->peeked)
+        loader->current = !loader->current;
+    else if (!take_batch(loader, &loader->batches[loader->current], error))
+        return NULL;
+    loader->peeked = false;
+    return &loader->batches[loader->current].batch;
+}
+
+static bool batch_is_ready(cairn_loader *loader) {
+    bool ready = true;
+    pthread_mutex_lock(&loader->lock);
+    for (int i = 0; i < loader->config.batch_size; i++)
+        ready &= slot_of(loader, loader->taken + i)->ready;
+    pthread_mutex_unlock(&loader->lock);
+    return ready;
+}
+
+/* A batch that fails keeps its slots, so the next call meets the error again, and reports it. */
+const cairn_batch *cairn_loader_peek(cairn_loader *loader) {
+    held_batch *next = &loader->batches[!loader->current];
+    if (!loader->peeked && batch_is_ready(loader))
+        loader->peeked = take_batch(loader, next, &(cairn_error){0});
+    return loader->peeked ? &next->batch : NULL;
 }
 
 void cairn_loader_free(cairn_loader *loader) {
@@ -203,7 +235,8 @@ void cairn_loader_free(cairn_loader *loader) {
     pthread_cond_destroy(&loader->slot_free);
     pthread_cond_destroy(&loader->sample_ready);
     pthread_mutex_destroy(&loader->lock);
-    cairn_arena_free(&loader->batch_arena);
+    for (int i = 0; i < CAIRN_COUNT(loader->batches); i++)
+        cairn_arena_free(&loader->batches[i].arena);
     cairn_arena_free(&loader->arena);
 }
 

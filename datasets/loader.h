@@ -38,4 +38,8 @@ cairn_loader *cairn_loader_val(const cairn_source *source, const cairn_loader_co
 /* Waits for the next batch, which is valid until the next call. NULL if one of its samples cannot be read. */
 const cairn_batch *cairn_loader_next(cairn_loader *loader, cairn_error *error);
 
+/* The training batch that the next call above will give, if that need not wait; otherwise NULL. The current batch stays
+ * valid. */
+const cairn_batch *cairn_loader_peek(cairn_loader *loader);
+
 void cairn_loader_free(cairn_loader *loader); /* takes NULL too */

@@ -34,14 +34,6 @@ static const dtype dtypes[] = {
     {"U16", 2, UNSIGNED}, {"U8", 1, UNSIGNED}, {"BOOL", 1, UNSIGNED},
 };
 
-static float from_half(unsigned bits) {
-    int exponent = (int)(bits >> 10 & 31), fraction = (int)(bits & 1023);
-    float sign = bits >> 15 ? -1 : 1;
-    if (exponent == 31)
-        return fraction ? NAN : sign * INFINITY;
-    return sign * ldexpf((float)(exponent ? 1024 + fraction : fraction), MAX(exponent, 1) - 25);
-}
-
 static float to_float(const dtype *type, const char *bytes) {
     element item = {0};
     memcpy(&item, bytes, (size_t)type->bytes);
@@ -51,9 +43,9 @@ static float to_float(const dtype *type, const char *bytes) {
     case F32:
         return item.f32;
     case F16:
-        return from_half((unsigned)item.bits);
+        return cairn_from_f16((uint16_t)item.bits);
     case BF16:
-        return (element){.bits = item.bits << 16}.f32;
+        return cairn_from_bf16((uint16_t)item.bits);
     case I64:
         return (float)item.i64;
     case I32:

@@ -1,5 +1,6 @@
 #include "kernels/conv.h"
 
+#include "kernels/launch.h"
 #include "kernels/nn.h"
 #include "kernels/per_axis.h"
 
@@ -22,21 +23,39 @@ static cairn_conv for_pass(cairn_conv conv, cairn_conv_pass pass) {
     return conv;
 }
 
-#define CONV_OP(op, ...)                                                                                               \
-    static const cairn_op op##_op = {                                                                                  \
-        .name = #op, .attr_bytes = sizeof(cairn_conv), .cpu = &cairn_##op##_cpu, __VA_ARGS__}
+#define CONV_OP(op, ...) CAIRN_OP(op, .attr_bytes = sizeof(cairn_conv), __VA_ARGS__)
 
-CONV_OP(conv_pack, .stops_gradient = true);
+CONV_OP(conv_pack, .opaque = true, .stops_gradient = true);
 
 static nn_tensor *pack(nn_tensor *weight, cairn_conv conv, cairn_conv_pass pass) {
     conv = for_pass(conv, pass);
-    return CAIRN_RECORD(conv_pack_op, .in = {weight}, .attrs = &conv, .shape = weight->shape);
+    return CAIRN_RECORD(conv_pack_op, .in = {weight}, .attrs = &conv, .shape = weight->shape,
+                        .dtype = weight->graph->precision);
 }
 
 /* The gradient of the weight. */
 
-CONV_OP(conv_weight_grad, .flops = conv_flops);
-CONV_OP(conv_add_packed, .in_place = 3);
+CONV_OP(conv_weight_grad, .opaque = true, .flops = conv_flops);
+
+/* A packed tensor is a flat array, which may be longer than its shape says. */
+static int64_t packed_count(const cairn_call *call) {
+    return (int64_t)(call->in_bytes[0] / cairn_dtype_bytes(call->node->in[0]->dtype));
+}
+
+static bool add_packed_prepare(cairn_call *call, cairn_arena *arena) {
+    (void)arena;
+    call->out_bytes = (size_t)packed_count(call) * sizeof(float);
+    return true;
+}
+
+static void add_packed_run(const cairn_call *call) {
+    CAIRN_LAUNCH(call->backend, add, 1, packed_count(call),
+                 {.out = cairn_out(call), .in = {cairn_in(call, 0), cairn_in(call, 1)}});
+}
+
+/* The sum is float32 in every precision. */
+CONV_OP(conv_add_packed, .opaque = true, .in_place = 3,
+        .kernel = {.prepare = add_packed_prepare, .run = add_packed_run});
 
 static nn_tensor *unpack_absorb(const nn_tensor *y, const nn_tensor *consumer) {
     const nn_tensor *other = cairn_added_to(y, consumer);
@@ -52,8 +71,8 @@ CONV_OP(conv_unpack, .absorb = unpack_absorb);
 static nn_tensor *weight_gradient(const nn_tensor *y, nn_tensor *dy) {
     cairn_conv conv = for_pass(*conv_of(y), CAIRN_CONV_WEIGHT_GRAD);
     cairn_shape shape = y->in[CAIRN_CONV_WEIGHT]->shape;
-    nn_tensor *packed =
-        CAIRN_RECORD(conv_weight_grad_op, .in = {y->in[CAIRN_CONV_X], dy}, .attrs = &conv, .shape = shape);
+    nn_tensor *packed = CAIRN_RECORD(conv_weight_grad_op, .in = {y->in[CAIRN_CONV_X], dy}, .attrs = &conv,
+                                     .shape = shape, .dtype = dy->dtype);
     return CAIRN_RECORD(conv_unpack_op, .in = {packed}, .attrs = &conv, .shape = shape);
 }
 
@@ -61,7 +80,15 @@ static nn_tensor *weight_gradient(const nn_tensor *y, nn_tensor *dy) {
 
 CONV_OP(conv_input_grad, .flops = conv_flops);
 
-static const cairn_op conv_mirror_op = {.name = "conv_mirror", .cpu = &cairn_conv_mirror_cpu};
+/* [out, in, k, k] to [in, out, k, k], with the taps reversed. */
+static void mirror_run(const cairn_call *call) {
+    int64_t ins = nn_dim(call->node, 0), outs = nn_dim(call->node, 1), taps = nn_count(call->node) / (ins * outs);
+    cairn_weight_layout to = {cairn_out(call), .row = outs * taps, .column = taps, .tap = 1};
+    cairn_weight_layout from = {cairn_in(call, 0), .first = taps - 1, .row = taps, .column = ins * taps, .tap = -1};
+    CAIRN_LAUNCH(call->backend, move_taps, ins, outs, {to, from, taps});
+}
+
+CAIRN_OP(conv_mirror, .kernel.run = mirror_run);
 
 /* At stride 1 it is itself a convolution. Recording it as one gives it the faster forward kernels, and lets it absorb
  * the sum with the input's other gradients. */
@@ -70,7 +97,7 @@ static nn_tensor *input_gradient(const nn_tensor *y, nn_tensor *dy) {
     nn_tensor *weight = y->in[CAIRN_CONV_WEIGHT];
     if (conv.stride > 1)
         return CAIRN_RECORD(conv_input_grad_op, .in = {dy, pack(weight, conv, conv.pass)}, .attrs = &conv,
-                            .shape = y->in[CAIRN_CONV_X]->shape);
+                            .shape = y->in[CAIRN_CONV_X]->shape, .dtype = dy->dtype);
     nn_tensor *mirrored =
         CAIRN_RECORD(conv_mirror_op, .in = {weight}, .shape = CAIRN_SHAPE(conv.in, conv.out, conv.kernel, conv.kernel));
     return nn_convolve(dy, mirrored, NULL, 1, conv.kernel - 1 - conv.pad);
@@ -116,8 +143,11 @@ CONV_OP(conv, .infer = conv_infer, .grad = conv_grad, .absorb = conv_absorb, .in
         .flops = conv_flops);
 
 static nn_tensor *record_conv(cairn_conv conv, nn_tensor *x, nn_tensor *weight, nn_tensor *bias, nn_tensor *residual) {
+    x = nn_cast(x, x->graph->precision);
+    weight = nn_float(weight);
+    bias = bias ? nn_float(bias) : NULL;
     return CAIRN_RECORD(conv_op, .in = {x, weight, bias, residual, pack(weight, conv, CAIRN_CONV_FORWARD)},
-                        .attrs = &conv);
+                        .attrs = &conv, .dtype = x->dtype);
 }
 
 /* Takes in, in this order: a scale and shift of the channels (frozen batch norm), a sum, an activation. */

@@ -2,7 +2,14 @@
  *
  * A back end keeps weights in a packed layout of its own choice. Packing is an op on the weight alone, so it happens
  * once a step however often a recurrent layer runs; the weight's gradient is likewise summed packed, and unpacked
- * once. Only these kernels ever read a packed tensor. */
+ * once. Only these kernels ever read a packed tensor.
+ *
+ * A back end's library has these, of which all but `conv_unpack` give the convolution's dtype:
+ *   conv               see below
+ *   conv_input_grad    (dy, packed weight), for strides above 1
+ *   conv_weight_grad   (x, dy), packed
+ *   conv_pack          (float32 weight)
+ *   conv_unpack        (packed gradient, in the convolution's dtype or float32) to float32 */
 #pragma once
 
 #include "kernels/pointwise.h"
@@ -21,11 +28,6 @@ static inline int cairn_conv_out_size(const cairn_conv *conv, int in_size) {
 }
 
 /* conv: activation(x * weight + bias + residual). The kernel reads the packed weight; the plain one is there to
- * receive the gradient. Bias and residual may be absent. */
+ * receive the gradient. Bias and residual may be absent. The bias is float32, and the result may overwrite the
+ * residual. */
 enum { CAIRN_CONV_X, CAIRN_CONV_WEIGHT, CAIRN_CONV_BIAS, CAIRN_CONV_RESIDUAL, CAIRN_CONV_PACKED };
-
-extern const cairn_kernel cairn_conv_cpu;
-extern const cairn_kernel cairn_conv_input_grad_cpu;  /* (dy, packed weight) */
-extern const cairn_kernel cairn_conv_weight_grad_cpu; /* (x, dy), packed */
-extern const cairn_kernel cairn_conv_pack_cpu, cairn_conv_unpack_cpu, cairn_conv_add_packed_cpu;
-extern const cairn_kernel cairn_conv_mirror_cpu; /* [out, in, k, k] to [in, out, k, k], with the taps reversed */

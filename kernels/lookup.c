@@ -1,17 +1,76 @@
-#include "kernels/lookup.h"
-
+/* Looking up stereo correlation, in float32. The attributes are nn_lookup_opts, and the inputs are:
+ *   lookup              (shift, volume)
+ *   lookup_grad         (shift, dy, optional sum to add to)
+ *   lookup_products     (shift, left, right)
+ *   lookup_left_grad    (shift, dy, right)
+ *   lookup_right_grad   (shift, dy, left) */
+#include "kernels/launch.h"
+#include "kernels/nn.h"
 #include "kernels/pointwise.h"
 
-#define LOOKUP_OP(op, ...)                                                                                             \
-    static const cairn_op op##_op = {                                                                                  \
-        .name = #op, .attr_bytes = sizeof(nn_lookup_opts), .cpu = &cairn_##op##_cpu, __VA_ARGS__}
+enum { MAX_LEVELS = 16, MAX_RADIUS = 31 };
 
-enum { MAX_LEVELS = 16 };
+static cairn_lookup_args args_of(const cairn_call *call) {
+    const nn_tensor *y = call->node;
+    const nn_lookup_opts *opts = y->attrs;
+    int64_t width = nn_dim(y->in[0], NN_COLUMNS);
+    return (cairn_lookup_args){.out = call->out,
+                               .shift = call->in[0],
+                               .width = width,
+                               .pyramid = cairn_pyramid_width(width, opts->levels),
+                               .channels = y->in[2] ? nn_dim(y->in[2], NN_CHANNELS) : 0,
+                               .levels = opts->levels,
+                               .radius = opts->radius};
+}
+
+static int64_t pixels_of(const cairn_call *call) {
+    return nn_count(call->node->in[0]);
+}
+
+static void lookup_run(const cairn_call *call) {
+    cairn_lookup_args args = args_of(call);
+    args.volume = call->in[1];
+    CAIRN_LAUNCH(call->backend, lookup, pixels_of(call), args.levels, args);
+}
+
+static void lookup_grad_run(const cairn_call *call) {
+    if (!call->in[2])
+        cairn_fill(call->backend, cairn_out(call), nn_count(call->node), 0);
+    else if (call->in[2] != call->out)
+        cairn_convert(call->backend, cairn_out(call), cairn_in(call, 2), nn_count(call->node));
+    cairn_lookup_args args = args_of(call);
+    args.dy = call->in[1];
+    CAIRN_LAUNCH(call->backend, lookup_grad, pixels_of(call), args.levels, args);
+}
+
+static void lookup_products_run(const cairn_call *call) {
+    cairn_lookup_args args = args_of(call);
+    args.left = call->in[1];
+    args.right = call->in[2];
+    CAIRN_LAUNCH(call->backend, lookup, pixels_of(call), args.levels, args);
+}
+
+static void lookup_left_grad_run(const cairn_call *call) {
+    cairn_lookup_args args = args_of(call);
+    args.dy = call->in[1];
+    args.right = call->in[2];
+    CAIRN_LAUNCH(call->backend, lookup_left_grad, pixels_of(call), args.channels, args);
+}
+
+static void lookup_right_grad_run(const cairn_call *call) {
+    cairn_fill(call->backend, cairn_out(call), nn_count(call->node), 0);
+    cairn_lookup_args args = args_of(call);
+    args.dy = call->in[1];
+    args.left = call->in[2];
+    CAIRN_LAUNCH(call->backend, lookup_right_grad, pixels_of(call) / args.width * args.levels, args.channels, args);
+}
+
+#define LOOKUP_OP(op, ...) CAIRN_OP(op, .attr_bytes = sizeof(nn_lookup_opts), .kernel.run = op##_run, __VA_ARGS__)
 
 /* Sets the result's shape, and gives the pyramid's width. */
 static bool infer_from_shift(nn_tensor *y, int64_t *pyramid) {
     const nn_lookup_opts *opts = y->attrs;
-    if (opts->levels < 1 || opts->levels > MAX_LEVELS || opts->radius < 0 || opts->radius > CAIRN_MAX_LOOKUP_RADIUS)
+    if (opts->levels < 1 || opts->levels > MAX_LEVELS || opts->radius < 0 || opts->radius > MAX_RADIUS)
         return cairn_reject(y, "there must be 1 to 16 levels, and a radius of 0 to 31");
     y->shape = y->in[0]->shape;
     if (y->shape.rank != 4 || nn_dim(y, NN_CHANNELS) != 1)
@@ -47,7 +106,7 @@ static void lookup_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
 LOOKUP_OP(lookup, .infer = lookup_infer, .grad = lookup_grad);
 
 nn_tensor *nn_lookup(nn_tensor *volume, nn_tensor *shift, nn_lookup_opts opts) {
-    return CAIRN_RECORD(lookup_op, .in = {shift, volume}, .attrs = &opts);
+    return CAIRN_RECORD(lookup_op, .in = {nn_float(shift), nn_float(volume)}, .attrs = &opts);
 }
 
 static bool products_infer(nn_tensor *y) {
@@ -74,5 +133,5 @@ static void products_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
 LOOKUP_OP(lookup_products, .infer = products_infer, .grad = products_grad, .flops = products_flops);
 
 nn_tensor *nn_lookup_products(nn_tensor *left, nn_tensor *right, nn_tensor *shift, nn_lookup_opts opts) {
-    return CAIRN_RECORD(lookup_products_op, .in = {shift, left, right}, .attrs = &opts);
+    return CAIRN_RECORD(lookup_products_op, .in = {nn_float(shift), nn_float(left), nn_float(right)}, .attrs = &opts);
 }

@@ -1,4 +1,7 @@
-#include "kernels/matmul.h"
+/* Batched matrix products. A back end's library has `matmul`, whose attributes are nn_matmul_opts. Its operands and
+ * result have one dtype. */
+#include "core/graph/op.h"
+#include "kernels/nn.h"
 
 static int64_t rows(const nn_tensor *x, bool transposed) {
     return nn_dim(x, transposed ? -1 : -2);
@@ -17,6 +20,7 @@ static bool matmul_infer(nn_tensor *y) {
     for (int axis = 0; axis < rank - 2; axis++)
         if (nn_dim(a, axis) != nn_dim(b, axis))
             return cairn_reject(y, "operands differ along a leading axis");
+    y->dtype = a->dtype;
     y->shape = a->shape;
     y->shape.dim[rank - 2] = rows(a, opts->transpose_a);
     y->shape.dim[rank - 1] = columns(b, opts->transpose_b);
@@ -36,15 +40,10 @@ static double matmul_flops(const nn_tensor *y) {
     return 2 * (double)nn_count(y) * (double)columns(y->in[0], opts->transpose_a);
 }
 
-static const cairn_op matmul_op = {
-    .name = "matmul",
-    .attr_bytes = sizeof(nn_matmul_opts),
-    .infer = matmul_infer,
-    .grad = matmul_grad,
-    .flops = matmul_flops,
-    .cpu = &cairn_matmul_cpu,
-};
+CAIRN_OP(matmul, .attr_bytes = sizeof(nn_matmul_opts), .infer = matmul_infer, .grad = matmul_grad,
+         .flops = matmul_flops);
 
 nn_tensor *nn_matmul(nn_tensor *a, nn_tensor *b, nn_matmul_opts opts) {
-    return CAIRN_RECORD(matmul_op, .in = {a, b}, .attrs = &opts);
+    cairn_dtype dtype = a->dtype == b->dtype ? a->dtype : CAIRN_F32;
+    return CAIRN_RECORD(matmul_op, .in = {nn_cast(a, dtype), nn_cast(b, dtype)}, .attrs = &opts);
 }

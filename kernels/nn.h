@@ -1,15 +1,19 @@
 /* The ops that a model records. Each call only adds a tensor to the graph. Images and feature maps are NHWC, weights
- * have PyTorch's layout, and a negative axis counts from the end. Every op has a gradient unless it says otherwise. */
+ * have PyTorch's layout, and a negative axis counts from the end. Every op has a gradient unless it says otherwise.
+ *
+ * In mixed precision, a convolution casts its input to the graph's 16-bit format and gives that. Other ops give their
+ * first operand's dtype unless they say otherwise, and all compute in float32. */
 #pragma once
 
-#include "core/graph/graph.h"
+#include "core/graph/program.h"
 
 enum { NN_BATCH = 0, NN_ROWS = 1, NN_COLUMNS = 2, NN_CHANNELS = -1 };
 
-/* Element by element, on operands of one shape. */
+/* Element by element, on operands of one shape. Operands of different dtypes give float32. */
 nn_tensor *nn_add(nn_tensor *a, nn_tensor *b);
 nn_tensor *nn_sub(nn_tensor *a, nn_tensor *b);
 nn_tensor *nn_mul(nn_tensor *a, nn_tensor *b);
+nn_tensor *nn_divide(nn_tensor *a, nn_tensor *b);
 nn_tensor *nn_lerp(nn_tensor *a, nn_tensor *b, nn_tensor *t); /* a + t (b - a) */
 nn_tensor *nn_scale(nn_tensor *x, float factor);
 nn_tensor *nn_scale_shift(nn_tensor *x, float factor, float shift);
@@ -21,9 +25,12 @@ nn_tensor *nn_tanh(nn_tensor *x);
 nn_tensor *nn_below(nn_tensor *x, float limit); /* 1 where x < limit, else 0; a constant */
 
 /* Constants. */
-nn_tensor *nn_fill(cairn_graph *graph, cairn_shape shape, float value);
-nn_tensor *nn_float(nn_tensor *x);  /* any dtype to float32 */
+nn_tensor *nn_fill(cairn_graph *graph, cairn_shape shape, float value); /* float32 */
 nn_tensor *nn_detach(nn_tensor *x); /* the same values, with no gradient through them */
+
+/* From any dtype. nn_float gives float32. */
+nn_tensor *nn_cast(nn_tensor *x, cairn_dtype dtype);
+nn_tensor *nn_float(nn_tensor *x);
 
 /* Rearranging. */
 nn_tensor *nn_reshape(nn_tensor *x, cairn_shape shape);
@@ -33,16 +40,17 @@ nn_tensor *nn_chunk(nn_tensor *x, int axis, int index, int chunks);
 #define nn_cat(axis, ...) nn_cat_all(axis, (nn_tensor *[CAIRN_MAX_INPUTS]){__VA_ARGS__})
 nn_tensor *nn_cat_all(int axis, nn_tensor *const parts[CAIRN_MAX_INPUTS]);
 
-/* Along one axis: x gain[i] + shift[i] at index i; and for each i the sum of a b over all other axes. `shift` and `b`
- * may be NULL. */
+/* Along one axis: x gain[i] + shift[i] at index i; and for each i the sum of a b over all other axes, as float32.
+ * `shift` and `b` may be NULL. */
 nn_tensor *nn_axis_affine(nn_tensor *x, int axis, nn_tensor *gain, nn_tensor *shift);
 nn_tensor *nn_axis_dot(nn_tensor *a, nn_tensor *b, int axis);
 
-/* Scalars, summed in double precision. */
+/* Float32 scalars, summed in double precision. */
 nn_tensor *nn_sum(nn_tensor *x);
 nn_tensor *nn_dot(nn_tensor *a, nn_tensor *b);
 
-/* Matrix products over the last two axes; the axes before them must agree. */
+/* Matrix products over the last two axes; the axes before them must agree. Operands of different dtypes give float32.
+ */
 typedef struct {
     bool transpose_a, transpose_b;
 } nn_matmul_opts;
@@ -71,7 +79,7 @@ nn_tensor *nn_convex_upsample(nn_tensor *x, nn_tensor *logits, int factor);
 
 /* Looking up stereo correlation. A pyramid holds its levels side by side: widths W, W / 2, W / 4, ..., rounded down.
  * For the pixel in column x, level l is read at (x + shift) / 2^l + (-radius ... radius), linearly interpolated and
- * zero outside. `shift` is [N, H, W, 1] and gets no gradient. The result has levels (2 radius + 1) channels.
+ * zero outside. `shift` is [N, H, W, 1] and gets no gradient. The result has levels (2 radius + 1) channels of float32.
  *
  * nn_lookup reads a stored volume, [N, H, W, pyramid]. nn_lookup_products gives what it would read from left times
  * right transposed, for left [N, H, W, C] and right [N, H, pyramid, C], without storing that. */
@@ -80,3 +88,6 @@ typedef struct {
 } nn_lookup_opts;
 nn_tensor *nn_lookup(nn_tensor *volume, nn_tensor *shift, nn_lookup_opts opts);
 nn_tensor *nn_lookup_products(nn_tensor *left, nn_tensor *right, nn_tensor *shift, nn_lookup_opts opts);
+
+/* Not for models: cairn_differentiate, with the ops above. */
+void nn_differentiate(cairn_program *program, nn_tensor *y, nn_tensor *dy);

@@ -4,7 +4,5 @@
 
 #include "kernels/axis.h"
 
-extern const cairn_kernel cairn_axis_affine_cpu, cairn_axis_dot_cpu;
-
 /* Whether `y` scales and shifts the channels of `x`. Its inputs are then x, the gain and the shift. */
 bool cairn_is_channel_affine(const nn_tensor *y, const nn_tensor *x);

@@ -1,18 +1,35 @@
 #include "kernels/pointwise.h"
 
+#include "kernels/launch.h"
 #include "kernels/nn.h"
 
 static bool infer(nn_tensor *y) {
-    for (int i = 1; y->in[i]; i++)
-        if (!cairn_shape_equal(y->in[0]->shape, y->in[i]->shape))
-            return cairn_reject(y, "operands differ in shape");
     y->shape = y->in[0]->shape;
+    y->dtype = y->in[0]->dtype;
+    for (int i = 1; y->in[i]; i++) {
+        if (!cairn_shape_equal(y->shape, y->in[i]->shape))
+            return cairn_reject(y, "operands differ in shape");
+        if (y->in[i]->dtype != y->dtype)
+            y->dtype = CAIRN_F32;
+    }
     return true;
 }
 
-#define POINTWISE(op, ...)                                                                                             \
-    static const cairn_op op##_op = {                                                                                  \
-        .name = #op, .infer = infer, .in_place = ~0U, .cpu = &cairn_##op##_cpu, __VA_ARGS__}
+static cairn_pointwise_args args_of(const cairn_call *call) {
+    cairn_pointwise_args args = {.out = cairn_out(call),
+                                 .in = {cairn_in(call, 0), cairn_in(call, 1), cairn_in(call, 2)}};
+    if (call->node->op->attr_bytes)
+        args.attrs = *(const cairn_pointwise_attrs *)call->node->attrs;
+    return args;
+}
+
+#define DEFINE_RUN(context, name, inputs, value)                                                                       \
+    static void name##_run(const cairn_call *call) {                                                                   \
+        CAIRN_LAUNCH(call->backend, name, 1, nn_count(call->node), args_of(call));                                     \
+    }
+CAIRN_POINTWISE_KERNELS(DEFINE_RUN, )
+
+#define POINTWISE(op, ...) CAIRN_OP(op, .infer = infer, .in_place = ~0U, .kernel.run = op##_run, __VA_ARGS__)
 
 /* Activations. Their gradients need only the result, so a producer can absorb them and drop its own. */
 
@@ -78,7 +95,7 @@ nn_tensor *nn_add(nn_tensor *a, nn_tensor *b) {
 }
 
 nn_tensor *cairn_added_to(const nn_tensor *term, const nn_tensor *sum) {
-    return sum->op == &add_op ? sum->in[sum->in[0] == term] : NULL;
+    return sum->op == &add_op && sum->in[0]->dtype == sum->in[1]->dtype ? sum->in[sum->in[0] == term] : NULL;
 }
 
 static void sub_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
@@ -104,11 +121,25 @@ nn_tensor *nn_mul(nn_tensor *a, nn_tensor *b) {
     return CAIRN_RECORD(mul_op, .in = {a, b});
 }
 
+static void divide_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
+    din[0] = nn_divide(dy, y->in[1]);
+    din[1] = nn_scale(nn_mul(din[0], y), -1);
+}
+
+POINTWISE(divide, .grad = divide_grad);
+
+nn_tensor *nn_divide(nn_tensor *a, nn_tensor *b) {
+    return CAIRN_RECORD(divide_op, .in = {a, b});
+}
+
+POINTWISE(lerp_start_grad, .grad = NULL);
+POINTWISE(lerp_weight_grad, .grad = NULL);
+
 static void lerp_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
     nn_tensor *a = y->in[0], *b = y->in[1], *t = y->in[2];
+    din[0] = CAIRN_RECORD(lerp_start_grad_op, .in = {dy, t});
     din[1] = nn_mul(dy, t);
-    din[0] = nn_sub(dy, din[1]);
-    din[2] = nn_mul(dy, nn_sub(b, a));
+    din[2] = CAIRN_RECORD(lerp_weight_grad_op, .in = {dy, a, b});
 }
 
 POINTWISE(lerp, .grad = lerp_grad);
@@ -154,6 +185,29 @@ nn_tensor *nn_rsqrt(nn_tensor *x) {
     return CAIRN_RECORD(rsqrt_op, .in = {x});
 }
 
+/* Formats. */
+
+static void cast_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
+    (void)y;
+    din[0] = dy;
+}
+
+CAIRN_OP(cast, .any_dtype = true, .grad = cast_grad, .kernel.run = cast_run);
+
+nn_tensor *nn_cast(nn_tensor *x, cairn_dtype dtype) {
+    if (dtype == CAIRN_U8)
+        return cairn_graph_fail(x->graph, "cast: the result must be floating-point");
+    return x->dtype == dtype ? x : CAIRN_RECORD(cast_op, .in = {x}, .shape = x->shape, .dtype = dtype);
+}
+
+nn_tensor *nn_float(nn_tensor *x) {
+    return nn_cast(x, CAIRN_F32);
+}
+
+void nn_differentiate(cairn_program *program, nn_tensor *y, nn_tensor *dy) {
+    cairn_differentiate(program, y, dy, (cairn_gradient_ops){nn_add, nn_cast});
+}
+
 /* Constants. */
 
 POINTWISE(below, .attr_bytes = sizeof(cairn_pointwise_attrs), .stops_gradient = true);
@@ -162,13 +216,7 @@ nn_tensor *nn_below(nn_tensor *x, float limit) {
     return CAIRN_RECORD(below_op, .in = {x}, .attrs = &(cairn_pointwise_attrs){.shift = limit});
 }
 
-POINTWISE(float, .any_dtype = true, .stops_gradient = true);
-
-nn_tensor *nn_float(nn_tensor *x) {
-    return x->dtype == CAIRN_F32 ? x : CAIRN_RECORD(float_op, .in = {x});
-}
-
-static const cairn_op fill_op = {.name = "fill", .attr_bytes = sizeof(cairn_pointwise_attrs), .cpu = &cairn_fill_cpu};
+CAIRN_OP(fill, .attr_bytes = sizeof(cairn_pointwise_attrs), .kernel.run = fill_run);
 
 nn_tensor *nn_fill(cairn_graph *graph, cairn_shape shape, float value) {
     return CAIRN_RECORD(fill_op, .graph = graph, .shape = shape, .attrs = &(cairn_pointwise_attrs){.shift = value});

@@ -4,18 +4,11 @@
 #include "core/graph/op.h"
 #include "kernels/math/pointwise.h"
 
-#define CAIRN_DECLARE_KERNEL(name, inputs, value) extern const cairn_kernel cairn_##name##_cpu;
-CAIRN_POINTWISE_KERNELS(CAIRN_DECLARE_KERNEL)
-#undef CAIRN_DECLARE_KERNEL
-extern const cairn_kernel cairn_float_cpu;
-
-typedef enum { CAIRN_LINEAR, CAIRN_RELU, CAIRN_SIGMOID, CAIRN_TANH } cairn_activation;
-
 /* Which activation made this tensor; CAIRN_LINEAR if none did. */
 cairn_activation cairn_activation_of(const nn_tensor *y);
 
 /* The gradient before an activation, from the one after it and the activation's result. */
 nn_tensor *cairn_activation_grad(cairn_activation activation, nn_tensor *dy, nn_tensor *y);
 
-/* If `sum` adds something to `term`, that something; otherwise NULL. */
+/* If `sum` adds something of the same dtype to `term`, that something; otherwise NULL. */
 nn_tensor *cairn_added_to(const nn_tensor *term, const nn_tensor *sum);

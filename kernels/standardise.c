@@ -1,43 +1,110 @@
-#include "kernels/standardise.h"
-
+/* Instance and group norm, without their gain and bias. Each direction is a reduction, which gives float32 statistics,
+ * and a pass that applies them. All four ops take the first few of (x, moments, dy, means). */
+#include "kernels/launch.h"
 #include "kernels/nn.h"
 #include "kernels/pointwise.h"
 
-#define STANDARDISE_OP(op, ...)                                                                                        \
-    static const cairn_op op##_op = {                                                                                  \
-        .name = #op, .attr_bytes = sizeof(cairn_standardise_attrs), .cpu = &cairn_##op##_cpu, __VA_ARGS__}
+#include <sys/param.h>
+
+typedef struct {
+    int groups;
+    float eps;
+    int relu; /* whether a ReLU follows, and is taken in */
+} standardise_attrs;
+
+static cairn_standardise_args args_of(const cairn_call *call) {
+    const nn_tensor *x = call->node->in[0];
+    int64_t channels = nn_dim(x, NN_CHANNELS), pixels = nn_count(x) / (nn_dim(x, NN_BATCH) * channels);
+    return (cairn_standardise_args){
+        .out = cairn_out(call),
+        .x = cairn_in(call, 0),
+        .moments = call->in[1],
+        .dy = cairn_in(call, 2),
+        .means = call->in[3],
+        .sums = call->scratch,
+        .pixels = pixels,
+        .blocks = howmany(pixels, CAIRN_SUM_ROWS),
+        .channels = channels,
+        .relu = ((const standardise_attrs *)call->node->attrs)->relu,
+    };
+}
+
+static cairn_partial_sums sums_of(const cairn_call *call) {
+    cairn_standardise_args args = args_of(call);
+    return (cairn_partial_sums){args.sums, nn_dim(call->node, NN_BATCH), args.blocks, 2 * args.channels};
+}
+
+static bool reduction_prepare(cairn_call *call, cairn_arena *arena) {
+    (void)arena;
+    call->scratch_bytes = cairn_partial_sums_bytes(sums_of(call));
+    return true;
+}
+
+static void reduction_run(const cairn_call *call) {
+    const standardise_attrs *attrs = call->node->attrs;
+    cairn_standardise_args args = args_of(call);
+    cairn_partial_sums sums = sums_of(call);
+    if (args.dy.data)
+        CAIRN_LAUNCH(call->backend, sum_gradients, sums.groups * sums.parts, args.channels, args);
+    else
+        CAIRN_LAUNCH(call->backend, sum_powers, sums.groups * sums.parts, args.channels, args);
+    cairn_fold(call->backend, sums, NULL);
+    CAIRN_LAUNCH(call->backend, group_means, sums.groups, attrs->groups,
+                 {call->out, sums.at, sums.parts * sums.width, args.pixels, args.channels,
+                  args.channels / attrs->groups, .moments = !args.dy.data, attrs->eps});
+}
+
+static void apply_run(const cairn_call *call) {
+    cairn_standardise_args args = args_of(call);
+    if (args.dy.data)
+        CAIRN_LAUNCH(call->backend, standardise_grad, nn_count(call->node) / args.channels, args.channels, args);
+    else
+        CAIRN_LAUNCH(call->backend, standardise, nn_count(call->node) / args.channels, args.channels, args);
+}
+
+static bool apply_infer(nn_tensor *y) {
+    y->shape = y->in[0]->shape;
+    y->dtype = y->in[0]->dtype;
+    return true;
+}
 
 static bool reduction_infer(nn_tensor *y) {
-    const cairn_standardise_attrs *attrs = y->attrs;
+    const standardise_attrs *attrs = y->attrs;
     const nn_tensor *x = y->in[0];
     y->shape = CAIRN_SHAPE(nn_dim(x, NN_BATCH), 2, nn_dim(x, NN_CHANNELS));
     return (x->shape.rank >= 2 && attrs->groups > 0 && nn_dim(x, NN_CHANNELS) % attrs->groups == 0) ||
            cairn_reject(y, "the channels do not divide into the groups");
 }
 
+#define REDUCTION(op)                                                                                                  \
+    CAIRN_OP(op, .attr_bytes = sizeof(standardise_attrs), .infer = reduction_infer, .stops_gradient = true,            \
+             .kernel = {.prepare = reduction_prepare, .run = reduction_run})
+#define APPLICATION(op, ...)                                                                                           \
+    CAIRN_OP(op, .attr_bytes = sizeof(standardise_attrs), .infer = apply_infer, .kernel.run = apply_run, __VA_ARGS__)
+
 /* The gradient of `standardise` covers the path through the moments too. */
-STANDARDISE_OP(moments, .infer = reduction_infer, .stops_gradient = true);
-STANDARDISE_OP(grad_moments, .infer = reduction_infer);
-STANDARDISE_OP(standardise_grad, .in_place = 1U << 0 | 1U << 2);
+REDUCTION(moments);
+REDUCTION(grad_moments);
+APPLICATION(standardise_grad, .in_place = 1U << 0 | 1U << 2);
 
 static void standardise_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
     nn_tensor *x = y->in[0], *moments = y->in[1];
     nn_tensor *means = CAIRN_RECORD(grad_moments_op, .in = {x, moments, dy}, .attrs = y->attrs);
-    din[0] = CAIRN_RECORD(standardise_grad_op, .in = {x, moments, dy, means}, .attrs = y->attrs, .shape = x->shape);
+    din[0] = CAIRN_RECORD(standardise_grad_op, .in = {x, moments, dy, means}, .attrs = y->attrs);
 }
 
 static nn_tensor *standardise_absorb(const nn_tensor *y, const nn_tensor *consumer) {
     if (cairn_activation_of(consumer) != CAIRN_RELU)
         return NULL;
-    cairn_standardise_attrs attrs = *(const cairn_standardise_attrs *)y->attrs;
+    standardise_attrs attrs = *(const standardise_attrs *)y->attrs;
     attrs.relu = true;
-    return CAIRN_RECORD(*y->op, .in = {y->in[0], y->in[1]}, .attrs = &attrs, .shape = y->shape);
+    return CAIRN_RECORD(*y->op, .in = {y->in[0], y->in[1]}, .attrs = &attrs);
 }
 
-STANDARDISE_OP(standardise, .grad = standardise_grad, .absorb = standardise_absorb, .in_place = 1);
+APPLICATION(standardise, .grad = standardise_grad, .absorb = standardise_absorb, .in_place = 1);
 
 nn_tensor *nn_standardise(nn_tensor *x, int groups, float eps) {
-    cairn_standardise_attrs attrs = {.groups = groups, .eps = eps};
+    standardise_attrs attrs = {.groups = groups, .eps = eps};
     nn_tensor *moments = CAIRN_RECORD(moments_op, .in = {x}, .attrs = &attrs);
-    return CAIRN_RECORD(standardise_op, .in = {x, moments}, .attrs = &attrs, .shape = x->shape);
+    return CAIRN_RECORD(standardise_op, .in = {x, moments}, .attrs = &attrs);
 }

@@ -1,6 +1,7 @@
 /* A model describes its forward pass and its loss by recording them. The engine does the rest. */
 #pragma once
 
+#include "core/dtype.h"
 #include "core/options.h"
 
 typedef struct cairn_task cairn_task;
@@ -11,6 +12,11 @@ typedef enum {
     CAIRN_EVALUATE, /* outputs and loss, as the published model predicts */
     CAIRN_PREDICT,  /* outputs alone; the batch needs no ground truth */
 } cairn_mode;
+
+/* Whether training in this precision multiplies its loss, to keep small gradients from vanishing. */
+static inline bool cairn_scales_loss(cairn_dtype precision) {
+    return precision == CAIRN_F16;
+}
 
 typedef struct {
     cairn_component component;

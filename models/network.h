@@ -3,13 +3,16 @@
 
 #include "core/graph/params.h"
 #include "models/model.h"
+#include "tasks/task.h"
 
 typedef struct cairn_network cairn_network;
 
 typedef struct {
-    cairn_fields outputs; /* the task's outputs, samples first; valid until the network runs or plans again */
-    /* The loss is their ratio. They are kept apart so that the parts of a batch can be added before dividing; for the
-     * same reason the gradients are those of loss_sum. loss_count is 0 for a batch with no ground truth. */
+    cairn_fields
+        outputs; /* the task's, samples first, except in training; valid until the network runs or plans again */
+    cairn_scores scores; /* the task's quick ones, in training on a batch with ground truth */
+    /* The loss is their ratio. They are kept apart so that the parts of a batch can be added before dividing.
+     * loss_count is 0 for a batch with no ground truth. */
     double loss_sum, loss_count;
 } cairn_result;
 
@@ -34,9 +37,10 @@ typedef struct {
 
 typedef CAIRN_LIST(cairn_op_time) cairn_op_times;
 
-/* Declares the parameters without allocating them: call cairn_params_initialise before the first run. `config` must
- * outlive the network. */
-cairn_network *cairn_network_create(const cairn_model *model, const void *config, cairn_error *error);
+/* Declares the parameters without allocating them: call cairn_params_initialise before the first run. `config` and
+ * the back end must outlive the network. `precision` is the dtype of its convolutions. */
+cairn_network *cairn_network_create(const cairn_model *model, const void *config, cairn_backend *backend,
+                                    cairn_dtype precision, cairn_error *error);
 void cairn_network_free(cairn_network *network); /* takes NULL too */
 
 cairn_params *cairn_network_params(cairn_network *network);
@@ -47,9 +51,18 @@ bool cairn_network_plan(cairn_network *network, cairn_mode mode, const cairn_fie
                         cairn_network_cost *cost, cairn_error *error);
 
 /* Replays the plan for this batch's shape, making it first if need be. CAIRN_TRAIN overwrites the gradients of the
- * trained parameters. A plan that needs more memory than the machine has is an error that says so. */
+ * trained parameters. A plan that needs more memory than the device has is an error that says so. */
 bool cairn_network_run(cairn_network *network, cairn_mode mode, const cairn_fields *batch, cairn_result *result,
                        cairn_error *error);
+
+/* cairn_network_run in two halves, between which more work can be queued; only the second waits for the back end.
+ * `loss_scale` is for training in fp16. `loss` may be NULL, and says in training where the optimizer finds it. */
+bool cairn_network_start(cairn_network *network, cairn_mode mode, const cairn_fields *batch, double loss_scale,
+                         cairn_device_loss *loss, cairn_error *error);
+bool cairn_network_finish(cairn_network *network, cairn_result *result, cairn_error *error);
+
+/* Optional, once between those halves: begins to upload the batch that may run next. It must not change before then. */
+bool cairn_network_prefetch(cairn_network *network, const cairn_fields *batch, cairn_error *error);
 
 /* From this call on, runs add up the time of each kind of op. The times come longest first, and live in `arena`. */
 void cairn_network_start_profile(cairn_network *network);

@@ -8,13 +8,7 @@
 struct cairn_recording {
     nn_scope root;
     cairn_mode mode;
-    const cairn_fields *batch; /* its shapes; the data may be absent */
-
-    int output_count;
-    struct cairn_output {
-        const char *name;
-        nn_tensor *tensor;
-    } outputs[CAIRN_MAX_FIELDS];
+    nn_named inputs, outputs;
 
     /* Scalars. The loss is their ratio; the count is a constant that can be added over the parts of a batch. */
     nn_tensor *loss_sum, *loss_count;

@@ -1,5 +1,7 @@
 #include "optim/adam.h"
 
+#include "kernels/launch.h"
+
 bool cairn_adam_check(const void *config, cairn_error *error) {
     const double *betas = ((const cairn_adam_config *)config)->betas.at;
     if (betas[0] >= 1 || betas[1] >= 1)
@@ -14,26 +16,25 @@ int cairn_adam_name_slots(const void *config, const char *names[CAIRN_MAX_SLOTS]
     return ((const cairn_adam_config *)config)->amsgrad ? 3 : 2;
 }
 
-cairn_adam_factors cairn_adam_factors_for(const cairn_adam_config *adam, int64_t number, double lr,
-                                          double gradient_scale) {
+void cairn_adam_update(const cairn_adam_config *adam, const cairn_update *update, double l2, double shrink) {
     double beta1 = adam->betas.at[0], beta2 = adam->betas.at[1];
-    return (cairn_adam_factors){
-        .gradient_scale = (float)gradient_scale,
-        .shrink = 1,
+    cairn_adam_args args = {
+        .buffers = update->buffers,
+        .l2 = (float)l2,
+        .shrink = (float)shrink,
         .one_minus_beta1 = (float)(1 - beta1),
         .beta2 = (float)beta2,
         .one_minus_beta2 = (float)(1 - beta2),
-        .step_size = (float)(lr / (1 - pow(beta1, (double)number))),
-        .root_correction = (float)(1 / sqrt(1 - pow(beta2, (double)number))),
+        .step_size = (float)(update->lr / (1 - pow(beta1, (double)update->number))),
+        .root_correction = (float)(1 / sqrt(1 - pow(beta2, (double)update->number))),
         .eps = (float)adam->eps,
     };
+    CAIRN_LAUNCH(update->backend, adam, update->spans, CAIRN_SPAN_FLOATS, args);
 }
 
-static void adam_update(const void *config, cairn_update buffers, int64_t number, double lr, double gradient_scale) {
+static void adam_update(const void *config, const cairn_update *update) {
     const cairn_adam_config *adam = config;
-    cairn_adam_factors factors = cairn_adam_factors_for(adam, number, lr, gradient_scale);
-    factors.l2 = (float)adam->weight_decay;
-    cairn_adam_cpu(buffers, factors);
+    cairn_adam_update(adam, update, adam->weight_decay, 1);
 }
 
 static const cairn_option options[] = {

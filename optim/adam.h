@@ -20,6 +20,5 @@ typedef struct {
 bool cairn_adam_check(const void *config, cairn_error *error);
 int cairn_adam_name_slots(const void *config, const char *names[CAIRN_MAX_SLOTS]);
 
-/* Those of an update without weight decay. */
-cairn_adam_factors cairn_adam_factors_for(const cairn_adam_config *adam, int64_t number, double lr,
-                                          double gradient_scale);
+/* `l2` times a weight joins its gradient, and the weight is multiplied by `shrink`. */
+void cairn_adam_update(const cairn_adam_config *adam, const cairn_update *update, double l2, double shrink);

@@ -1,10 +1,8 @@
 #include "optim/adam.h"
 
-static void adamw_update(const void *config, cairn_update buffers, int64_t number, double lr, double gradient_scale) {
+static void adamw_update(const void *config, const cairn_update *update) {
     const cairn_adam_config *adam = config;
-    cairn_adam_factors factors = cairn_adam_factors_for(adam, number, lr, gradient_scale);
-    factors.shrink = (float)(1 - lr * adam->weight_decay);
-    cairn_adam_cpu(buffers, factors);
+    cairn_adam_update(adam, update, 0, 1 - update->lr * adam->weight_decay);
 }
 
 static const cairn_option options[] = {

@@ -1,6 +1,7 @@
 #include "optim/optimizer.h"
 
-#include <assert.h>
+#include "kernels/launch.h"
+
 #include <sys/param.h>
 
 extern const cairn_optimizer_kind cairn_optimizer_adamw, cairn_optimizer_adam, cairn_optimizer_sgd;
@@ -38,33 +39,72 @@ cairn_optimizer *cairn_optimizer_create(const cairn_optimizer_kind *kind, const 
     return optimizer;
 }
 
-/* Done at every step, which takes microseconds, so that it follows whichever plan made the gradients. */
-static void cut_into_blocks(cairn_optimizer *optimizer) {
-    cairn_params *params = optimizer->params;
-    optimizer->blocks.count = 0;
+typedef CAIRN_LIST(cairn_span) spans;
+
+static spans cut_into_spans(cairn_params *params) {
+    spans list = {0};
     for (int i = 0; i < params->entries.count; i++) {
         const cairn_param *param = params->entries.at[i];
-        for (int64_t done = 0; param->trained && done < param->count; done += CAIRN_BLOCK_FLOATS) {
-            cairn_block block = {.offset = param->offset + done, .count = MIN(param->count - done, CAIRN_BLOCK_FLOATS)};
-            CAIRN_PUSH(&params->arena, &optimizer->blocks, block);
-        }
+        for (int64_t done = 0; param->trained && done < param->count; done += CAIRN_SPAN_FLOATS)
+            CAIRN_PUSH(&params->arena, &list,
+                       (cairn_span){param->offset + done, MIN(param->count - done, CAIRN_SPAN_FLOATS)});
     }
+    if (!list.count) /* a loop needs a row */
+        CAIRN_PUSH(&params->arena, &list, (cairn_span){0});
+    return list;
 }
 
-/* The 1e-6 is that of PyTorch's clip_grad_norm_. */
-static double clipping_factor(double norm, double max_norm) {
-    return max_norm > 0 ? fmin(1, max_norm / (norm + 1e-6)) : 1;
+static cairn_partial_sums square_sums(const cairn_optimizer *optimizer) {
+    return (cairn_partial_sums){optimizer->sums, 1, optimizer->update.spans * CAIRN_SUM_WIDTH, 1};
 }
 
-double cairn_optimizer_step(cairn_optimizer *optimizer, cairn_step step) {
-    const cairn_params *params = optimizer->params;
-    assert(params->values && params->gradients);
-    cut_into_blocks(optimizer);
-    cairn_update buffers = {optimizer->blocks.at, optimizer->blocks.count, params->values, params->gradients,
-                            optimizer->slots};
-    double norm = step.gradient_scale * cairn_gradient_norm_cpu(buffers);
-    if (isfinite(norm))
-        optimizer->kind->update(optimizer->config, buffers, ++optimizer->updates, step.lr,
-                                step.gradient_scale * clipping_factor(norm, step.max_norm));
+/* Gives the back end all that a step works on. */
+static bool place(cairn_optimizer *optimizer, cairn_error *error) {
+    cairn_params *params = optimizer->params;
+    if (!cairn_params_place(params, true, error))
+        return false;
+    spans list = cut_into_spans(params);
+    optimizer->update =
+        (cairn_update){params->backend, list.count,
+                       .buffers = {.weights = params->device_values, .gradients = params->device_gradients}};
+    cairn_update_buffers *buffers = &optimizer->update.buffers;
+    for (int i = 0; i < optimizer->slot_count; i++)
+        buffers->slots[i] = cairn_params_upload(params, optimizer->slots[i], cairn_params_bytes(params), error);
+    buffers->spans = cairn_params_upload(params, list.at, (size_t)list.count * sizeof *list.at, error);
+    buffers->verdict = cairn_params_reserve(params, CAIRN_DEVICE_MEMORY, sizeof(cairn_verdict), error);
+    optimizer->sums =
+        cairn_params_reserve(params, CAIRN_DEVICE_MEMORY, cairn_partial_sums_bytes(square_sums(optimizer)), error);
+    if (error->status == CAIRN_OK)
+        optimizer->verdict = cairn_params_reserve(params, CAIRN_PINNED_MEMORY, sizeof(cairn_verdict), error);
+    return optimizer->verdict != NULL;
+}
+
+bool cairn_optimizer_start(cairn_optimizer *optimizer, cairn_optimizer_step step, cairn_error *error) {
+    if (!optimizer->verdict && !place(optimizer, error))
+        return false;
+    cairn_update *update = &optimizer->update;
+    cairn_backend *backend = update->backend;
+    cairn_verdict *verdict = update->buffers.verdict;
+    CAIRN_LAUNCH(backend, sum_squares, update->spans, CAIRN_SUM_WIDTH, {update->buffers, optimizer->sums});
+    cairn_fold(backend, square_sums(optimizer), NULL);
+    CAIRN_LAUNCH(backend, judge, 1, 1, {verdict, optimizer->sums, step.loss.loss, step.loss.divisor, step.max_norm});
+    update->number = optimizer->updates + 1;
+    update->lr = step.lr;
+    optimizer->kind->update(optimizer->config, update);
+    backend->copy(backend, optimizer->verdict, verdict, sizeof *verdict);
+    return true;
+}
+
+double cairn_optimizer_finish(cairn_optimizer *optimizer) {
+    double norm = optimizer->verdict->norm;
+    optimizer->updates += isfinite(norm) != 0;
     return norm;
+}
+
+bool cairn_optimizer_fetch(const cairn_optimizer *optimizer, cairn_error *error) {
+    const cairn_params *params = optimizer->params;
+    for (int i = 0; i < optimizer->slot_count; i++)
+        if (!cairn_params_fetch(params, optimizer->slots[i], optimizer->update.buffers.slots[i], error))
+            return false;
+    return cairn_params_fetch(params, params->values, params->device_values, error);
 }

@@ -1,42 +1,54 @@
 /* Optimizers, with PyTorch's options and formulas. They work on a model's flat buffers, and touch only the entries that
- * are `trained` at the time of the step. */
+ * are `trained` at their first step. */
 #pragma once
 
 #include "core/graph/params.h"
 #include "core/options.h"
-#include "kernels/cpu/update.h"
+#include "kernels/math/update.h"
+#include "optim/loss_scale.h"
 
-enum { CAIRN_MAX_SLOTS = 3 };
+/* What an optimizer's loop is queued with. It has a row for each span, and CAIRN_SPAN_FLOATS columns. */
+typedef struct {
+    cairn_backend *backend;
+    int64_t spans;
+    cairn_update_buffers buffers;
+    int64_t number; /* of this update, from 1 */
+    double lr;
+} cairn_update;
 
 /* An entry of the `optimizer` config group. Its config begins with `double lr`. */
 typedef struct {
     cairn_component component;
     /* Names the state that this config needs, as PyTorch does, and returns the number of names. */
     int (*name_slots)(const void *config, const char *names[CAIRN_MAX_SLOTS]);
-    /* Makes update number `number`, from 1, with the gradients times `gradient_scale`. */
-    void (*update)(const void *config, cairn_update buffers, int64_t number, double lr, double gradient_scale);
+    void (*update)(const void *config, const cairn_update *update);
 } cairn_optimizer_kind;
 
 /* Each member is the `component` of a cairn_optimizer_kind. */
 extern const cairn_registry cairn_optimizers;
 
-/* The slots and the update count are all the state that there is. */
+/* The slots, the update count and the loss scale are all the state that there is. */
 typedef struct {
     const cairn_optimizer_kind *kind;
     const void *config;
     cairn_params *params;
     int64_t updates;
+    cairn_loss_scale loss_scale; /* its user sets and adjusts it */
     int slot_count;
     const char *slot_names[CAIRN_MAX_SLOTS];
-    float *slots[CAIRN_MAX_SLOTS];  /* flat buffers */
-    CAIRN_LIST(cairn_block) blocks; /* the trained entries, cut into pieces for the threads */
+    float *slots[CAIRN_MAX_SLOTS]; /* flat buffers on the host. After a step, see cairn_optimizer_fetch */
+
+    /* From the first step on. */
+    cairn_update update;
+    double *sums;           /* on the device */
+    cairn_verdict *verdict; /* the last one, on the host */
 } cairn_optimizer;
 
 typedef struct {
     double lr;
-    double gradient_scale; /* 1 / count, for the gradients of a sum of `count` losses */
-    double max_norm;       /* of the scaled gradients, as in clip_grad_norm_; 0 is no clipping */
-} cairn_step;
+    double max_norm; /* of the loss's gradient, as in clip_grad_norm_; 0 is no clipping */
+    cairn_device_loss loss;
+} cairn_optimizer_step;
 
 /* `optimizer.lr`: the peak of the schedule. */
 double cairn_optimizer_peak_lr(const void *config);
@@ -48,7 +60,13 @@ int cairn_optimizer_slot_count(const cairn_optimizer_kind *kind, const void *con
 cairn_optimizer *cairn_optimizer_create(const cairn_optimizer_kind *kind, const void *config, cairn_params *params,
                                         cairn_error *error);
 
-/* Scales, clips and updates, leaving the gradients as they are. Returns the norm of the scaled gradients before
- * clipping. If that is not finite, the step is skipped: neither the weights nor the optimizer's state change. The
- * result does not depend on the number of threads. */
-double cairn_optimizer_step(cairn_optimizer *optimizer, cairn_step step);
+/* Queues a step on the parameters' back end: it divides, clips and updates, leaving the gradients as they are. If the
+ * loss or the gradient's norm is not finite, neither the weights nor the optimizer's state change. The result does not
+ * depend on the number of threads. Restore any state before the first step. */
+bool cairn_optimizer_start(cairn_optimizer *optimizer, cairn_optimizer_step step, cairn_error *error);
+
+/* Once the back end has been waited for: returns the norm before clipping, which is not finite for a skipped step. */
+double cairn_optimizer_finish(cairn_optimizer *optimizer);
+
+/* Brings the weights and the slots on the host up to date. */
+bool cairn_optimizer_fetch(const cairn_optimizer *optimizer, cairn_error *error);

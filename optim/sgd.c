@@ -1,5 +1,7 @@
 #include "optim/optimizer.h"
 
+#include "kernels/launch.h"
+
 typedef struct {
     double lr, momentum, dampening, weight_decay;
     bool nesterov;
@@ -17,17 +19,17 @@ static int sgd_name_slots(const void *config, const char *names[CAIRN_MAX_SLOTS]
     return ((const sgd_config *)config)->momentum > 0 ? 1 : 0;
 }
 
-static void sgd_update(const void *config, cairn_update buffers, int64_t number, double lr, double gradient_scale) {
+static void sgd_update(const void *config, const cairn_update *update) {
     const sgd_config *sgd = config;
-    cairn_sgd_factors factors = {
-        .gradient_scale = (float)gradient_scale,
+    cairn_sgd_args args = {
+        .buffers = update->buffers,
         .l2 = (float)sgd->weight_decay,
-        .lr = (float)lr,
+        .lr = (float)update->lr,
         .momentum = (float)sgd->momentum,
-        .intake = number == 1 ? 1 : (float)(1 - sgd->dampening),
+        .intake = update->number == 1 ? 1 : (float)(1 - sgd->dampening),
         .nesterov = sgd->nesterov,
     };
-    cairn_sgd_cpu(buffers, factors);
+    CAIRN_LAUNCH(update->backend, sgd, update->spans, CAIRN_SPAN_FLOATS, args);
 }
 
 static const cairn_option options[] = {

@@ -2,6 +2,7 @@
  * runner knows of stereo, flow or detection. */
 #pragma once
 
+#include "core/graph/graph.h"
 #include "tasks/source.h"
 
 enum { CAIRN_MAX_SCORES = 16 };
@@ -46,8 +47,9 @@ struct cairn_task {
     void (*tally_add)(cairn_tally *tally, const cairn_fields *batch, const cairn_fields *outputs);
     cairn_scores (*tally_scores)(const cairn_tally *tally);
 
-    /* The few cheap scores of a training line. None for a batch with no ground truth. */
-    cairn_scores (*batch_scores)(const cairn_fields *batch, const cairn_fields *outputs);
+    /* The few cheap scores of a training line. They are scalars in the step's graph, so that the outputs can stay on
+     * the device. */
+    nn_named (*record_scores)(const nn_named *batch, const nn_named *outputs);
 
     /* Writes a PNG of one sample beside its outputs. Get both with cairn_fields_sample. */
     bool (*write_picture)(const char *path, const cairn_fields *sample, const cairn_fields *outputs,

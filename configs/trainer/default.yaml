@@ -4,6 +4,10 @@ stop_after: null
 seed: 0
 device: auto
 precision: fp32
+loss_scale: 65536.0
+loss_scale_interval: 2000
+deterministic: true
+cuda_graph: true
 threads: 0
 clip_grad_norm: 0.0
 logdir: logs

@@ -4,7 +4,7 @@
 typedef struct {
     cairn_program *program;
     nn_tensor **gradients; /* so far, by the id of the forward tensor */
-    nn_tensor *(*add)(nn_tensor *, nn_tensor *);
+    cairn_gradient_ops ops;
 } backward_pass;
 
 static void pass_to_inputs(backward_pass *pass, nn_tensor *y, nn_tensor *dy) {
@@ -22,21 +22,20 @@ static void pass_to_inputs(backward_pass *pass, nn_tensor *y, nn_tensor *dy) {
             continue;
         if (!cairn_shape_equal(din[i]->shape, y->in[i]->shape))
             cairn_reject(y, "a gradient differs in shape from its operand");
-        nn_tensor **sum = &pass->gradients[y->in[i]->id];
-        *sum = *sum ? pass->add(*sum, din[i]) : din[i];
+        nn_tensor **sum = &pass->gradients[y->in[i]->id], *term = pass->ops.cast(din[i], y->in[i]->dtype);
+        *sum = *sum ? pass->ops.add(*sum, term) : term;
         CAIRN_PUSH(&graph->arena, &pass->program->order, *sum);
     }
 }
 
-void cairn_differentiate(cairn_program *program, nn_tensor *y, nn_tensor *dy,
-                         nn_tensor *(*add)(nn_tensor *, nn_tensor *)) {
+void cairn_differentiate(cairn_program *program, nn_tensor *y, nn_tensor *dy, cairn_gradient_ops ops) {
     cairn_graph *graph = program->graph;
     cairn_schedule(program);
     if (!program->order.count)
         return;
     cairn_arena scratch = {0};
-    backward_pass pass = {program, CAIRN_NEW(&scratch, nn_tensor *, graph->count), add};
-    pass.gradients[y->id] = dy;
+    backward_pass pass = {program, CAIRN_NEW(&scratch, nn_tensor *, graph->count), ops};
+    pass.gradients[y->id] = ops.cast(dy, y->dtype);
 
     for (int k = program->order.count - 1; k >= 0; k--) {
         nn_tensor *node = program->order.at[k], *gradient = pass.gradients[node->id];

@@ -23,7 +23,7 @@ static nn_tensor *replace(const nn_tensor *node, nn_tensor *const *replacements,
 
     for (int i = CAIRN_MAX_INPUTS - 1; i >= 0; i--) {
         const nn_tensor *producer = consumer->in[i];
-        if (!producer || readers[node->in[i]->id] != 1 || !producer->op->absorb)
+        if (!producer || readers[node->in[i]->id] != 1 || !producer->op->absorb || producer->dtype != consumer->dtype)
             continue;
         node->graph->module = producer->module;
         nn_tensor *fused = producer->op->absorb(producer, consumer);

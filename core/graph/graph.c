@@ -2,6 +2,7 @@
 
 #include "core/random.h"
 
+#include <assert.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -48,8 +49,8 @@ bool cairn_reject(const nn_tensor *y, const char *reason) {
 
 static bool check(nn_tensor *node) {
     for (int i = 0; i < CAIRN_MAX_INPUTS; i++)
-        if (node->in[i] && node->in[i]->dtype != CAIRN_F32 && !node->op->any_dtype)
-            return cairn_reject(node, "operands must be float32");
+        if (node->in[i] && node->in[i]->dtype == CAIRN_U8 && !node->op->any_dtype)
+            return cairn_reject(node, "operands must be floating-point");
     if (node->op->infer && !node->op->infer(node))
         return false;
     double count = 1;
@@ -67,7 +68,8 @@ static nn_tensor **bucket_of(const nn_tensor *node) {
 }
 
 static bool alike(const nn_tensor *a, const nn_tensor *b) {
-    return a->op == b->op && !memcmp(a->in, b->in, sizeof a->in) && cairn_shape_equal(a->shape, b->shape) &&
+    return a->op == b->op && a->dtype == b->dtype && !memcmp(a->in, b->in, sizeof a->in) &&
+           cairn_shape_equal(a->shape, b->shape) &&
            (!a->op->attr_bytes || !memcmp(a->attrs, b->attrs, a->op->attr_bytes));
 }
 
@@ -119,6 +121,18 @@ int cairn_input_index(const nn_tensor *tensor) {
 
 cairn_param *cairn_param_of(const nn_tensor *tensor) {
     return tensor->op == &param_op ? *(cairn_param *const *)tensor->attrs : NULL;
+}
+
+void nn_name(nn_named *named, const char *name, nn_tensor *tensor) {
+    assert(named->count < CAIRN_MAX_FIELDS);
+    named->at[named->count++] = (struct nn_name){name, tensor};
+}
+
+nn_tensor *nn_find(const nn_named *named, const char *name) {
+    for (int i = 0; i < named->count; i++)
+        if (!strcmp(named->at[i].name, name))
+            return named->at[i].tensor;
+    return NULL;
 }
 
 int64_t nn_dim(const nn_tensor *tensor, int axis) {

@@ -32,6 +32,7 @@ typedef CAIRN_LIST(nn_tensor *) cairn_tensors;
 struct cairn_graph {
     cairn_arena arena;
     cairn_params *params;
+    cairn_dtype precision; /* of convolutions; set it before recording */
     cairn_error error;
     nn_tensor poison;
     const char *module; /* given to the tensors that are recorded next */
@@ -45,9 +46,9 @@ void cairn_graph_free(cairn_graph *graph); /* takes NULL too */
 /* Stores the error, unless there is one, and returns the poison tensor. */
 nn_tensor *cairn_graph_fail(cairn_graph *graph, const char *format, ...) CAIRN_PRINTF(2, 3);
 
-/* Records an op: CAIRN_RECORD(cairn_op_add, .in = {a, b}). It takes `in` and `attrs`; `shape` where the op's inputs do
- * not imply it; and `graph` where it has no inputs. The same op on the same inputs gives the same tensor again, so
- * work that depends only on weights is done once however often a loop asks for it. */
+/* Records an op: CAIRN_RECORD(cairn_op_add, .in = {a, b}). It takes `in` and `attrs`; `shape` and `dtype` where the
+ * op's `infer` does not set them; and `graph` where it has no inputs. The same op on the same inputs gives the same
+ * tensor again, so work that depends only on weights is done once however often a loop asks for it. */
 #define CAIRN_RECORD(kind, ...) cairn_record((nn_tensor){.op = &(kind), __VA_ARGS__})
 nn_tensor *cairn_record(nn_tensor node);
 
@@ -59,6 +60,18 @@ nn_tensor *cairn_graph_param(cairn_graph *graph, cairn_param entry);
 /* What a leaf stands for; -1 and NULL for any other tensor. */
 int cairn_input_index(const nn_tensor *tensor);
 cairn_param *cairn_param_of(const nn_tensor *tensor);
+
+/* Tensors by name, as cairn_fields holds arrays. Start it as {0}. */
+typedef struct {
+    int count;
+    struct nn_name {
+        const char *name;
+        nn_tensor *tensor;
+    } at[CAIRN_MAX_FIELDS];
+} nn_named;
+
+void nn_name(nn_named *named, const char *name, nn_tensor *tensor); /* `name` must outlive the graph */
+nn_tensor *nn_find(const nn_named *named, const char *name);        /* NULL if there is none */
 
 /* A negative axis counts from the end. An axis that the tensor lacks has size 1. */
 int64_t nn_dim(const nn_tensor *tensor, int axis);

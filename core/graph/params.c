@@ -37,8 +37,12 @@ int64_t cairn_params_weight_count(const cairn_params *params) {
     return count;
 }
 
+size_t cairn_params_bytes(const cairn_params *params) {
+    return (size_t)params->size * sizeof(float);
+}
+
 float *cairn_params_buffer(cairn_params *params, cairn_error *error) {
-    return cairn_arena_buffer(&params->arena, (size_t)params->size * sizeof(float), error);
+    return cairn_arena_buffer(&params->arena, cairn_params_bytes(params), error);
 }
 
 static double draw(cairn_init init, cairn_random *stream) {
@@ -65,7 +69,44 @@ bool cairn_params_initialise(cairn_params *params, uint64_t seed, cairn_error *e
     return true;
 }
 
+void *cairn_params_reserve(cairn_params *params, cairn_memory_kind kind, size_t bytes, cairn_error *error) {
+    cairn_region region = {.kind = kind};
+    if (cairn_region_reserve(params->backend, &region, MAX(bytes, 1), error))
+        CAIRN_PUSH(&params->arena, &params->regions, region);
+    return region.memory;
+}
+
+void *cairn_params_upload(cairn_params *params, void *host, size_t bytes, cairn_error *error) {
+    cairn_backend *backend = params->backend;
+    if (!host || backend->on_host)
+        return host;
+    void *copy = cairn_params_reserve(params, CAIRN_DEVICE_MEMORY, bytes, error);
+    if (!copy)
+        return NULL;
+    backend->copy(backend, copy, host, bytes);
+    return backend->wait(backend, error) ? copy : NULL;
+}
+
+bool cairn_params_place(cairn_params *params, bool with_gradients, cairn_error *error) {
+    assert(params->values);
+    size_t bytes = cairn_params_bytes(params);
+    if (!params->device_values)
+        params->device_values = cairn_params_upload(params, params->values, bytes, error);
+    if (params->device_values && with_gradients && !params->device_gradients)
+        params->device_gradients = cairn_params_upload(params, cairn_params_buffer(params, error), bytes, error);
+    return params->device_values && (params->device_gradients || !with_gradients);
+}
+
+bool cairn_params_fetch(const cairn_params *params, float *host, const float *device, cairn_error *error) {
+    if (!device || device == host)
+        return true;
+    params->backend->copy(params->backend, host, device, cairn_params_bytes(params));
+    return params->backend->wait(params->backend, error);
+}
+
 void cairn_params_free(cairn_params *params) {
+    for (int i = 0; i < params->regions.count; i++)
+        cairn_region_free(params->backend, &params->regions.at[i]);
     cairn_arena_free(&params->arena);
     *params = (cairn_params){0};
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/array.h"
+#include "core/graph/region.h"
 
 typedef enum {
     CAIRN_WEIGHT,  /* a parameter, in PyTorch's sense */
@@ -27,13 +28,21 @@ typedef struct cairn_param {
                      other entry has a gradient, weight decay or optimizer state. A training plan sets it. */
 } cairn_param;
 
-/* Start it as {0}. */
+/* Start it as {.backend = ...}; without one, it can only be declared, read and written. */
 typedef struct {
+    cairn_backend *backend;
     cairn_arena arena;
     CAIRN_LIST(cairn_param *) entries;
-    int64_t size;              /* of a flat buffer, in floats */
-    float *values, *gradients; /* NULL until allocated */
+    int64_t size;  /* of a flat buffer, in floats */
+    float *values; /* on the host; NULL until allocated. Once they are placed, see cairn_params_fetch */
+    float *device_values, *device_gradients; /* in the back end's memory; NULL until placed */
+    CAIRN_LIST(cairn_region) regions;
 } cairn_params;
+
+/* Two scalars in the back end's memory that go with the gradients, which are `divisor` times those of the loss. */
+typedef struct {
+    const float *loss, *divisor;
+} cairn_device_loss;
 
 /* NULL if there is none. */
 cairn_param *cairn_params_find(const cairn_params *params, const char *name);
@@ -44,10 +53,25 @@ cairn_param *cairn_params_add(cairn_params *params, cairn_param entry);
 /* The number of floats in all weights, aliases counted once: PyTorch's parameter count. */
 int64_t cairn_params_weight_count(const cairn_params *params);
 
-/* A zeroed flat buffer that lives as long as `params`. Pages that are never touched take no memory. */
+size_t cairn_params_bytes(const cairn_params *params); /* of a flat buffer */
+
+/* A zeroed flat buffer on the host, which lives as long as `params`. Pages that are never touched take no memory. */
 float *cairn_params_buffer(cairn_params *params, cairn_error *error);
 
 /* Allocates the values and draws them. Each entry's depend on the seed and its name alone. */
 bool cairn_params_initialise(cairn_params *params, uint64_t seed, cairn_error *error);
 
+/* Memory of the back end, with any content, which lives as long as `params`. */
+void *cairn_params_reserve(cairn_params *params, cairn_memory_kind kind, size_t bytes, cairn_error *error);
+
+/* A copy of host memory in such device memory. On the CPU it is that memory itself. */
+void *cairn_params_upload(cairn_params *params, void *host, size_t bytes, cairn_error *error);
+
+/* Gives the back end the values and, if asked, room for the gradients, unless it has them. Load weights before this. */
+bool cairn_params_place(cairn_params *params, bool with_gradients, cairn_error *error);
+
+/* Brings a flat buffer on the host up to date with its copy on the device, if it has one. */
+bool cairn_params_fetch(const cairn_params *params, float *host, const float *device, cairn_error *error);
+
+/* Call it before the back end is closed. */
 void cairn_params_free(cairn_params *params);

@@ -3,7 +3,7 @@
 
 #include "core/arena.h"
 
-enum { CAIRN_BUFFER_ALIGNMENT = 64 };
+enum { CAIRN_BUFFER_ALIGNMENT = 256 }; /* what cuBLAS asks of a workspace */
 
 typedef struct {
     size_t bytes;    /* one of no bytes is left where it is */

@@ -34,17 +34,24 @@ static bool add_step(cairn_plan *plan, int index, cairn_error *error) {
     const nn_tensor *node = plan->program.order.at[index];
     cairn_step *step = &plan->steps[index];
     plan->step_of[node->id] = index;
-    step->call = (cairn_call){
-        .node = node, .error = error, .out_bytes = (size_t)nn_count(node) * cairn_dtype_bytes(node->dtype)};
+    cairn_backend *backend = node->graph->params->backend;
+    step->call = (cairn_call){.node = node,
+                              .backend = backend,
+                              .error = error,
+                              .out_bytes = (size_t)nn_count(node) * cairn_dtype_bytes(node->dtype)};
     for (int i = 0; i < CAIRN_MAX_INPUTS; i++) {
         cairn_buffer *read = buffer_of(plan, node->in[i]);
         if (read)
             read->last = index;
+        if (node->in[i])
+            step->call.in_bytes[i] = step_of(plan, node->in[i])->call.out_bytes;
     }
     if (locate_in_other_memory(plan, node, &step->out))
         return true;
 
-    step->kernel = node->op->cpu;
+    step->kernel = cairn_kernel_of(node->op, backend);
+    if (!step->kernel)
+        return cairn_fail(error, "the %s back end has no kernel for %s", backend->name, node->op->name);
     if (step->kernel->prepare && !step->kernel->prepare(&step->call, &node->graph->arena))
         return false;
     step->out = new_buffer(plan, step->call.out_bytes, index);
@@ -126,7 +133,12 @@ cairn_plan *cairn_plan_create(cairn_program program, cairn_reuse reuse, cairn_er
 }
 
 void cairn_plan_release(cairn_plan *plan) {
-    for (int index = 0; plan && index < plan->program.order.count; index++) {
+    if (!plan)
+        return;
+    cairn_backend *backend = plan->program.graph->params->backend;
+    if (plan->capture)
+        backend->discard(backend, plan->capture);
+    for (int index = 0; index < plan->program.order.count; index++) {
         const cairn_step *step = &plan->steps[index];
         if (step->call.state && step->kernel->release)
             step->kernel->release(step->call.state);

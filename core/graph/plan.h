@@ -27,6 +27,10 @@ typedef struct {
     int *step_of;      /* by tensor id */
     CAIRN_LIST(cairn_buffer) buffers;
     size_t workspace_bytes;
+
+    /* Where the back end can capture: the addresses of the last replay, and its work once those have repeated. */
+    const void *workspace, *fields[CAIRN_MAX_FIELDS];
+    cairn_capture *capture;
 } cairn_plan;
 
 typedef enum {
@@ -34,18 +38,20 @@ typedef enum {
     CAIRN_SEPARATE_BUFFERS, /* no two tensors share bytes, views apart; to tell a planner's fault from a kernel's */
 } cairn_reuse;
 
-/* Fails with the graph's error, if it has one. Release the plan before freeing the graph. */
+/* For the back end of the graph's parameters. Fails with the graph's error, if it has one. Release the plan before
+ * freeing the graph. */
 cairn_plan *cairn_plan_create(cairn_program program, cairn_reuse reuse, cairn_error *error);
 void cairn_plan_release(cairn_plan *plan); /* takes NULL too */
 
+/* All data is in the back end's memory. */
 typedef struct {
     char *workspace; /* workspace_bytes of any content, aligned to CAIRN_BUFFER_ALIGNMENT */
     const cairn_fields *batch;
-    bool timed;
+    bool timed; /* waits for each step */
 } cairn_replay;
 
-/* Runs the steps and delivers the gradients to the graph's parameters. */
+/* Queues the steps, which deliver the gradients to the graph's parameters. Those must have been placed. */
 bool cairn_plan_replay(cairn_plan *plan, const cairn_replay *replay, cairn_error *error);
 
-/* After a replay: the value of a goal that was kept. */
+/* Where a replay leaves the value of a goal that was kept. */
 void *cairn_plan_result(const cairn_plan *plan, const cairn_replay *replay, int goal);

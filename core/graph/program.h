@@ -26,7 +26,12 @@ void cairn_schedule(cairn_program *program);
 /* Lets ops absorb their only readers. */
 void cairn_fuse(cairn_program *program);
 
-/* Appends the backward pass from `y`, whose own gradient is `dy`, with a goal for each weight that it reaches. `add`
- * sums the gradients of a tensor that has several readers. */
-void cairn_differentiate(cairn_program *program, nn_tensor *y, nn_tensor *dy,
-                         nn_tensor *(*add)(nn_tensor *, nn_tensor *));
+/* The ops that the backward pass itself needs: for a tensor with several readers, and for one with another dtype than
+ * its gradient. */
+typedef struct {
+    nn_tensor *(*add)(nn_tensor *a, nn_tensor *b);
+    nn_tensor *(*cast)(nn_tensor *x, cairn_dtype dtype);
+} cairn_gradient_ops;
+
+/* Appends the backward pass from `y`, whose own gradient is `dy`, with a goal for each weight that it reaches. */
+void cairn_differentiate(cairn_program *program, nn_tensor *y, nn_tensor *dy, cairn_gradient_ops ops);

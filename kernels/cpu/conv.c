@@ -1,9 +1,8 @@
 #include "kernels/conv.h"
 
+#include "kernels/cpu/library.h"
 #include "kernels/cpu/onednn.h"
-#include "kernels/cpu/parallel.h"
-
-#include <sys/param.h>
+#include "kernels/launch.h"
 
 static cairn_layout nhwc(cairn_onednn *p, int64_t batch, int64_t height, int64_t width, int64_t channels) {
     const dnnl_dims_t strides = {height * width * channels, 1, width * channels, channels};
@@ -64,16 +63,11 @@ static bool conv_prepare(cairn_call *call, cairn_arena *arena) {
     return cairn_onednn_build(p, (int[]){DNNL_ARG_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_DST, conv.bias ? DNNL_ARG_BIAS : 0});
 }
 
-static void copy_residual(const void *context, int64_t begin, int64_t end) {
-    const cairn_call *call = context;
-    memcpy((float *)call->out + begin, (const float *)call->in[CAIRN_CONV_RESIDUAL] + begin,
-           (size_t)(end - begin) * sizeof(float));
-}
-
 static void conv_run(const cairn_call *call) {
     const void *const *in = call->in;
     if (in[CAIRN_CONV_RESIDUAL] && in[CAIRN_CONV_RESIDUAL] != call->out)
-        cairn_parallel_for(nn_count(call->node), 1, copy_residual, call);
+        cairn_convert(call->backend, cairn_floats_at(call->out), cairn_floats_at(in[CAIRN_CONV_RESIDUAL]),
+                      nn_count(call->node));
     cairn_onednn_run(call, (const void *[]){in[CAIRN_CONV_X], in[CAIRN_CONV_PACKED], call->out, in[CAIRN_CONV_BIAS]});
 }
 
@@ -112,39 +106,8 @@ static void reorder_run(const cairn_call *call) {
     cairn_onednn_run(call, (const void *[]){call->in[0], call->out, NULL, NULL});
 }
 
-static bool add_packed_prepare(cairn_call *call, cairn_arena *arena) {
-    return give_packed_result(call, packed_layout(call, arena));
-}
-
-static void add_packed_run(const cairn_call *call) {
-    cairn_add_cpu.run(call);
-}
-
-/* An item is a few of the result's first axis, so that what it reads of each source row fills whole cache lines. */
-enum { MIRROR_BLOCK = 16 };
-
-static void mirror_blocks(const void *context, int64_t begin, int64_t end) {
-    const cairn_call *call = context;
-    int64_t ins = nn_dim(call->node, 0), outs = nn_dim(call->node, 1), taps = nn_count(call->node) / (ins * outs);
-    for (int64_t block = begin; block < end; block++)
-        for (int64_t out = 0; out < outs; out++)
-            for (int64_t in = block * MIRROR_BLOCK; in < MIN((block + 1) * MIRROR_BLOCK, ins); in++) {
-                const float *from = (const float *)call->in[0] + (out * ins + in) * taps;
-                float *to = (float *)call->out + (in * outs + out) * taps;
-                for (int64_t tap = 0; tap < taps; tap++)
-                    to[tap] = from[taps - 1 - tap];
-            }
-}
-
-static void mirror_run(const cairn_call *call) {
-    int64_t blocks = howmany(nn_dim(call->node, 0), MIRROR_BLOCK);
-    cairn_parallel_for(blocks, nn_count(call->node) / blocks, mirror_blocks, call);
-}
-
-const cairn_kernel cairn_conv_cpu = {conv_prepare, conv_run, cairn_onednn_release};
-const cairn_kernel cairn_conv_input_grad_cpu = {input_grad_prepare, gradient_run, cairn_onednn_release};
-const cairn_kernel cairn_conv_weight_grad_cpu = {weight_grad_prepare, gradient_run, cairn_onednn_release};
-const cairn_kernel cairn_conv_pack_cpu = {pack_prepare, reorder_run, cairn_onednn_release};
-const cairn_kernel cairn_conv_unpack_cpu = {unpack_prepare, reorder_run, cairn_onednn_release};
-const cairn_kernel cairn_conv_add_packed_cpu = {add_packed_prepare, add_packed_run, cairn_onednn_release};
-const cairn_kernel cairn_conv_mirror_cpu = {.run = mirror_run};
+CAIRN_WIDENED_KERNEL(conv, conv_prepare, conv_run, cairn_onednn_release);
+CAIRN_WIDENED_KERNEL(conv_input_grad, input_grad_prepare, gradient_run, cairn_onednn_release);
+CAIRN_WIDENED_KERNEL(conv_weight_grad, weight_grad_prepare, gradient_run, cairn_onednn_release);
+CAIRN_WIDENED_KERNEL(conv_pack, pack_prepare, reorder_run, cairn_onednn_release);
+CAIRN_WIDENED_KERNEL(conv_unpack, unpack_prepare, reorder_run, cairn_onednn_release);

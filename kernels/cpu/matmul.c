@@ -1,6 +1,6 @@
-#include "kernels/matmul.h"
-
+#include "kernels/cpu/library.h"
 #include "kernels/cpu/onednn.h"
+#include "kernels/nn.h"
 
 static cairn_layout matrices(cairn_onednn *p, const nn_tensor *x, bool transposed) {
     int64_t rows = nn_dim(x, -2), columns = nn_dim(x, -1), size = rows * columns, count = nn_count(x) / size;
@@ -22,4 +22,4 @@ static void matmul_run(const cairn_call *call) {
     cairn_onednn_run(call, (const void *[]){call->in[0], call->in[1], call->out, NULL});
 }
 
-const cairn_kernel cairn_matmul_cpu = {matmul_prepare, matmul_run, cairn_onednn_release};
+CAIRN_WIDENED_KERNEL(matmul, matmul_prepare, matmul_run, cairn_onednn_release);

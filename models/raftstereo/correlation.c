@@ -11,11 +11,12 @@ static nn_tensor *pyramid(nn_tensor *features, int levels) {
     return nn_cat_all(NN_COLUMNS, parts);
 }
 
-/* Only the look-up depends on the flow; the graph keeps the rest once for all iterations. */
+/* Only the look-up depends on the flow; the graph keeps the rest once for all iterations. It is float32 in every
+ * precision. */
 nn_tensor *raftstereo_correlate(const raftstereo_config *config, nn_tensor *left, nn_tensor *right, nn_tensor *flow) {
     nn_lookup_opts window = {config->corr_levels, config->corr_radius};
-    left = nn_scale(left, 1 / sqrtf((float)nn_dim(left, NN_CHANNELS)));
-    right = pyramid(right, config->corr_levels);
+    left = nn_scale(nn_float(left), 1 / sqrtf((float)nn_dim(left, NN_CHANNELS)));
+    right = pyramid(nn_float(right), config->corr_levels);
     if (config->corr_implementation == RAFTSTEREO_NO_VOLUME)
         return nn_lookup_products(left, right, flow, window);
     return nn_lookup(nn_matmul(left, right, (nn_matmul_opts){.transpose_b = true}), flow, window);

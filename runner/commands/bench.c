@@ -20,15 +20,23 @@ typedef struct {
     double *seconds; /* of each timed step, in rising order */
 } benchmark;
 
+/* As in a run, each step also uploads the next one's batch. A step that finds the loss scale too high is taken again.
+ */
 static bool take_step(benchmark *bench, const cairn_fields *batch, int step, cairn_error *error) {
+    cairn_learner *learner = &bench->learner;
     cairn_result result;
     if (bench->predict)
-        return cairn_network_run(bench->learner.network, CAIRN_PREDICT, batch, &result, error);
+        return cairn_network_run(learner->network, CAIRN_PREDICT, batch, &result, error);
     cairn_train_metrics metrics;
-    return cairn_learner_step(&bench->learner, batch, step, &metrics, error) &&
-           (metrics.outcome == CAIRN_UPDATED ||
-            cairn_fail(error, "step %d made no update, so its time would mislead: %s", step,
-                       cairn_skip_reason(metrics.outcome)));
+    do {
+        if (!cairn_learner_start_step(learner, batch, step, error) ||
+            !cairn_network_prefetch(learner->network, batch, error) ||
+            !cairn_learner_finish_step(learner, step, &metrics, error))
+            return false;
+    } while (metrics.outcome == CAIRN_OVERFLOW);
+    return metrics.outcome == CAIRN_UPDATED ||
+           cairn_fail(error, "step %d made no update, so its time would mislead: %s", step,
+                      cairn_skip_reason(metrics.outcome));
 }
 
 static int rising(const void *first, const void *second) {
@@ -60,7 +68,7 @@ static double median_seconds(const benchmark *bench) {
 }
 
 /* Not getrusage, whose peak starts at that of the parent: a Python script's size would pass for ours. */
-static double peak_bytes(void) {
+static double peak_resident_bytes(void) {
     static const char key[] = "VmHWM:";
     FILE *status = fopen("/proc/self/status", "re");
     if (!status)
@@ -71,6 +79,12 @@ static double peak_bytes(void) {
             bytes = 1024 * strtod(line + strlen(key), NULL);
     fclose(status);
     return bytes;
+}
+
+/* On a GPU, what Cairn allocated there, which is also what PyTorch counts. */
+static double peak_bytes(const benchmark *bench) {
+    const cairn_backend *backend = bench->learner.backend;
+    return backend->on_host ? peak_resident_bytes() : (double)backend->peak_bytes;
 }
 
 static void add_profile(cJSON *profile, const benchmark *bench) {
@@ -90,9 +104,10 @@ static void print_json(const benchmark *bench) {
     cJSON_AddNumberToObject(result, "step_s", median_seconds(bench));
     cJSON_AddNumberToObject(result, "step_min_s", bench->seconds[0]);
     cJSON_AddNumberToObject(result, "first_step_s", bench->first_seconds);
-    cJSON_AddNumberToObject(result, "peak_bytes", peak_bytes());
+    cJSON_AddNumberToObject(result, "peak_bytes", peak_bytes(bench));
     cJSON_AddNumberToObject(result, "steps", bench->steps);
     cJSON_AddNumberToObject(result, "threads", bench->threads);
+    cJSON_AddStringToObject(result, "device", cairn_device_name(bench->learner.backend));
     if (bench->profile)
         add_profile(cJSON_AddArrayToObject(result, "profile"), bench);
     cairn_json_print_line(result, stdout);
@@ -114,8 +129,9 @@ static void print_table(const benchmark *bench) {
     printf("step_s        %.4f (median of %d)\n", median_seconds(bench), bench->steps);
     printf("step_min_s    %.4f\n", bench->seconds[0]);
     printf("first_step_s  %.4f\n", bench->first_seconds);
-    printf("peak_bytes    %s\n", cairn_bytes_text(peak_bytes()).text);
+    printf("peak_bytes    %s\n", cairn_bytes_text(peak_bytes(bench)).text);
     printf("threads       %d\n", bench->threads);
+    printf("device        %s\n", cairn_device_name(bench->learner.backend));
     if (bench->profile)
         print_profile(bench);
 }

@@ -11,6 +11,16 @@ static const char *plural(int64_t count) {
     return count == 1 ? "" : "s";
 }
 
+static void announce_device(const cairn_run *run) {
+    const cairn_backend *backend = run->learner.backend;
+    const char *precision = cairn_precision_names[run->experiment->trainer.precision];
+    if (backend->on_host)
+        cairn_log_say(&run->log, "device: %" PRId64 " CPU thread%s, %s", run->progress.threads,
+                      plural(run->progress.threads), precision);
+    else
+        cairn_log_say(&run->log, "device: %s, %s", backend->hardware, precision);
+}
+
 void cairn_announce_start(const cairn_run *run) {
     const cairn_experiment *experiment = run->experiment;
     const cairn_log *log = &run->log;
@@ -22,11 +32,11 @@ void cairn_announce_start(const cairn_run *run) {
     cairn_log_say(log, "model:  %s, %.2f M parameters%s", experiment->model->component.name, (double)parameters / 1e6,
                   part);
     cairn_log_say(log, "%s", cairn_data_text(experiment->arena, run->train_set));
-    cairn_log_say(log,
-                  "recipe: %" PRId64 " step%s of batch %d, %s with peak lr %g, %s schedule, %" PRId64 " CPU thread%s",
+    cairn_log_say(log, "recipe: %" PRId64 " step%s of batch %d, %s with peak lr %g, %s schedule",
                   experiment->schedule.steps, plural(experiment->schedule.steps), experiment->loader.batch_size,
                   experiment->optimizer->component.name, experiment->schedule.peak,
-                  experiment->schedule.scheduler->component.name, run->progress.threads, plural(run->progress.threads));
+                  experiment->schedule.scheduler->component.name);
+    announce_device(run);
     cairn_log_say(log, "logdir: %s", run->logdir);
     for (int i = 0; i < run->notes.count; i++)
         cairn_log_say(log, "%s", run->notes.at[i]);

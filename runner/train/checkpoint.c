@@ -25,6 +25,7 @@ static const struct {
 };
 
 static const char best_metric_object[] = "/state/best_metric", updates_object[] = "/state/updates";
+static const char scale_object[] = "/state/loss_scale", good_steps_object[] = "/state/loss_scale_good_steps";
 
 /* One flat buffer on its way to or from a file: the values, or a slot of the optimizer. */
 typedef struct {
@@ -94,13 +95,21 @@ static bool write_section(section s, bool trained_only, cairn_error *error) {
     return cairn_hdf5_write_int(s.file, checksum_object(&s), (int64_t)s.checksum, error);
 }
 
+static bool write_loss_scale(cairn_hdf5 *file, const cairn_loss_scale *scale, cairn_error *error) {
+    return !scale->value || (cairn_hdf5_write_double(file, scale_object, scale->value, error) &&
+                             cairn_hdf5_write_int(file, good_steps_object, scale->good_steps, error));
+}
+
 bool cairn_checkpoint_save(const char *path, const cairn_checkpoint_header *header, const cairn_optimizer *optimizer,
                            cairn_error *error) {
+    if (!cairn_optimizer_fetch(optimizer, error))
+        return false;
     cairn_arena arena = {0};
     cairn_hdf5 *file = cairn_hdf5_create(path, error);
     section model = {&arena, file, path, optimizer->params, .group = "/model", .flat = optimizer->params->values};
     bool ok = file && write_header(file, header, error) && write_section(model, false, error) &&
-              cairn_hdf5_write_int(file, updates_object, optimizer->updates, error);
+              cairn_hdf5_write_int(file, updates_object, optimizer->updates, error) &&
+              write_loss_scale(file, &optimizer->loss_scale, error);
     for (int slot = 0; ok && slot < optimizer->slot_count; slot++)
         ok = write_section(slot_section(model, optimizer, slot), true, error);
     cairn_arena_free(&arena);
@@ -221,6 +230,19 @@ static bool read_slot(section s, int64_t updates, cairn_error *error) {
     return verify(&s, error);
 }
 
+/* A run that turns to fp16 only now keeps the scale that it begins with. */
+static bool read_loss_scale(cairn_hdf5 *file, const char *path, cairn_loss_scale *scale, cairn_error *error) {
+    if (!scale->value || !cairn_hdf5_has(file, scale_object))
+        return true;
+    double value = 0;
+    if (!cairn_hdf5_read_double(file, scale_object, &value, error))
+        return false;
+    if (!(value >= 1 && isfinite(value)))
+        return cairn_fail(error, "%s is damaged: its %s is %g", path, scale_object, value);
+    scale->value = value;
+    return read_count(file, path, good_steps_object, INTEGER, &scale->good_steps, error);
+}
+
 bool cairn_checkpoint_restore(const char *path, cairn_optimizer *optimizer, cairn_error *error) {
     cairn_arena arena = {0};
     cairn_hdf5 *file = cairn_checkpoint_open(path, error);
@@ -229,6 +251,7 @@ bool cairn_checkpoint_restore(const char *path, cairn_optimizer *optimizer, cair
         file && read_model(model, error) && read_count(file, path, updates_object, INTEGER, &optimizer->updates, error);
     for (int slot = 0; ok && slot < optimizer->slot_count; slot++)
         ok = read_slot(slot_section(model, optimizer, slot), optimizer->updates, error);
+    ok = ok && read_loss_scale(file, path, &optimizer->loss_scale, error);
     cairn_hdf5_close(file);
     cairn_arena_free(&arena);
     return ok;

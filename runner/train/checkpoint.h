@@ -37,8 +37,8 @@ cairn_hdf5 *cairn_checkpoint_open(const char *path, cairn_error *error);
 bool cairn_checkpoint_read_header(cairn_arena *arena, const char *path, cairn_checkpoint_header *header,
                                   cairn_error *error);
 
-/* Restores the optimizer's state and the values of its parameters, which must be allocated. Call it after the training
- * plan has set `trained`, so that missing state is noticed. The status is CAIRN_REFUSED if the file does not suit this
- * model, this optimizer or this version of Cairn, and CAIRN_FAILED if it is damaged. After a failure the values and
- * the state are partly overwritten; loading another checkpoint replaces them all. */
+/* Restores the optimizer's state and the values of its parameters, which must be allocated and not yet placed. Call it
+ * after the training plan has set `trained`, so that missing state is noticed. The status is CAIRN_REFUSED if the file
+ * does not suit this model, this optimizer or this version of Cairn, and CAIRN_FAILED if it is damaged. After a failure
+ * the values and the state are partly overwritten; loading another checkpoint replaces them all. */
 bool cairn_checkpoint_restore(const char *path, cairn_optimizer *optimizer, cairn_error *error);

@@ -8,8 +8,31 @@
 #include <math.h>
 #include <string.h>
 
+static cairn_dtype dtype_of(cairn_precision precision) {
+    if (precision == CAIRN_PRECISION_BF16)
+        return CAIRN_BF16;
+    return precision == CAIRN_PRECISION_FP16 ? CAIRN_F16 : CAIRN_F32;
+}
+
+static bool open_backend(cairn_learner *learner, cairn_error *error) {
+    const cairn_trainer_config *trainer = &learner->experiment->trainer;
+    cairn_gpu_options options = {.tf32 = trainer->precision == CAIRN_PRECISION_TF32,
+                                 .deterministic = trainer->deterministic,
+                                 .capture = trainer->cuda_graph};
+    cairn_error cause = {0};
+    learner->backend = cairn_backend_open(trainer->device, options, &cause);
+    return learner->backend ||
+           cairn_refuse(
+               error, "trainer.device is %s, but no GPU can be used: %s\n  to run without one, set trainer.device=cpu",
+               cairn_device_names[trainer->device], cause.message);
+}
+
 static bool create_network(cairn_learner *learner, cairn_error *error) {
-    learner->network = cairn_network_create(learner->experiment->model, learner->experiment->model_config, error);
+    const cairn_experiment *experiment = learner->experiment;
+    if (!open_backend(learner, error))
+        return false;
+    learner->network = cairn_network_create(experiment->model, experiment->model_config, learner->backend,
+                                            dtype_of(experiment->trainer.precision), error);
     if (!learner->network)
         return false;
     learner->params = cairn_network_params(learner->network);
@@ -81,6 +104,9 @@ bool cairn_learner_for_training(cairn_learner *learner, cairn_error *error) {
     const cairn_experiment *experiment = learner->experiment;
     learner->optimizer =
         cairn_optimizer_create(experiment->optimizer, experiment->optimizer_config, learner->params, error);
+    if (learner->optimizer && cairn_scales_loss(dtype_of(experiment->trainer.precision)))
+        learner->optimizer->loss_scale =
+            (cairn_loss_scale){experiment->trainer.loss_scale, experiment->trainer.loss_scale_interval, 0};
     return learner->optimizer != NULL;
 }
 
@@ -104,28 +130,42 @@ int64_t cairn_learner_trained_count(const cairn_learner *learner) {
     return count;
 }
 
-bool cairn_learner_step(cairn_learner *learner, const cairn_fields *batch, int64_t step, cairn_train_metrics *metrics,
-                        cairn_error *error) {
+bool cairn_learner_start_step(cairn_learner *learner, const cairn_fields *batch, int64_t step, cairn_error *error) {
     const cairn_experiment *experiment = learner->experiment;
+    cairn_optimizer_step update = {.lr = cairn_schedule_lr(&experiment->schedule, step - 1),
+                                   .max_norm = experiment->trainer.clip_grad_norm};
+    return cairn_network_start(learner->network, CAIRN_TRAIN, batch, learner->optimizer->loss_scale.value, &update.loss,
+                               error) &&
+           cairn_optimizer_start(learner->optimizer, update, error);
+}
+
+/* Only an overflow in the backward pass is the scale's doing. */
+static cairn_step_outcome settle(cairn_loss_scale *scale, const cairn_train_metrics *metrics, bool has_truth) {
+    if (!has_truth)
+        return CAIRN_NO_TRUTH;
+    if (!isfinite(metrics->grad_norm))
+        return isfinite(metrics->loss) && cairn_loss_scale_back_off(scale) ? CAIRN_OVERFLOW : CAIRN_NOT_FINITE;
+    cairn_loss_scale_pass(scale);
+    return CAIRN_UPDATED;
+}
+
+bool cairn_learner_finish_step(cairn_learner *learner, int64_t step, cairn_train_metrics *metrics, cairn_error *error) {
+    cairn_optimizer *optimizer = learner->optimizer;
     cairn_result result;
-    if (!cairn_network_run(learner->network, CAIRN_TRAIN, batch, &result, error))
+    if (!cairn_network_finish(learner->network, &result, error))
         return false;
     *metrics = (cairn_train_metrics){.step = step,
                                      .loss = result.loss_count ? result.loss_sum / result.loss_count : NAN,
-                                     .lr = cairn_schedule_lr(&experiment->schedule, step - 1),
-                                     .grad_norm = NAN,
-                                     .scores = experiment->model->task->batch_scores(batch, &result.outputs)};
-    if (isfinite(metrics->loss))
-        metrics->grad_norm =
-            cairn_optimizer_step(learner->optimizer, (cairn_step){.lr = metrics->lr,
-                                                                  .gradient_scale = 1 / result.loss_count,
-                                                                  .max_norm = experiment->trainer.clip_grad_norm});
-    if (!isfinite(metrics->grad_norm))
-        metrics->outcome = result.loss_count ? CAIRN_NOT_FINITE : CAIRN_NO_TRUTH;
+                                     .lr = optimizer->update.lr,
+                                     .grad_norm = cairn_optimizer_finish(optimizer),
+                                     .loss_scale = optimizer->loss_scale.value,
+                                     .scores = result.scores};
+    metrics->outcome = settle(&optimizer->loss_scale, metrics, result.loss_count != 0);
     return true;
 }
 
 void cairn_learner_free(cairn_learner *learner) {
     cairn_network_free(learner->network);
+    cairn_backend_close(learner->backend);
     *learner = (cairn_learner){0};
 }

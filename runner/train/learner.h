@@ -7,6 +7,7 @@
 /* Start it as {.experiment = ...}, and free it whether or not a call succeeded. */
 typedef struct {
     const cairn_experiment *experiment;
+    cairn_backend *backend;
     cairn_network *network;
     cairn_params *params;
     cairn_optimizer *optimizer;
@@ -27,8 +28,9 @@ const char *cairn_learner_load(cairn_learner *learner, const char *path, bool st
 /* The number of floats that training changes. */
 int64_t cairn_learner_trained_count(const cairn_learner *learner);
 
-/* Takes training step number `step`, from 1, and fills all of `metrics` but the times. */
-bool cairn_learner_step(cairn_learner *learner, const cairn_fields *batch, int64_t step, cairn_train_metrics *metrics,
-                        cairn_error *error);
+/* Training step number `step`, from 1. The first half queues all its work; the second waits for it, and fills all of
+ * `metrics` but the times. */
+bool cairn_learner_start_step(cairn_learner *learner, const cairn_fields *batch, int64_t step, cairn_error *error);
+bool cairn_learner_finish_step(cairn_learner *learner, int64_t step, cairn_train_metrics *metrics, cairn_error *error);
 
 void cairn_learner_free(cairn_learner *learner);

@@ -136,12 +136,25 @@ static void advance(cairn_run *run, const cairn_train_metrics *metrics) {
     run->step_seconds = run->step_seconds ? 0.8 * run->step_seconds + 0.2 * seconds : seconds;
 }
 
+/* While the device works, the next batch goes up to it. */
+static bool learn(cairn_run *run, cairn_loader *loader, const cairn_batch *batch, cairn_train_metrics *metrics,
+                  cairn_error *error) {
+    cairn_learner *learner = &run->learner;
+    int64_t step = run->progress.step + 1;
+    if (!cairn_learner_start_step(learner, &batch->fields, step, error))
+        return false;
+    const cairn_batch *next = learner->backend->on_host ? NULL : cairn_loader_peek(loader);
+    if (next) /* if it fails, that batch's own step will say so */
+        cairn_network_prefetch(learner->network, &next->fields, &(cairn_error){0});
+    return cairn_learner_finish_step(learner, step, metrics, error);
+}
+
 static bool train_step(cairn_run *run, cairn_loader *loader, cairn_arena *scratch, cairn_error *error) {
     double start = cairn_seconds();
     const cairn_batch *batch = cairn_loader_next(loader, error);
     double loaded = cairn_seconds();
     cairn_train_metrics metrics;
-    if (!batch || !cairn_learner_step(&run->learner, &batch->fields, run->progress.step + 1, &metrics, error))
+    if (!batch || !learn(run, loader, batch, &metrics, error))
         return false;
     metrics.data_seconds = loaded - start;
     metrics.step_seconds = cairn_seconds() - loaded;

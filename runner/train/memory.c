@@ -1,11 +1,9 @@
 #include "runner/train/memory.h"
 
-#include "core/graph/workspace.h"
-
 /* Measured: the program with its libraries, and what the graph and oneDNN keep for each op of the plan. */
 enum { PROCESS_BYTES = 42 << 20, OP_BYTES = 4 << 10 };
 
-/* The one in use, and two that the loader reads ahead. */
+/* The one in use, and two that the loader reads ahead or that are on their way to a GPU. */
 enum { BATCHES_HELD = 3 };
 
 static double batch_bytes(const cairn_fields *shapes) {
@@ -15,10 +13,12 @@ static double batch_bytes(const cairn_fields *shapes) {
     return bytes;
 }
 
-/* Pages that are never touched take no memory, so only trained weights count for gradients and optimizer state. */
+/* On the host, pages that are never touched take no memory, so only trained weights count for gradients and optimizer
+ * state. On a GPU, what the driver and the libraries hold is left out, as it is from the memory that the GPU offers. */
 cairn_memory cairn_training_memory(const cairn_learner *learner) {
     const cairn_experiment *experiment = learner->experiment;
-    double trained = (double)cairn_learner_trained_count(learner) * sizeof(float);
+    bool on_host = learner->backend->on_host;
+    double trained = (double)(on_host ? cairn_learner_trained_count(learner) : learner->params->size) * sizeof(float);
     int slots = cairn_optimizer_slot_count(experiment->optimizer, experiment->optimizer_config);
     cairn_memory memory = {.parts = {
                                {"workspace", (double)learner->cost.workspace_bytes},
@@ -26,7 +26,7 @@ cairn_memory cairn_training_memory(const cairn_learner *learner) {
                                {"gradients", trained},
                                {"optimizer", trained * slots},
                                {"batches", BATCHES_HELD * batch_bytes(&learner->batch_shapes)},
-                               {"process", PROCESS_BYTES + (double)OP_BYTES * learner->cost.ops},
+                               {"process", on_host ? PROCESS_BYTES + (double)OP_BYTES * learner->cost.ops : 0},
                            }};
     for (int i = 0; i < CAIRN_MEMORY_PARTS; i++)
         memory.peak += memory.parts[i].bytes;
@@ -34,11 +34,16 @@ cairn_memory cairn_training_memory(const cairn_learner *learner) {
 }
 
 bool cairn_check_training_memory(const cairn_learner *learner, cairn_error *error) {
-    double peak = cairn_training_memory(learner).peak, limit = (double)cairn_memory_limit();
-    return peak <= limit ||
-           cairn_refuse(error,
-                        "training on batches of %s needs %s of memory, but the machine has %s\n"
-                        "  lower dataloader.batch_size or dataset.crop; `run plan` shows what a setting needs",
-                        cairn_shape_text(learner->batch_shapes.at[0].shape).text, cairn_bytes_text(peak).text,
-                        cairn_bytes_text(limit).text);
+    cairn_backend *backend = learner->backend;
+    double peak = cairn_training_memory(learner).peak, limit = (double)backend->available(backend);
+    if (peak <= limit)
+        return true;
+    cairn_error_set(error, CAIRN_REFUSED, "training on batches of %s needs %s of memory, but %s has %s%s",
+                    cairn_shape_text(learner->batch_shapes.at[0].shape).text, cairn_bytes_text(peak).text,
+                    backend->hardware, cairn_bytes_text(limit).text, backend->on_host ? "" : " free");
+    cairn_error_advise(error, "lower dataloader.batch_size or dataset.crop; `run plan` shows what a setting needs");
+    cairn_precision precision = learner->experiment->trainer.precision;
+    if (!backend->on_host && (precision == CAIRN_PRECISION_FP32 || precision == CAIRN_PRECISION_TF32))
+        cairn_error_advise(error, "trainer.precision=bf16 needs about half as much");
+    return false;
 }

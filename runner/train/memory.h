@@ -13,6 +13,6 @@ typedef struct {
     double peak;
 } cairn_memory;
 
-/* Both need cairn_learner_plan to have run. The second refuses a step that the machine cannot hold. */
+/* Both need cairn_learner_plan to have run. The second refuses a step that the device cannot hold. */
 cairn_memory cairn_training_memory(const cairn_learner *learner);
 bool cairn_check_training_memory(const cairn_learner *learner, cairn_error *error);

@@ -7,6 +7,8 @@
 #include <unistd.h>
 
 const char *cairn_skip_reason(cairn_step_outcome outcome) {
+    if (outcome == CAIRN_OVERFLOW)
+        return "the gradient overflowed fp16, so the loss scale is halved";
     return outcome == CAIRN_NO_TRUTH ? "the batch has no ground truth" : "the loss or gradient is not finite";
 }
 
@@ -26,6 +28,8 @@ cJSON *cairn_train_line(const cairn_train_metrics *metrics) {
     cairn_json_add_float(line, "loss", metrics->loss);
     cairn_json_add_float(line, "lr", metrics->lr);
     cairn_json_add_float(line, "grad_norm", metrics->grad_norm);
+    if (metrics->loss_scale)
+        cairn_json_add_float(line, "loss_scale", metrics->loss_scale);
     cairn_json_add_scores(line, &metrics->scores);
     if (metrics->outcome != CAIRN_UPDATED)
         cJSON_AddTrueToObject(line, "skipped");

@@ -4,13 +4,14 @@
 #include "runner/train/json.h"
 
 /* Whether a step changed the weights, or why not. */
-typedef enum { CAIRN_UPDATED, CAIRN_NO_TRUTH, CAIRN_NOT_FINITE } cairn_step_outcome;
+typedef enum { CAIRN_UPDATED, CAIRN_NO_TRUTH, CAIRN_NOT_FINITE, CAIRN_OVERFLOW } cairn_step_outcome;
 
 const char *cairn_skip_reason(cairn_step_outcome outcome);
 
 typedef struct {
     int64_t step;
     double loss, lr, grad_norm;
+    double loss_scale; /* that the step used; 0 for none */
     cairn_scores scores;
     cairn_step_outcome outcome;
     double data_seconds, step_seconds;

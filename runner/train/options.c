@@ -4,8 +4,8 @@
 #include <limits.h>
 #include <string.h>
 
-static const char *const devices[] = {"auto", "cpu", "cuda", NULL};
-static const char *const precisions[] = {"fp32", NULL};
+const char *const cairn_device_names[] = {"auto", "cpu", "cuda", NULL};
+const char *const cairn_precision_names[] = {"fp32", "tf32", "bf16", "fp16", NULL};
 static const char *const monitor_modes[] = {"min", "max", NULL};
 
 typedef cairn_trainer_config config;
@@ -16,8 +16,14 @@ static const cairn_option options[] = {
                        "length in epochs; decides unless the command line sets steps"),
     CAIRN_OPTIONAL_INT(config, stop_after, 1, CAIRN_MAX_STEPS, "save and stop after this step, the schedule unchanged"),
     CAIRN_INT(config, seed, 0, 0, INT_MAX, "every random draw follows from it"),
-    CAIRN_ENUM(config, device, CAIRN_DEVICE_AUTO, devices, "where the model runs"),
-    CAIRN_ENUM(config, precision, CAIRN_PRECISION_FP32, precisions, "number format of the arithmetic"),
+    CAIRN_ENUM(config, device, CAIRN_DEVICE_AUTO, cairn_device_names,
+               "where the model runs; auto takes a GPU if there is one"),
+    CAIRN_ENUM(config, precision, CAIRN_PRECISION_FP32, cairn_precision_names,
+               "number format of convolutions; weights and losses stay float32"),
+    CAIRN_FLOAT(config, loss_scale, 65536, 1, 0x1p64, "what fp16 first multiplies the loss by; an overflow halves it"),
+    CAIRN_INT(config, loss_scale_interval, 2000, 1, CAIRN_MAX_STEPS, "steps without an overflow that double the scale"),
+    CAIRN_BOOL(config, deterministic, true, "on a GPU, use only algorithms that give the same bits in every run"),
+    CAIRN_BOOL(config, cuda_graph, true, "on a GPU, replay a step as one CUDA graph"),
     CAIRN_INT(config, threads, 0, 0, CAIRN_MAX_THREADS, "CPU threads; 0 takes OMP_NUM_THREADS, else one for each core"),
     CAIRN_FLOAT(config, clip_grad_norm, 0, 0, DBL_MAX, "limit on the gradients' global L2 norm; 0 is off"),
     CAIRN_STRING(config, logdir, "logs", "the folder that holds runs"),
@@ -40,9 +46,6 @@ static const cairn_option options[] = {
 
 static bool check(const void *untyped, cairn_error *error) {
     const config *trainer = untyped;
-    if (trainer->device == CAIRN_DEVICE_CUDA)
-        return cairn_refuse(error, "trainer.device is cuda, but this build has no CUDA back end\n"
-                                   "  use trainer.device=cpu or auto");
     if (!*trainer->logdir)
         return cairn_refuse(error, "trainer.logdir is empty\n  name a folder, such as logs");
     const char *name = trainer->logdir_name;

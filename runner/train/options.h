@@ -2,12 +2,12 @@
 #pragma once
 
 #include "core/options.h"
+#include "kernels/device.h"
 #include "optim/rates.h"
 
 enum { CAIRN_MAX_STEPS = 1000000000, CAIRN_MAX_THREADS = 1024 };
 
-typedef enum { CAIRN_DEVICE_AUTO, CAIRN_DEVICE_CPU, CAIRN_DEVICE_CUDA } cairn_device;
-typedef enum { CAIRN_PRECISION_FP32 } cairn_precision;
+typedef enum { CAIRN_PRECISION_FP32, CAIRN_PRECISION_TF32, CAIRN_PRECISION_BF16, CAIRN_PRECISION_FP16 } cairn_precision;
 typedef enum { CAIRN_MONITOR_MIN, CAIRN_MONITOR_MAX } cairn_monitor_mode;
 
 typedef struct {
@@ -16,6 +16,9 @@ typedef struct {
     int seed;
     cairn_device device;
     cairn_precision precision;
+    double loss_scale;
+    int loss_scale_interval;
+    bool deterministic, cuda_graph;
     int threads;
     double clip_grad_norm;
     const char *logdir, *logdir_name;
@@ -30,6 +33,8 @@ typedef struct {
     cairn_strings freeze;
     bool resume;
 } cairn_trainer_config;
+
+extern const char *const cairn_device_names[], *const cairn_precision_names[];
 
 /* Its node has no `_target_`. */
 extern const cairn_component cairn_trainer;

@@ -24,6 +24,7 @@ static const struct {
     {"trainer.loadckpt", "the weights come from the checkpoint"},
     {"trainer.strict", "the weights come from the checkpoint"},
     {"trainer.freeze", "the optimizer's state belongs to the parameters trained so far"},
+    {"trainer.loss_scale", "it is only where the scale began; the checkpoint holds the current one"},
     {"trainer.val_first", "the run has begun"},
     {"trainer.monitor", "best.h5 was chosen by it"},
     {"trainer.monitor_mode", "best.h5 was chosen by it"},

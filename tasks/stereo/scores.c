@@ -1,7 +1,8 @@
 #include "tasks/stereo/parts.h"
 
+#include "kernels/nn.h"
+
 #include <math.h>
-#include <string.h>
 
 /* A pixel is bad if its error exceeds both a number of pixels and a share of the true disparity. */
 static const struct {
@@ -47,16 +48,13 @@ static scored_image score_image(const cairn_fields *batch, const cairn_fields *o
     return image;
 }
 
-cairn_scores cairn_stereo_batch_scores(const cairn_fields *batch, const cairn_fields *outputs) {
-    double images = 0, epe_sum = 0;
-    for (int64_t index = 0; index < batch->at[0].shape.dim[0]; index++) {
-        scored_image image = score_image(batch, outputs, index);
-        if (image.valid) {
-            images++;
-            epe_sum += image.epe;
-        }
-    }
-    return images > 0 ? (cairn_scores){1, {{"epe", epe_sum / images}}} : (cairn_scores){0};
+/* The mean over the images that have ground truth. */
+nn_named cairn_stereo_record_scores(const nn_named *batch, const nn_named *outputs) {
+    nn_tensor *valid = nn_find(batch, "valid");
+    nn_tensor *error = nn_abs(nn_sub(nn_find(outputs, "disparity"), nn_find(batch, "disparity")));
+    nn_tensor *pixels = nn_axis_dot(valid, NULL, NN_BATCH), *empty = nn_below(pixels, 1);
+    nn_tensor *epes = nn_divide(nn_axis_dot(error, valid, NN_BATCH), nn_add(pixels, empty));
+    return (nn_named){1, {{"epe", nn_divide(nn_sum(epes), nn_sum(nn_scale_shift(empty, -1, 1)))}}};
 }
 
 cairn_tally *cairn_stereo_tally_start(cairn_averaging averaging, cairn_arena *arena) {
@@ -66,9 +64,7 @@ cairn_tally *cairn_stereo_tally_start(cairn_averaging averaging, cairn_arena *ar
 }
 
 static uint32_t leading_bits(float value) {
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits >> (23 - BIN_BITS);
+    return cairn_bits_of(value) >> (23 - BIN_BITS);
 }
 
 static uint32_t bin_of(float disparity) {

@@ -1,4 +1,4 @@
-#include "tests/support/test.h"
+#include "tests/support/device.h"
 
 #include "core/random.h"
 #include "runner/train/checkpoint.h"
@@ -25,23 +25,24 @@ static cairn_optimizer *start(cairn_test *test, cairn_params *params, variant v)
     if (v.deeper)
         cairn_params_add(params, (cairn_param){.name = "head.bias", .shape = CAIRN_SHAPE(2)});
     expect_ok(test, cairn_params_initialise(params, v.seed, &test->error));
-    params->gradients = cairn_params_buffer(params, &test->error);
+    params->backend = test_backend();
 
     const cairn_component *adamw = cairn_registry_find(&cairn_optimizers, "adamw");
     void *config = cairn_arena_alloc(&test->arena, adamw->config_size);
     cairn_options_preset(adamw->options, config);
     cairn_optimizer *optimizer =
         cairn_optimizer_create((const cairn_optimizer_kind *)adamw, config, params, &test->error);
-    expect_ok(test, params->gradients && optimizer);
+    expect_ok(test, optimizer);
     return optimizer;
 }
 
-static void train(cairn_optimizer *optimizer, int steps) {
+static void train(cairn_test *test, cairn_optimizer *optimizer, int steps) {
+    float *gradients = CAIRN_NEW(&test->arena, float, optimizer->params->size);
     for (int step = 0; step < steps; step++) {
         cairn_random stream = cairn_random_named((uint64_t)optimizer->updates, "gradients");
         for (int64_t i = 0; i < optimizer->params->size; i++)
-            optimizer->params->gradients[i] = (float)cairn_random_normal(&stream);
-        cairn_optimizer_step(optimizer, (cairn_step){.lr = 0.1, .gradient_scale = 1});
+            gradients[i] = (float)cairn_random_normal(&stream);
+        test_optimizer_step(test, optimizer, gradients, (test_step){.lr = 0.1});
     }
 }
 
@@ -62,7 +63,7 @@ static const cairn_checkpoint_header header = {
 static const char *save_after(cairn_test *test, variant v, int steps, const cairn_checkpoint_header *saved) {
     cairn_params params = {0};
     cairn_optimizer *optimizer = start(test, &params, v);
-    train(optimizer, steps);
+    train(test, optimizer, steps);
     const char *path = test_path(test, "step.h5");
     expect_ok(test, cairn_checkpoint_save(path, saved, optimizer, &test->error));
     cairn_params_free(&params);
@@ -79,12 +80,12 @@ static bool restore(cairn_test *test, const char *path, variant v) {
 TEST(a_restored_run_ends_with_the_bits_of_an_unbroken_one) {
     for (int stop = 0; stop <= 3; stop += 3) {
         cairn_params unbroken = {0}, resumed = {0};
-        train(start(test, &unbroken, (variant){0}), 5);
+        train(test, start(test, &unbroken, (variant){0}), 5);
         cairn_optimizer *optimizer = start(test, &resumed, (variant){.seed = 9});
-        train(optimizer, 1);
+        train(test, optimizer, 1);
         expect_ok(test,
                   cairn_checkpoint_restore(save_after(test, (variant){0}, stop, &header), optimizer, &test->error));
-        train(optimizer, 5 - stop);
+        train(test, optimizer, 5 - stop);
         assert_memory_equal(resumed.values, unbroken.values, (size_t)unbroken.size * sizeof(float));
         cairn_params_free(&unbroken);
         cairn_params_free(&resumed);
@@ -119,7 +120,7 @@ TEST(the_file_has_every_key_and_state_for_trained_weights_alone) {
 
 TEST(a_checkpoint_serves_as_starting_weights) {
     cairn_params saved = {0}, loaded = {0};
-    train(start(test, &saved, (variant){0}), 2);
+    train(test, start(test, &saved, (variant){0}), 2);
     start(test, &loaded, (variant){.seed = 9});
     const char *path = test_path(test, "BEST.H5");
     expect(!rename(save_after(test, (variant){0}, 2, &header), path));
@@ -181,7 +182,7 @@ TEST(a_damaged_file_is_named) {
 TEST(a_flipped_bit_in_any_tensor_is_noticed) {
     cairn_params params = {0};
     cairn_optimizer *optimizer = start(test, &params, (variant){0});
-    train(optimizer, 1);
+    train(test, optimizer, 1);
     const float *buffers[] = {params.values, optimizer->slots[0], optimizer->slots[1]};
     for (int i = 0; i < CAIRN_COUNT(buffers); i++) {
         cairn_bytes bytes;

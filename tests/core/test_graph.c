@@ -1,6 +1,5 @@
 #include "tests/support/rig.h"
 
-#include "core/graph/workspace.h"
 #include "core/random.h"
 
 TEST(recording_keeps_the_first_error) {
@@ -84,20 +83,20 @@ TEST(fusion_computes_nothing_twice) {
 
 TEST(a_long_chain_runs_in_one_buffer) {
     test_rig *rig = rig_start(test);
-    nn_tensor *x = nn_fill(rig->graph, CAIRN_SHAPE(16), 0);
+    nn_tensor *x = nn_fill(rig->graph, CAIRN_SHAPE(64), 0);
     for (int i = 0; i < 20000; i++)
         x = nn_scale_shift(x, 1, 1);
     cairn_plan *plan = cairn_plan_create(rig_program(rig, x, NULL), CAIRN_REUSE_MEMORY, &test->error);
     expect_ok(test, plan);
-    assert_int_equal(plan->workspace_bytes, 16 * sizeof(float));
+    assert_int_equal(plan->workspace_bytes, 64 * sizeof(float));
     cairn_plan_release(plan);
     rig_end(rig);
 }
 
 TEST(a_view_keeps_its_base_from_being_overwritten) {
     test_rig *rig = rig_start(test);
-    nn_tensor *base = nn_scale(rig_vector(rig, 1, 2, 3, 4), 2), *view = nn_slice(base, 0, 2, 2);
-    expect_values(rig, nn_cat(0, nn_scale(base, 10), view), 20, 40, 60, 80, 6, 8);
+    nn_tensor *base = nn_scale(rig_vector(rig, 1, 2, 3, 4, 5, 6), 2), *view = nn_slice(base, 0, 4, 2);
+    expect_values(rig, nn_cat(0, nn_scale(base, 10), view), 20, 40, 60, 80, 100, 120, 10, 12);
     rig_end(rig);
 }
 
@@ -118,7 +117,7 @@ TEST(random_graphs_survive_fusion_and_memory_reuse) {
     for (uint64_t seed = 0; seed < 40; seed++) {
         cairn_random stream = cairn_random_named(seed, "graph");
         test_rig *rig = rig_start(test);
-        nn_tensor *weight = rig_weight(rig, 3, 3, 1, 1), *pool[16] = {rig_weight(rig, 2, 1, 2, 3)};
+        nn_tensor *weight = rig_weight(rig, 3, 3, 1, 1), *pool[16] = {rig_weight(rig, 2, 2, 2, 3)};
         for (int count = 1; count < CAIRN_COUNT(pool); count++) {
             nn_tensor *other = pool[cairn_random_below(&stream, count)];
             pool[count] = random_op(&stream, pool[count - 1], other, weight);
@@ -164,8 +163,9 @@ TEST(a_buffer_takes_the_lowest_gap_that_stays_free) {
 }
 
 TEST(a_workspace_beyond_the_machine_is_an_error) {
-    cairn_workspace workspace = {0};
-    expect_error(test, cairn_workspace_reserve(&workspace, (size_t)1 << 50, &test->error), "needs 1 PiB of memory");
+    cairn_region workspace = {0};
+    expect_error(test, cairn_region_reserve(test_backend(), &workspace, (size_t)1 << 50, &test->error),
+                 "needs 1 PiB of memory");
 }
 
 int main(void) {

@@ -8,6 +8,7 @@ TEST(arithmetic_gives_known_values) {
     expect_values(rig, nn_add(a, b), 8, 4, 3);
     expect_values(rig, nn_sub(a, b), -4, -8, 5);
     expect_values(rig, nn_mul(a, b), 12, -12, -4);
+    expect_values(rig, nn_divide(b, a), 3, -3, -0.25F);
     expect_values(rig, nn_lerp(a, b, rig_vector(rig, 0, 0.25F, 1)), 2, 0, -1);
     expect_values(rig, nn_scale_shift(a, 0.5F, 1), 2, 0, 3);
     expect_values(rig, nn_rsqrt(nn_abs(a)), 0.70710678F, 0.70710678F, 0.5F);
@@ -60,8 +61,12 @@ static nn_tensor *add_relu(nn_tensor *a, nn_tensor *b) {
     return nn_relu(nn_add(a, b));
 }
 
+static nn_tensor *shifted_divide(nn_tensor *a, nn_tensor *b) {
+    return nn_divide(a, nn_scale_shift(b, 1, 2));
+}
+
 TEST(binary_gradients_match_differences) {
-    nn_tensor *(*const ops[])(nn_tensor *, nn_tensor *) = {nn_add, nn_sub, nn_mul, add_relu};
+    nn_tensor *(*const ops[])(nn_tensor *, nn_tensor *) = {nn_add, nn_sub, nn_mul, add_relu, shifted_divide};
     for (int i = 0; i < CAIRN_COUNT(ops); i++)
         for (int k = 0; k < CAIRN_COUNT(shapes); k++) {
             test_rig *rig = rig_start(test);

@@ -1,4 +1,4 @@
-#include "tests/support/test.h"
+#include "tests/support/device.h"
 
 #include "core/random.h"
 #include "models/network.h"
@@ -22,7 +22,7 @@ static raftstereo_config small(void) {
 }
 
 static cairn_network *create(cairn_test *test, const raftstereo_config *config, bool initialised) {
-    cairn_network *network = cairn_network_create(model(), config, &test->error);
+    cairn_network *network = cairn_network_create(model(), config, test_backend(), CAIRN_F32, &test->error);
     expect_ok(test, network);
     if (initialised)
         expect_ok(test, cairn_params_initialise(cairn_network_params(network), 7, &test->error));
@@ -50,8 +50,14 @@ static cairn_result run(cairn_test *test, cairn_network *network, cairn_mode mod
     cairn_result result;
     expect_ok(test, cairn_network_run(network, mode, batch, &result, &test->error));
     cairn_array *output = &result.outputs.at[0];
-    output->data = cairn_arena_copy(&test->arena, output->data, cairn_array_bytes(output));
+    if (result.outputs.count)
+        output->data = cairn_arena_copy(&test->arena, output->data, cairn_array_bytes(output));
     return result;
+}
+
+static const float *gradients_of(cairn_test *test, cairn_network *network) {
+    const cairn_params *params = cairn_network_params(network);
+    return test_download(test, params->device_gradients, params->size);
 }
 
 static const cairn_param *entry(cairn_network *network, const char *name) {
@@ -111,7 +117,7 @@ static void expect_loss_follows_gradient(cairn_test *test, const raftstereo_conf
     cairn_params *params = cairn_network_params(network);
     cairn_fields batch = random_batch(test, 1, 13, 22);
     run(test, network, CAIRN_TRAIN, &batch);
-    const float *gradient = cairn_arena_copy(&test->arena, params->gradients, (size_t)params->size * sizeof(float));
+    const float *gradient = gradients_of(test, network);
     double squares = 0, losses[2], step = 2e-3;
     for (int64_t i = 0; i < params->size; i++)
         squares += (double)gradient[i] * gradient[i];
@@ -119,6 +125,7 @@ static void expect_loss_follows_gradient(cairn_test *test, const raftstereo_conf
         double factor = (side ? -2 : 1) * step / sqrt(squares);
         for (int64_t i = 0; i < params->size; i++)
             params->values[i] += (float)(factor * gradient[i]);
+        test_send_params(test, params, NULL);
         losses[side] = run(test, network, CAIRN_TRAIN, &batch).loss_sum;
     }
     expect_near((losses[0] - losses[1]) / (2 * step) / sqrt(squares), 1, 0.03);
@@ -157,8 +164,7 @@ TEST(alt_correlation_gives_the_same_loss_and_gradients) {
     cairn_network *a = create(test, &reg, true), *b = create(test, &alt, true);
     cairn_fields batch = random_batch(test, 2, 8, 36);
     expect_near(run(test, a, CAIRN_TRAIN, &batch).loss_sum / run(test, b, CAIRN_TRAIN, &batch).loss_sum, 1, 1e-6);
-    const cairn_params *params = cairn_network_params(a);
-    expect_near(distance(params->gradients, cairn_network_params(b)->gradients, params->size), 0, 1e-4);
+    expect_near(distance(gradients_of(test, a), gradients_of(test, b), cairn_network_params(a)->size), 0, 1e-4);
     cairn_network_free(a);
     cairn_network_free(b);
 }
@@ -203,7 +209,8 @@ TEST(each_mode_has_its_own_plan_for_a_shape) {
     cairn_network *network = create(test, &config, true);
     cairn_fields batch = random_batch(test, 1, 5, 8);
     double evaluated = run(test, network, CAIRN_EVALUATE, &batch).loss_sum;
-    expect(run(test, network, CAIRN_TRAIN, &batch).loss_sum != evaluated && cairn_network_params(network)->gradients);
+    expect(run(test, network, CAIRN_TRAIN, &batch).loss_sum != evaluated &&
+           cairn_network_params(network)->device_gradients);
     expect_near(run(test, network, CAIRN_EVALUATE, &batch).loss_sum, evaluated, 0);
     cairn_network_free(network);
 }

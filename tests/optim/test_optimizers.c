@@ -1,8 +1,7 @@
-#include "tests/support/test.h"
+#include "tests/support/device.h"
 
 #include "core/random.h"
 #include "kernels/cpu/parallel.h"
-#include "optim/optimizer.h"
 
 /* Every option of every optimizer. Each is written to the config if the optimizer has it. */
 typedef struct {
@@ -42,19 +41,21 @@ static void add_weight(cairn_params *params, const char *name, int64_t count, bo
 
 /* A trained weight of `count` values at offset 0, then an untrained one. */
 static cairn_optimizer *start(cairn_test *test, cairn_params *params, recipe r, int64_t count) {
+    params->backend = test_backend();
     add_weight(params, "trained", count, true);
     add_weight(params, "untrained", 5, false);
     expect_ok(test, cairn_params_initialise(params, 1, &test->error));
-    params->gradients = cairn_params_buffer(params, &test->error);
     cairn_optimizer *optimizer = cairn_optimizer_create(kind_of(r), config_of(test, r), params, &test->error);
-    expect_ok(test, params->gradients && optimizer);
+    expect_ok(test, optimizer);
     return optimizer;
 }
 
-static void draw_gradients(const cairn_params *params, uint64_t seed, double scale) {
+static float *draw_gradients(cairn_test *test, const cairn_params *params, uint64_t seed, double scale) {
+    float *gradients = CAIRN_NEW(&test->arena, float, params->size);
     cairn_random stream = cairn_random_named(seed, "gradients");
     for (int64_t i = 0; i < params->size; i++)
-        params->gradients[i] = (float)(scale * cairn_random_normal(&stream));
+        gradients[i] = (float)(scale * cairn_random_normal(&stream));
+    return gradients;
 }
 
 typedef struct {
@@ -92,24 +93,25 @@ static const recipe recipes[] = {
     {"adamw", .beta1 = 0.8, .beta2 = 0.5, .eps = 1e-3, .amsgrad = true},
 };
 
-enum { SEVERAL_BLOCKS = 3 * CAIRN_BLOCK_FLOATS + 21 };
+enum { SEVERAL_SPANS = 3 * CAIRN_SPAN_FLOATS + 21 };
+enum { SMALL_BUFFER = 32 }; /* floats, with a trained weight of up to 16 */
 
 static void expect_follows_reference(cairn_test *test, recipe r) {
     cairn_params params = {0};
-    cairn_optimizer *optimizer = start(test, &params, r, SEVERAL_BLOCKS);
-    reference *x = CAIRN_NEW(&test->arena, reference, SEVERAL_BLOCKS);
-    for (int i = 0; i < SEVERAL_BLOCKS; i++)
+    cairn_optimizer *optimizer = start(test, &params, r, SEVERAL_SPANS);
+    reference *x = CAIRN_NEW(&test->arena, reference, SEVERAL_SPANS);
+    for (int i = 0; i < SEVERAL_SPANS; i++)
         x[i].weight = params.values[i];
     for (int t = 1; t <= 5; t++) {
-        cairn_step step = {.lr = 0.01 * t, .gradient_scale = 0.25, .max_norm = 200}; /* only odd steps are clipped */
-        draw_gradients(&params, (uint64_t)t, t % 2 ? 10 : 1);
+        test_step step = {.lr = 0.01 * t, .divisor = 4, .max_norm = 200}; /* only odd steps are clipped */
+        const float *gradients = draw_gradients(test, &params, (uint64_t)t, t % 2 ? 10 : 1);
         double norm = 0;
-        for (int i = 0; i < SEVERAL_BLOCKS; i++)
-            norm = hypot(norm, step.gradient_scale * params.gradients[i]);
-        expect_near(cairn_optimizer_step(optimizer, step), norm, 1e-9);
-        double scale = step.gradient_scale * fmin(1, step.max_norm / (norm + 1e-6));
-        for (int i = 0; i < SEVERAL_BLOCKS; i++) {
-            (strcmp(r.name, "sgd") ? reference_adam : reference_sgd)(r, &x[i], scale * params.gradients[i], t, step.lr);
+        for (int i = 0; i < SEVERAL_SPANS; i++)
+            norm = hypot(norm, gradients[i] / step.divisor);
+        expect_near(test_optimizer_step(test, optimizer, gradients, step), norm, 1e-9);
+        double scale = fmin(1, step.max_norm / (norm + 1e-6)) / step.divisor;
+        for (int i = 0; i < SEVERAL_SPANS; i++) {
+            (strcmp(r.name, "sgd") ? reference_adam : reference_sgd)(r, &x[i], scale * gradients[i], t, step.lr);
             expect_near(params.values[i], x[i].weight, 2e-6);
         }
     }
@@ -122,7 +124,7 @@ TEST(updates_follow_the_formulas_in_double) {
 }
 
 TEST(three_clipped_steps_end_where_pytorch_does) {
-    static const float gradients[][2] = {{3, -4}, {0.1f, 0.2f}, {-0.5f, 0.05f}};
+    static const float gradients[][SMALL_BUFFER] = {{3, -4}, {0.1f, 0.2f}, {-0.5f, 0.05f}};
     static const double pytorch[][2] = {{0.871401081, -1.84212559},
                                         {0.915068901, -1.90631295},
                                         {0.822170466, -1.73212566},
@@ -131,10 +133,8 @@ TEST(three_clipped_steps_end_where_pytorch_does) {
         cairn_params params = {0};
         cairn_optimizer *optimizer = start(test, &params, recipes[i], 2);
         memcpy(params.values, (float[]){1, -2}, sizeof(float[2]));
-        for (int t = 0; t < CAIRN_COUNT(gradients); t++) {
-            memcpy(params.gradients, gradients[t], sizeof gradients[t]);
-            cairn_optimizer_step(optimizer, (cairn_step){.lr = 0.05, .gradient_scale = 1, .max_norm = 2});
-        }
+        for (int t = 0; t < CAIRN_COUNT(gradients); t++)
+            test_optimizer_step(test, optimizer, gradients[t], (test_step){.lr = 0.05, .max_norm = 2});
         expect_near(params.values[0], pytorch[i][0], 5e-7);
         expect_near(params.values[1], pytorch[i][1], 5e-7);
         cairn_params_free(&params);
@@ -144,12 +144,13 @@ TEST(three_clipped_steps_end_where_pytorch_does) {
 TEST(the_first_momentum_buffer_is_the_scaled_clipped_gradient) {
     cairn_params params = {0};
     cairn_optimizer *optimizer = start(test, &params, (recipe){"sgd", .momentum = 0.9, .dampening = 0.5}, 2);
-    memcpy(params.gradients, (float[]){30, -40}, sizeof(float[2]));
-    expect_near(cairn_optimizer_step(optimizer, (cairn_step){.lr = 1, .gradient_scale = 0.1, .max_norm = 1}), 5, 1e-12);
+    const float gradients[SMALL_BUFFER] = {30, -40};
+    expect_near(test_optimizer_step(test, optimizer, gradients, (test_step){.lr = 1, .divisor = 10, .max_norm = 1}), 5,
+                1e-12);
     assert_string_equal(optimizer->slot_names[0], "momentum_buffer");
     expect_near(optimizer->slots[0][0], 0.6, 1e-6);
     expect_near(optimizer->slots[0][1], -0.8, 1e-6);
-    expect_near(params.gradients[0], 30, 0);
+    expect_near(*test_download(test, params.device_gradients, 1), 30, 0);
     cairn_params_free(&params);
 }
 
@@ -158,21 +159,22 @@ TEST(an_untrained_weight_neither_counts_nor_decays) {
     cairn_optimizer *optimizer = start(test, &params, recipes[0], 1);
     int64_t untrained = cairn_params_find(&params, "untrained")->offset;
     float before = params.values[untrained];
-    params.gradients[0] = 2;
-    params.gradients[untrained] = NAN;
-    expect_near(cairn_optimizer_step(optimizer, (cairn_step){.lr = 1, .gradient_scale = 1}), 2, 0);
+    float gradients[SMALL_BUFFER] = {2};
+    gradients[untrained] = NAN;
+    expect_near(test_optimizer_step(test, optimizer, gradients, (test_step){.lr = 1}), 2, 0);
     expect_near(params.values[untrained], before, 0);
     cairn_params_free(&params);
 }
 
-TEST(a_gradient_that_is_not_finite_changes_nothing) {
+TEST(a_loss_or_gradient_that_is_not_finite_changes_nothing) {
     cairn_params params = {0};
     cairn_optimizer *optimizer = start(test, &params, recipes[0], 40);
     float before = params.values[0];
-    for (int i = 0; i < 2; i++) {
-        draw_gradients(&params, 1, 1);
-        params.gradients[39] = i ? NAN : INFINITY;
-        expect(!isfinite(cairn_optimizer_step(optimizer, (cairn_step){.lr = 1, .gradient_scale = 1, .max_norm = 1})));
+    for (int i = 0; i < 4; i++) {
+        float *gradients = draw_gradients(test, &params, 1, 1);
+        test_step step = {.lr = 1, .max_norm = 1};
+        *(i < 2 ? &gradients[39] : &step.loss) = i % 2 ? NAN : INFINITY;
+        expect(!isfinite(test_optimizer_step(test, optimizer, gradients, step)));
     }
     expect(params.values[0] == before && optimizer->slots[0][0] == 0 && optimizer->updates == 0);
     cairn_params_free(&params);
@@ -183,12 +185,12 @@ TEST(the_number_of_threads_changes_no_bit) {
     double norms[2];
     for (int i = 0; i < 2; i++) {
         cairn_cpu_start(i ? 1 : 3);
-        cairn_optimizer *optimizer = start(test, &params[i], recipes[0], SEVERAL_BLOCKS);
-        draw_gradients(&params[i], 1, 1);
-        norms[i] = cairn_optimizer_step(optimizer, (cairn_step){.lr = 0.1, .gradient_scale = 1, .max_norm = 1});
+        cairn_optimizer *optimizer = start(test, &params[i], recipes[0], SEVERAL_SPANS);
+        norms[i] = test_optimizer_step(test, optimizer, draw_gradients(test, &params[i], 1, 1),
+                                       (test_step){.lr = 0.1, .max_norm = 1});
     }
     expect_near(norms[0], norms[1], 0);
-    assert_memory_equal(params[0].values, params[1].values, sizeof(float[SEVERAL_BLOCKS]));
+    assert_memory_equal(params[0].values, params[1].values, sizeof(float[SEVERAL_SPANS]));
     cairn_params_free(&params[0]);
     cairn_params_free(&params[1]);
 }
@@ -226,7 +228,7 @@ int main(void) {
         TEST_CASE(three_clipped_steps_end_where_pytorch_does),
         TEST_CASE(the_first_momentum_buffer_is_the_scaled_clipped_gradient),
         TEST_CASE(an_untrained_weight_neither_counts_nor_decays),
-        TEST_CASE(a_gradient_that_is_not_finite_changes_nothing),
+        TEST_CASE(a_loss_or_gradient_that_is_not_finite_changes_nothing),
         TEST_CASE(the_number_of_threads_changes_no_bit),
         TEST_CASE(options_that_pytorch_refuses_are_refused),
         TEST_CASE(only_the_slots_in_use_take_memory),

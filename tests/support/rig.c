@@ -1,12 +1,15 @@
 #include "tests/support/rig.h"
 
 #include "core/random.h"
+#include "kernels/launch.h"
+#include "models/transfer.h"
 
 #include <sys/param.h>
 
 test_rig *rig_start(cairn_test *test) {
     test_rig *rig = CAIRN_NEW(&test->arena, test_rig, 1);
     rig->test = test;
+    rig->params.backend = test_backend();
     rig->graph = cairn_graph_create(&rig->params);
     return rig;
 }
@@ -42,7 +45,7 @@ static cairn_program make_program(test_rig *rig, nn_tensor *y, nn_tensor *dy, bo
     cairn_program_keep(&program, y);
     pass(&program);
     if (dy) {
-        cairn_differentiate(&program, program.goals.at[0].tensor, dy, nn_add);
+        nn_differentiate(&program, program.goals.at[0].tensor, dy);
         pass(&program);
     }
     return program;
@@ -61,25 +64,39 @@ int count_ops(const cairn_program *program, const char *name) {
 
 typedef struct {
     cairn_plan *plan;
-    cairn_replay replay;
+    cairn_region workspace;
+    cairn_transfer transfer;
 } runner;
 
 static runner start_runner(test_rig *rig, nn_tensor *y, nn_tensor *dy, bool optimised) {
     cairn_test *test = rig->test;
-    if (!rig->params.values) {
-        expect_ok(test, cairn_params_initialise(&rig->params, 1, &test->error));
-        expect_ok(test, rig->params.gradients = cairn_params_buffer(&rig->params, &test->error));
-    }
-    cairn_plan *plan = cairn_plan_create(make_program(rig, y, dy, optimised),
-                                         optimised ? CAIRN_REUSE_MEMORY : CAIRN_SEPARATE_BUFFERS, &test->error);
-    expect_ok(test, plan);
-    return (runner){plan, {cairn_arena_buffer(&test->arena, plan->workspace_bytes, &test->error), &rig->batch, false}};
+    if (!rig->params.values)
+        expect_ok(test, cairn_params_initialise(&rig->params, 1, &test->error) &&
+                            cairn_params_place(&rig->params, true, &test->error));
+    runner r = {cairn_plan_create(make_program(rig, nn_float(y), dy, optimised),
+                                  optimised ? CAIRN_REUSE_MEMORY : CAIRN_SEPARATE_BUFFERS, &test->error),
+                .transfer = cairn_transfer_start(test_backend())};
+    expect_ok(test,
+              r.plan && cairn_region_reserve(test_backend(), &r.workspace, r.plan->workspace_bytes, &test->error));
+    return r;
+}
+
+static void end_runner(runner *r) {
+    cairn_plan_release(r->plan);
+    cairn_region_free(test_backend(), &r->workspace);
+    cairn_transfer_free(&r->transfer);
 }
 
 static const float *run(test_rig *rig, runner *r) {
-    memset(r->replay.workspace, 0xFF, r->plan->workspace_bytes);
-    expect_ok(rig->test, cairn_plan_replay(r->plan, &r->replay, &rig->test->error));
-    return cairn_plan_result(r->plan, &r->replay, 0);
+    cairn_test *test = rig->test;
+    if (r->workspace.bytes) /* NaN in every format */
+        cairn_fill(test_backend(), (cairn_values){r->workspace.memory, CAIRN_BF16}, (int64_t)r->workspace.bytes / 2,
+                   NAN);
+    cairn_fields inputs = rig->batch;
+    cairn_replay replay = {r->workspace.memory, &inputs, false};
+    expect_ok(test, (!inputs.count || cairn_transfer_in(&r->transfer, &inputs, &test->error)) &&
+                        cairn_plan_replay(r->plan, &replay, &test->error));
+    return test_download(test, cairn_plan_result(r->plan, &replay, 0), nn_count(r->plan->program.goals.at[0].tensor));
 }
 
 static void expect_close(const char *what, const float *got, const float *want, int64_t count, double tolerance) {
@@ -92,8 +109,8 @@ const float *rig_values(test_rig *rig, nn_tensor *y) {
     runner plain = start_runner(rig, y, NULL, false), optimised = start_runner(rig, y, NULL, true);
     const float *values = run(rig, &plain);
     expect_close("optimised against plain", run(rig, &optimised), values, nn_count(y), 2e-5);
-    cairn_plan_release(plain.plan);
-    cairn_plan_release(optimised.plan);
+    end_runner(&plain);
+    end_runner(&optimised);
     return values;
 }
 
@@ -103,24 +120,23 @@ void expect_array(test_rig *rig, nn_tensor *y, const float *want, int64_t count)
     expect_close(y->op->name, got, want, count, 2e-5);
 }
 
-static const float *gradients(test_rig *rig, nn_tensor *y, nn_tensor *dy, bool optimised) {
+const float *rig_gradients(test_rig *rig, nn_tensor *y, nn_tensor *dy, bool optimised) {
     runner r = start_runner(rig, y, dy, optimised);
-    size_t bytes = (size_t)rig->params.size * sizeof(float);
-    memset(rig->params.gradients, 0, bytes);
+    cairn_fill(test_backend(), cairn_floats_at(rig->params.device_gradients), rig->params.size, 0);
     run(rig, &r);
-    cairn_plan_release(r.plan);
-    return cairn_arena_copy(&rig->test->arena, rig->params.gradients, bytes);
+    end_runner(&r);
+    return test_download(rig->test, rig->params.device_gradients, rig->params.size);
 }
 
 /* y . dy, with one weight moved by `step`. */
 static double probe(test_rig *rig, runner *forward, const cairn_array *dy, int64_t at, float step) {
     float kept = rig->params.values[at];
-    rig->params.values[at] += step;
+    test_copy(rig->params.device_values + at, &(float){kept + step}, sizeof kept);
     const float *y = run(rig, forward);
     double sum = 0;
     for (int64_t i = 0; i < cairn_shape_count(dy->shape); i++)
         sum += (double)y[i] * ((const float *)dy->data)[i];
-    rig->params.values[at] = kept;
+    test_copy(rig->params.device_values + at, &kept, sizeof kept);
     return sum;
 }
 
@@ -129,8 +145,8 @@ void expect_gradients_match_differences(test_rig *rig, nn_tensor *y) {
     const float step = 0x1p-9F;
     nn_tensor *dy = rig_noise(rig, y->shape, 1);
     const cairn_array *dy_values = &rig->batch.at[rig->batch.count - 1];
-    const float *exact = gradients(rig, y, dy, false);
-    expect_close("optimised gradient against plain", gradients(rig, y, dy, true), exact, rig->params.size, 1e-4);
+    const float *exact = rig_gradients(rig, y, dy, false);
+    expect_close("optimised gradient against plain", rig_gradients(rig, y, dy, true), exact, rig->params.size, 1e-4);
 
     expect(rig->params.entries.count > 0);
     runner forward = start_runner(rig, y, NULL, false);
@@ -145,5 +161,5 @@ void expect_gradients_match_differences(test_rig *rig, nn_tensor *y) {
                         cairn_shape_text(y->shape).text, weight->name, (long long)index, exact[at], slope);
         }
     }
-    cairn_plan_release(forward.plan);
+    end_runner(&forward);
 }

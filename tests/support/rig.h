@@ -1,7 +1,7 @@
 /* A graph to test ops on. Record everything first, then look at values and gradients. */
 #pragma once
 
-#include "tests/support/test.h"
+#include "tests/support/device.h"
 
 #include "core/graph/plan.h"
 #include "kernels/nn.h"
@@ -37,6 +37,9 @@ const float *rig_values(test_rig *rig, nn_tensor *y);
 #define expect_values(rig, y, ...)                                                                                     \
     expect_array(rig, y, (float[]){__VA_ARGS__}, sizeof((float[]){__VA_ARGS__}) / sizeof(float))
 void expect_array(test_rig *rig, nn_tensor *y, const float *want, int64_t count);
+
+/* The weights' gradients, as a flat buffer. */
+const float *rig_gradients(test_rig *rig, nn_tensor *y, nn_tensor *dy, bool optimised);
 
 /* For a random dy, the gradient of every weight, plain and fused, against central differences. */
 void expect_gradients_match_differences(test_rig *rig, nn_tensor *y);

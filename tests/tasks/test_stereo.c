@@ -2,6 +2,7 @@
 #include "formats/pfm.h"
 #include "tasks/stereo/stereo.h"
 #include "tests/support/fixtures.h"
+#include "tests/support/rig.h"
 
 static const cairn_task *const task = &cairn_task_stereo;
 
@@ -35,6 +36,25 @@ static double score(cairn_scores scores, const char *name) {
     return *value;
 }
 
+static nn_named as_inputs(test_rig *rig, const cairn_fields *fields) {
+    nn_named named = {0};
+    for (const cairn_array *field = fields->at; field < fields->at + fields->count; field++) {
+        nn_name(&named, field->name,
+                nn_float(cairn_graph_input(rig->graph, rig->batch.count, field->dtype, field->shape)));
+        rig->batch.at[rig->batch.count++] = *field;
+    }
+    return named;
+}
+
+static double training_epe(cairn_test *test, const scored *made) {
+    test_rig *rig = rig_start(test);
+    nn_named batch = as_inputs(rig, &made->batch), outputs = as_inputs(rig, &made->outputs);
+    nn_named scores = task->record_scores(&batch, &outputs);
+    double epe = *rig_values(rig, nn_find(&scores, "epe"));
+    rig_end(rig);
+    return epe;
+}
+
 TEST(scores_average_as_the_benchmark_does) {
     scored made = rows(test, 3, 3, (float[]){100, 0, 0, 10, 10, 10, 0, 0, 0}, (float[]){104, 9, 9, 11, 8, 14, 9, 9, 9});
     cairn_scores pixels = tally(test, CAIRN_OVER_PIXELS, &made), images = tally(test, CAIRN_OVER_IMAGES, &made);
@@ -44,7 +64,7 @@ TEST(scores_average_as_the_benchmark_does) {
     double epe = (4 + 7 / 3.0) / 2;
     expect_near(score(pixels, "epe"), epe, 1e-12);
     expect_near(score(images, "epe"), epe, 1e-12);
-    expect_near(score(task->batch_scores(&made.batch, &made.outputs), "epe"), epe, 1e-12);
+    expect_near(training_epe(test, &made), epe, 1e-6);
     expect_near(score(pixels, "bad1"), 75, 1e-12);
     expect_near(score(pixels, "bad2"), 50, 1e-12);
     expect_near(score(pixels, "bad3"), 50, 1e-12);
@@ -56,7 +76,7 @@ TEST(no_ground_truth_gives_no_scores) {
     scored made = rows(test, 1, 2, (float[]){0, 0}, (float[]){1, 2});
     expect(tally(test, CAIRN_OVER_PIXELS, &made).count == 0);
     made.batch.count = 2;
-    expect(task->batch_scores(&made.batch, &made.outputs).count == 0);
+    expect(tally(test, CAIRN_OVER_PIXELS, &made).count == 0);
 }
 
 TEST(a_prediction_that_is_not_finite_never_scores_well) {
@@ -81,7 +101,7 @@ TEST(epe_constant_is_the_score_of_the_best_constant) {
         for (int guess = 0; guess < PIXELS; guess++) {
             for (int i = 0; i < PIXELS; i++)
                 constant[i] = truth[guess];
-            best = fmin(best, score(task->batch_scores(&made.batch, &made.outputs), "epe"));
+            best = fmin(best, score(tally(test, CAIRN_OVER_PIXELS, &made), "epe"));
         }
         expect_near(score(tally(test, CAIRN_OVER_PIXELS, &made), "epe_constant"), best, 1e-6);
     }

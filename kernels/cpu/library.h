@@ -1,0 +1,21 @@
+/* The CPU's library kernels. They compute in float32: given 16-bit tensors, they work on widened copies in the scratch
+ * memory and round the result, which is what a GPU's tensor cores do. */
+#pragma once
+
+#include "core/graph/op.h"
+
+bool cairn_widened_prepare(bool (*prepare)(cairn_call *, cairn_arena *), cairn_call *call, cairn_arena *arena);
+void cairn_widened_run(void (*run)(const cairn_call *), const cairn_call *call);
+
+/* Defines cairn_NAME_cpu from the parts of a float32 kernel. */
+#define CAIRN_WIDENED_KERNEL(name, prepare, run, release)                                                              \
+    static bool name##_widened_prepare(cairn_call *call, cairn_arena *arena) {                                         \
+        return cairn_widened_prepare(prepare, call, arena);                                                            \
+    }                                                                                                                  \
+    static void name##_widened_run(const cairn_call *call) {                                                           \
+        cairn_widened_run(run, call);                                                                                  \
+    }                                                                                                                  \
+    const cairn_kernel cairn_##name##_cpu = {name##_widened_prepare, name##_widened_run, release}
+
+extern const cairn_kernel cairn_conv_cpu, cairn_conv_input_grad_cpu, cairn_conv_weight_grad_cpu, cairn_conv_pack_cpu,
+    cairn_conv_unpack_cpu, cairn_matmul_cpu;

@@ -1,0 +1,66 @@
+/* Every loop. A back end makes a kernel of each row: X(name, its arguments, the columns of one item). The item's work
+ * is cairn_NAME_item(&arguments, item). */
+#pragma once
+
+#include "kernels/math/conv.h"
+#include "kernels/math/convex_upsample.h"
+#include "kernels/math/lookup.h"
+#include "kernels/math/per_axis.h"
+#include "kernels/math/pointwise.h"
+#include "kernels/math/rearrange.h"
+#include "kernels/math/resample.h"
+#include "kernels/math/standardise.h"
+#include "kernels/math/sums.h"
+#include "kernels/math/update.h"
+
+#define CAIRN_POINTWISE_LOOP(X, name, inputs, value) X(name, cairn_pointwise_args, CAIRN_LANES)
+
+#define CAIRN_LOOPS(X)                                                                                                 \
+    CAIRN_POINTWISE_KERNELS(CAIRN_POINTWISE_LOOP, X)                                                                   \
+    X(copy_rows, cairn_copy_rows_args, CAIRN_LANES)                                                                    \
+    X(axis_affine, cairn_affine_args, CAIRN_LANES)                                                                     \
+    X(sum_products, cairn_products_args, CAIRN_LANES)                                                                  \
+    X(fold, cairn_fold_args, 1)                                                                                        \
+    X(conv_finish, cairn_conv_finish_args, CAIRN_LANES)                                                                \
+    X(move_taps, cairn_move_taps_args, 1)                                                                              \
+    X(sum_powers, cairn_standardise_args, CAIRN_LANES)                                                                 \
+    X(sum_gradients, cairn_standardise_args, CAIRN_LANES)                                                              \
+    X(group_means, cairn_group_means_args, 1)                                                                          \
+    X(standardise, cairn_standardise_args, CAIRN_LANES)                                                                \
+    X(standardise_grad, cairn_standardise_args, CAIRN_LANES)                                                           \
+    X(resample, cairn_resample_args, CAIRN_LANES)                                                                      \
+    X(lookup, cairn_lookup_args, 1)                                                                                    \
+    X(lookup_grad, cairn_lookup_args, 1)                                                                               \
+    X(lookup_left_grad, cairn_lookup_args, CAIRN_LANES)                                                                \
+    X(lookup_right_grad, cairn_lookup_args, CAIRN_LANES)                                                               \
+    X(convex_upsample, cairn_convex_args, CAIRN_LANES)                                                                 \
+    X(convex_logits_grad, cairn_convex_args, CAIRN_LANES)                                                              \
+    X(convex_owe, cairn_convex_args, 1)                                                                                \
+    X(convex_collect, cairn_convex_args, 1)                                                                            \
+    X(sum_squares, cairn_squares_args, CAIRN_LANES)                                                                    \
+    X(judge, cairn_judge_args, 1)                                                                                      \
+    X(adam, cairn_adam_args, CAIRN_LANES)                                                                              \
+    X(sgd, cairn_sgd_args, CAIRN_LANES)
+
+#define CAIRN_LOOP_NUMBER(name, arguments, lanes) CAIRN_LOOP_##name,
+typedef enum { CAIRN_LOOPS(CAIRN_LOOP_NUMBER) CAIRN_LOOP_COUNT } cairn_loop;
+
+#define CAIRN_LOOP_MEMBER(name, arguments, lanes) arguments name;
+typedef struct cairn_launch cairn_launch;
+struct cairn_launch {
+    cairn_loop loop;
+    int64_t rows, columns; /* both positive */
+    union {
+        CAIRN_LOOPS(CAIRN_LOOP_MEMBER)
+    } args;
+};
+
+/* Items are numbered row by row. */
+CAIRN_SHARED int64_t cairn_items_in_row(const cairn_launch *launch, int lanes) {
+    return (launch->columns + lanes - 1) / lanes;
+}
+
+CAIRN_SHARED cairn_item cairn_item_at(const cairn_launch *launch, int lanes, int64_t row, int64_t place) {
+    cairn_item item = {row, place * lanes, (int)cairn_min(lanes, launch->columns - place * lanes)};
+    return item;
+}

@@ -1,0 +1,117 @@
+/* Instance and group norm. The columns are the channels. Each sample has a pair of rows of statistics, [N, 2, C]:
+ *   moments   the mean, and 1 / the standard deviation
+ *   means     the means of dy, and of dy times the result */
+#pragma once
+
+#include "kernels/math/sums.h"
+
+typedef struct {
+    cairn_values out, x, dy;
+    const float *moments, *means;
+    double *sums;                     /* [N, blocks, 2, C] */
+    int64_t pixels, blocks, channels; /* of one sample */
+    bool relu;
+} cairn_standardise_args;
+
+typedef struct {
+    cairn_pack first, second;
+} cairn_pair;
+
+CAIRN_SHARED cairn_pair cairn_load_pair(const float *pairs, int64_t sample, int64_t channels, cairn_item item) {
+    int64_t at = sample * 2 * channels + item.column;
+    cairn_pair pair = {cairn_load(cairn_floats_at(pairs), at, item.count),
+                       cairn_load(cairn_floats_at(pairs), at + channels, item.count)};
+    return pair;
+}
+
+/* Before any ReLU. */
+CAIRN_SHARED cairn_pack cairn_standardised(const cairn_standardise_args *a, cairn_pair moments, int64_t at, int count) {
+    cairn_pack value = cairn_load(a->x, at, count);
+    CAIRN_EACH_LANE(i)
+        value.at[i] = (value.at[i] - moments.first.at[i]) * moments.second.at[i];
+    return value;
+}
+
+CAIRN_SHARED cairn_pack cairn_standardised_grad(const cairn_standardise_args *a, cairn_pack value, int64_t at,
+                                                int count) {
+    cairn_pack dy = cairn_load(a->dy, at, count);
+    if (a->relu)
+        CAIRN_EACH_LANE(i)
+            dy.at[i] = value.at[i] <= 0 ? 0 : dy.at[i];
+    return dy;
+}
+
+/* The rows are the samples' blocks of pixels. It sums x and its square, or the two terms of `means`. */
+CAIRN_SHARED void cairn_sum_pairs(const cairn_standardise_args *a, cairn_item item, bool of_gradient) {
+    int64_t sample = item.row / a->blocks, first = item.row % a->blocks * CAIRN_SUM_ROWS;
+    cairn_sums plain = cairn_no_sums(), products = cairn_no_sums();
+    cairn_pair moments = {cairn_splat(0), cairn_splat(1)};
+    if (of_gradient)
+        moments = cairn_load_pair(a->moments, sample, a->channels, item);
+    for (int64_t pixel = first; pixel < cairn_min(first + CAIRN_SUM_ROWS, a->pixels); pixel++) {
+        int64_t at = (sample * a->pixels + pixel) * a->channels + item.column;
+        cairn_pack value = cairn_standardised(a, moments, at, item.count), term = value;
+        if (of_gradient)
+            term = cairn_standardised_grad(a, value, at, item.count);
+        cairn_add_products(&plain, term, cairn_splat(1));
+        cairn_add_products(&products, term, value);
+    }
+    double *sums = a->sums + item.row * 2 * a->channels + item.column;
+    cairn_store_sums(sums, item.count, plain);
+    cairn_store_sums(sums + a->channels, item.count, products);
+}
+
+CAIRN_SHARED void cairn_sum_powers_item(const cairn_standardise_args *a, cairn_item item) {
+    cairn_sum_pairs(a, item, false);
+}
+
+CAIRN_SHARED void cairn_sum_gradients_item(const cairn_standardise_args *a, cairn_item item) {
+    cairn_sum_pairs(a, item, true);
+}
+
+/* Turns each sample's folded sums into its statistics. The rows are the samples, and the columns the groups. */
+typedef struct {
+    float *out;
+    const double *sums;
+    int64_t sample, pixels, channels, group; /* the distance between samples' sums; a group's channels */
+    bool moments;
+    float eps;
+} cairn_group_means_args;
+
+CAIRN_SHARED void cairn_group_means_item(const cairn_group_means_args *a, cairn_item item) {
+    const double *sums = a->sums + item.row * a->sample + item.column * a->group;
+    double first = 0, second = 0, count = (double)(a->pixels * a->group);
+    for (int64_t c = 0; c < a->group; c++) {
+        first += sums[c] / count;
+        second += sums[a->channels + c] / count;
+    }
+    if (a->moments)
+        second = 1 / sqrt(fmax(second - first * first, 0.0) + a->eps);
+    float *out = a->out + item.row * 2 * a->channels + item.column * a->group;
+    for (int64_t c = 0; c < a->group; c++) {
+        out[c] = (float)first;
+        out[a->channels + c] = (float)second;
+    }
+}
+
+/* In the last two, the rows are the pixels. */
+CAIRN_SHARED void cairn_standardise_item(const cairn_standardise_args *a, cairn_item item) {
+    int64_t at = item.row * a->channels + item.column;
+    cairn_pair moments = cairn_load_pair(a->moments, item.row / a->pixels, a->channels, item);
+    cairn_pack y = cairn_standardised(a, moments, at, item.count);
+    if (a->relu)
+        CAIRN_EACH_LANE(i)
+            y.at[i] = y.at[i] < 0 ? 0 : y.at[i];
+    cairn_store(a->out, at, item.count, y);
+}
+
+CAIRN_SHARED void cairn_standardise_grad_item(const cairn_standardise_args *a, cairn_item item) {
+    int64_t at = item.row * a->channels + item.column, sample = item.row / a->pixels;
+    cairn_pair moments = cairn_load_pair(a->moments, sample, a->channels, item);
+    cairn_pair means = cairn_load_pair(a->means, sample, a->channels, item);
+    cairn_pack value = cairn_standardised(a, moments, at, item.count);
+    cairn_pack dx = cairn_standardised_grad(a, value, at, item.count);
+    CAIRN_EACH_LANE(i)
+        dx.at[i] = moments.second.at[i] * (dx.at[i] - means.first.at[i] - value.at[i] * means.second.at[i]);
+    cairn_store(a->out, at, item.count, dx);
+}
