@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 3.21)
 project(cairn VERSION 0.1.0 LANGUAGES C)
 
 option(CAIRN_WERROR "Treat warnings as errors" OFF)
@@ -14,14 +14,17 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_FLAGS_RELEASE "-O2") # without NDEBUG: assertions guard Cairn's own bugs in every build
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla)
+set(host_flags -Wall -Wextra -Wshadow -Wvla)
 if(CAIRN_WERROR)
-  add_compile_options(-Werror)
+  list(APPEND host_flags -Werror)
 endif()
 if(CAIRN_SANITIZE)
-  add_compile_options(-g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  list(APPEND host_flags -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
 endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${host_flags}>"
+                    "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
+add_link_options(LINKER:--enable-new-dtags) # so that LD_LIBRARY_PATH comes before the folders that the build found
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
@@ -32,16 +35,17 @@ pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET yaml-0.1 libcjson hdf5)
 # oneDNN's own CMake package asks for OpenCL headers that a CPU user has no need of.
 find_path(DNNL_INCLUDE_DIR dnnl.h REQUIRED)
 find_library(DNNL_LIBRARY dnnl REQUIRED)
+include(cmake/cuda.cmake)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
      core/*.c formats/*.c kernels/*.c tasks/*.c models/*.c datasets/*.c optim/*.c runner/*.c)
-list(FILTER sources EXCLUDE REGEX "/runner/main\\.c$")
+list(FILTER sources EXCLUDE REGEX "/runner/main\\.c$|/kernels/cuda/[^/]+$")
 add_library(cairn STATIC ${sources})
 target_include_directories(cairn PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(cairn SYSTEM PUBLIC ${DNNL_INCLUDE_DIR})
-target_compile_definitions(cairn PUBLIC _GNU_SOURCE CAIRN_VERSION="${PROJECT_VERSION}" CAIRN_HAS_CUDA=0)
+target_compile_definitions(cairn PUBLIC _GNU_SOURCE CAIRN_VERSION="${PROJECT_VERSION}" CAIRN_HAS_CUDA=${CAIRN_HAS_CUDA})
 target_link_libraries(cairn PUBLIC PkgConfig::LIBS PNG::PNG JPEG::JPEG ${DNNL_LIBRARY} OpenMP::OpenMP_C
-                                   Threads::Threads m)
+                                   Threads::Threads ${CMAKE_DL_LIBS} m)
 
 # Neither flag changes a result; without them the compiler leaves loops with sqrt or a comparison scalar.
 file(GLOB cpu_kernels CONFIGURE_DEPENDS kernels/cpu/*.c)
@@ -61,6 +65,13 @@ set_source_files_properties(runner/config/search.c PROPERTIES COMPILE_DEFINITION
 
 add_executable(run runner/main.c)
 target_link_libraries(run PRIVATE cairn)
+
+# The program loads the CUDA back end from its own folder, and the tests from there too.
+set_target_properties(run PROPERTIES BUILD_RPATH $ORIGIN)
+set(CMAKE_BUILD_RPATH ${PROJECT_BINARY_DIR})
+if(CAIRN_HAS_CUDA)
+  add_dependencies(run cairn_cuda)
+endif()
 
 if(CAIRN_TESTS)
   enable_testing()

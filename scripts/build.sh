@@ -11,7 +11,7 @@ log=build/release.log
 # The checkout's path, then a checksum of each source. Contents decide, since files can arrive with old times.
 fingerprint() {
     echo "$PWD"
-    find CMakeLists.txt core formats kernels tasks models datasets optim runner "$@" \
+    find CMakeLists.txt cmake core formats kernels tasks models datasets optim runner "$@" \
         -type f ! -name '.*' -exec md5sum -- {} + | LC_ALL=C sort
 }
 
@@ -74,6 +74,7 @@ build_once() {
         scripts/packages.sh "$purpose" || { echo "  what CMake missed is in $PWD/$log" >&2 && exit 1; }
         configure || fail
     fi
+    grep -o 'building for .*' $log >&2 || true # with CUDA, or why not
     compile || fail
     [[ $sources != "$(fingerprint tests)" ]] || grep -v '^[0-9a-f]*  tests/' <<<"$sources" >$build/built
 }

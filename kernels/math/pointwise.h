@@ -72,12 +72,11 @@ CAIRN_SHARED cairn_pack cairn_operand(const cairn_pointwise_args *args, int inde
 
 #define CAIRN_POINTWISE_ITEM(context, name, inputs, value)                                                             \
     CAIRN_SHARED void cairn_##name##_item(const cairn_pointwise_args *args, cairn_item item) {                         \
-        const cairn_pointwise_attrs k = args->attrs;                                                                   \
+        __attribute__((unused)) const cairn_pointwise_attrs k = args->attrs;                                           \
         cairn_pack as = cairn_operand(args, 0, inputs, item), bs = cairn_operand(args, 1, inputs, item);               \
         cairn_pack cs = cairn_operand(args, 2, inputs, item), y;                                                       \
         CAIRN_EACH_LANE(i) {                                                                                           \
-            float a = as.at[i], b = bs.at[i], c = cs.at[i];                                                            \
-            (void)a, (void)b, (void)c, (void)k;                                                                        \
+            __attribute__((unused)) float a = as.at[i], b = bs.at[i], c = cs.at[i];                                    \
             y.at[i] = (value);                                                                                         \
         }                                                                                                              \
         cairn_store(args->out, item.column, item.count, y);                                                            \

@@ -21,7 +21,7 @@ set_up() {
     export MOCKS=$scratch/$1/mocks
     checkout="$scratch/$1/my checkout"
     mkdir -p "$MOCKS" "$checkout"/{core,formats,kernels,tasks,models,datasets,optim,runner,tests}
-    cp -r "$source_dir"/{run,scripts,CMakeLists.txt} "$checkout"
+    cp -r "$source_dir"/{run,scripts,cmake,CMakeLists.txt} "$checkout"
     cd "$scratch/$1"
     write_main 'echo first'
     touch "$MOCKS"/{calls,missing,during_build}
@@ -32,6 +32,7 @@ if [[ $1 != --build ]]; then
     [[ ! -s $MOCKS/missing ]] || exit 1
     [[ ! -f $4/CMakeCache.txt || $(<"$4/CMakeCache.txt") == "$PWD" ]] || exit 1
     echo "$PWD" >"$4/CMakeCache.txt"
+    echo "-- building for the CPU only: nvcc was not found"
     exit
 fi
 echo "compiler chatter"
@@ -95,6 +96,13 @@ test_it_builds_only_the_binary_and_only_once() {
     : >stderr
     touch "$checkout"/{runner/main.c,tests/new.c}
     expect_equal "$(launch) $(builds) $(<stderr)" "first 1 "
+}
+
+test_a_build_says_why_it_has_no_cuda() {
+    expect_equal "$(launch)" first
+    expect_in stderr '^building for the CPU only: nvcc was not found$'
+    touch "$checkout/cmake/new.cmake"
+    expect_equal "$(launch) $(builds)" "first 2"
 }
 
 test_an_added_removed_or_changed_source_is_built() {
