@@ -1,6 +1,6 @@
 #include "optim/adam.h"
 
-#include "kernels/launch.h"
+#include "optim/update.h"
 
 bool cairn_adam_check(const void *config, cairn_error *error) {
     const double *betas = ((const cairn_adam_config *)config)->betas.at;

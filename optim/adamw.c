@@ -1,5 +1,7 @@
 #include "optim/adam.h"
 
+#include "optim/update.h"
+
 static void adamw_update(const void *config, const cairn_update *update) {
     const cairn_adam_config *adam = config;
     cairn_adam_update(adam, update, 0, 1 - update->lr * adam->weight_decay);

@@ -1,6 +1,6 @@
 #include "optim/optimizer.h"
 
-#include "kernels/launch.h"
+#include "optim/update.h"
 
 #include <sys/param.h>
 
@@ -54,57 +54,56 @@ static spans cut_into_spans(cairn_params *params) {
     return list;
 }
 
-static cairn_partial_sums square_sums(const cairn_optimizer *optimizer) {
-    return (cairn_partial_sums){optimizer->sums, 1, optimizer->update.spans * CAIRN_SUM_WIDTH, 1};
+static cairn_partial_sums square_sums(const cairn_update *update) {
+    return (cairn_partial_sums){update->sums, 1, update->spans * CAIRN_SUM_WIDTH, 1};
 }
 
 /* Gives the back end all that a step works on. */
-static bool place(cairn_optimizer *optimizer, cairn_error *error) {
+static cairn_update *place(const cairn_optimizer *optimizer, cairn_error *error) {
     cairn_params *params = optimizer->params;
     if (!cairn_params_place(params, true, error))
-        return false;
+        return NULL;
     spans list = cut_into_spans(params);
-    optimizer->update =
-        (cairn_update){params->backend, list.count,
-                       .buffers = {.weights = params->device_values, .gradients = params->device_gradients}};
-    cairn_update_buffers *buffers = &optimizer->update.buffers;
+    cairn_update update = {params->backend, list.count,
+                           .buffers = {.weights = params->device_values, .gradients = params->device_gradients}};
     for (int i = 0; i < optimizer->slot_count; i++)
-        buffers->slots[i] = cairn_params_upload(params, optimizer->slots[i], cairn_params_bytes(params), error);
-    buffers->spans = cairn_params_upload(params, list.at, (size_t)list.count * sizeof *list.at, error);
-    buffers->verdict = cairn_params_reserve(params, CAIRN_DEVICE_MEMORY, sizeof(cairn_verdict), error);
-    optimizer->sums =
-        cairn_params_reserve(params, CAIRN_DEVICE_MEMORY, cairn_partial_sums_bytes(square_sums(optimizer)), error);
-    if (error->status == CAIRN_OK)
-        optimizer->verdict = cairn_params_reserve(params, CAIRN_PINNED_MEMORY, sizeof(cairn_verdict), error);
-    return optimizer->verdict != NULL;
+        update.buffers.slots[i] = cairn_params_upload(params, optimizer->slots[i], cairn_params_bytes(params), error);
+    update.buffers.spans = cairn_params_upload(params, list.at, (size_t)list.count * sizeof *list.at, error);
+    update.buffers.verdict = cairn_params_reserve(params, CAIRN_DEVICE_MEMORY, sizeof(cairn_verdict), error);
+    update.sums =
+        cairn_params_reserve(params, CAIRN_DEVICE_MEMORY, cairn_partial_sums_bytes(square_sums(&update)), error);
+    update.verdict = cairn_params_reserve(params, CAIRN_PINNED_MEMORY, sizeof(cairn_verdict), error);
+    return error->status == CAIRN_OK ? cairn_arena_copy(&params->arena, &update, sizeof update) : NULL;
 }
 
 bool cairn_optimizer_start(cairn_optimizer *optimizer, cairn_optimizer_step step, cairn_error *error) {
-    if (!optimizer->verdict && !place(optimizer, error))
+    if (!optimizer->update)
+        optimizer->update = place(optimizer, error);
+    cairn_update *update = optimizer->update;
+    if (!update)
         return false;
-    cairn_update *update = &optimizer->update;
     cairn_backend *backend = update->backend;
     cairn_verdict *verdict = update->buffers.verdict;
-    CAIRN_LAUNCH(backend, sum_squares, update->spans, CAIRN_SUM_WIDTH, {update->buffers, optimizer->sums});
-    cairn_fold(backend, square_sums(optimizer), NULL);
-    CAIRN_LAUNCH(backend, judge, 1, 1, {verdict, optimizer->sums, step.loss.loss, step.loss.divisor, step.max_norm});
+    CAIRN_LAUNCH(backend, sum_squares, update->spans, CAIRN_SUM_WIDTH, {update->buffers, update->sums});
+    cairn_fold(backend, square_sums(update), NULL);
+    CAIRN_LAUNCH(backend, judge, 1, 1, {verdict, update->sums, step.loss.loss, step.loss.divisor, step.max_norm});
     update->number = optimizer->updates + 1;
     update->lr = step.lr;
     optimizer->kind->update(optimizer->config, update);
-    backend->copy(backend, optimizer->verdict, verdict, sizeof *verdict);
+    backend->copy(backend, update->verdict, verdict, sizeof *verdict);
     return true;
 }
 
 double cairn_optimizer_finish(cairn_optimizer *optimizer) {
-    double norm = optimizer->verdict->norm;
+    double norm = optimizer->update->verdict->norm;
     optimizer->updates += isfinite(norm) != 0;
     return norm;
 }
 
 bool cairn_optimizer_fetch(const cairn_optimizer *optimizer, cairn_error *error) {
     const cairn_params *params = optimizer->params;
-    for (int i = 0; i < optimizer->slot_count; i++)
-        if (!cairn_params_fetch(params, optimizer->slots[i], optimizer->update.buffers.slots[i], error))
+    for (int i = 0; optimizer->update && i < optimizer->slot_count; i++)
+        if (!cairn_params_fetch(params, optimizer->slots[i], optimizer->update->buffers.slots[i], error))
             return false;
     return cairn_params_fetch(params, params->values, params->device_values, error);
 }

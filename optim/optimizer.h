@@ -4,17 +4,11 @@
 
 #include "core/graph/params.h"
 #include "core/options.h"
-#include "kernels/math/update.h"
 #include "optim/loss_scale.h"
 
-/* What an optimizer's loop is queued with. It has a row for each span, and CAIRN_SPAN_FLOATS columns. */
-typedef struct {
-    cairn_backend *backend;
-    int64_t spans;
-    cairn_update_buffers buffers;
-    int64_t number; /* of this update, from 1 */
-    double lr;
-} cairn_update;
+enum { CAIRN_MAX_SLOTS = 3 };
+
+typedef struct cairn_update cairn_update; /* optim/update.h */
 
 /* An entry of the `optimizer` config group. Its config begins with `double lr`. */
 typedef struct {
@@ -37,11 +31,7 @@ typedef struct {
     int slot_count;
     const char *slot_names[CAIRN_MAX_SLOTS];
     float *slots[CAIRN_MAX_SLOTS]; /* flat buffers on the host. After a step, see cairn_optimizer_fetch */
-
-    /* From the first step on. */
-    cairn_update update;
-    double *sums;           /* on the device */
-    cairn_verdict *verdict; /* the last one, on the host */
+    cairn_update *update;          /* NULL until the first step */
 } cairn_optimizer;
 
 typedef struct {

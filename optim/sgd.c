@@ -1,6 +1,4 @@
-#include "optim/optimizer.h"
-
-#include "kernels/launch.h"
+#include "optim/update.h"
 
 typedef struct {
     double lr, momentum, dampening, weight_decay;

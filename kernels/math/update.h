@@ -4,7 +4,7 @@
 
 #include "kernels/math/sums.h"
 
-enum { CAIRN_SPAN_FLOATS = CAIRN_SUM_ROWS * CAIRN_SUM_WIDTH, CAIRN_MAX_SLOTS = 3 };
+enum { CAIRN_SPAN_FLOATS = CAIRN_SUM_ROWS * CAIRN_SUM_WIDTH };
 
 /* A piece of a trained weight, of at most CAIRN_SPAN_FLOATS. The spans are the rows of every loop here. */
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
     const cairn_span *spans;
     float *weights;
     const float *gradients;
-    float *slots[CAIRN_MAX_SLOTS]; /* one that is not in use is NULL */
+    float *slots[3]; /* one that is not in use is NULL */
     cairn_verdict *verdict;
 } cairn_update_buffers;
 

@@ -34,8 +34,9 @@ static double from_units(wide units, int unit) {
     enum { HALF = 19 };
     wide size = units < 0 ? -units : units;
     char text[64];
-    snprintf(text, sizeof text, "%s%llu%0*llue%d", units < 0 ? "-" : "", (unsigned long long)(size / power_of_ten(HALF)),
-             HALF, (unsigned long long)(size % power_of_ten(HALF)), unit);
+    snprintf(text, sizeof text, "%s%llu%0*llue%d", units < 0 ? "-" : "",
+             (unsigned long long)(size / power_of_ten(HALF)), HALF, (unsigned long long)(size % power_of_ten(HALF)),
+             unit);
     return strtod(text, NULL);
 }
 
@@ -64,7 +65,8 @@ cairn_config *cairn_range_list(cairn_arena *arena, const cairn_config *bounds, i
         return NULL;
 
     cairn_config *list = cairn_config_new(arena, CAIRN_CONFIG_LIST, bounds->origin);
-    for (wide at = units[START]; units[STEP] > 0 ? at < units[STOP] : at > units[STOP]; at = round_sum(at + units[STEP])) {
+    for (wide at = units[START]; units[STEP] > 0 ? at < units[STOP] : at > units[STOP];
+         at = round_sum(at + units[STEP])) {
         if (list->items.count == most)
             return NULL;
         cairn_config_append(arena, list,

@@ -17,7 +17,7 @@ typedef struct axis {
     const cairn_override *override;
     const char *key;
     const struct axis *leader; /* the first of those that it is zipped with, or itself */
-    int size;              /* 0 for an interval */
+    int size;                  /* 0 for an interval */
     bool drawn;
     int stride, length; /* its digit of a combination is combination / stride % length */
 } axis;
@@ -137,9 +137,8 @@ static bool zip_pair(planner *p, const axis *a, const axis *b) {
         return cairn_refuse_at(p->error, b->override->origin, "%s and %s cannot be zipped: %s", a->key, b->key,
                                a->size && b->size ? "only one is tagged grid" : "an interval has no list of values");
     if (a->size != b->size)
-        return cairn_refuse_at(p->error, b->override->origin,
-                               "%s and %s are zipped, but have %d and %d values", a->key, b->key,
-                               a->size, b->size);
+        return cairn_refuse_at(p->error, b->override->origin, "%s and %s are zipped, but have %d and %d values", a->key,
+                               b->key, a->size, b->size);
     for (int i = 0; i < p->plan->axes.count; i++)
         if (p->plan->axes.at[i].leader == second)
             p->plan->axes.at[i].leader = first;

@@ -16,7 +16,8 @@ bool cairn_values_sweep(const cairn_values *values) {
 cairn_config *cairn_values_draw(cairn_arena *arena, const cairn_values *interval, cairn_random *stream) {
     const cairn_config *ends = interval->value;
     bool whole = ends->items.at[0]->kind == CAIRN_CONFIG_INT;
-    double start = cairn_config_number(ends->items.at[0]), end = cairn_config_number(ends->items.at[1]), top = end + whole;
+    double start = cairn_config_number(ends->items.at[0]), end = cairn_config_number(ends->items.at[1]),
+           top = end + whole;
     double point = interval->log ? exp(cairn_random_uniform(stream, log(start), log(top)))
                                  : cairn_random_uniform(stream, start, top);
     if (point <= start || point >= end)

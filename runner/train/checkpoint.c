@@ -3,6 +3,7 @@
 #include "core/random.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 typedef enum { ATTRIBUTE, INTEGER, REAL } number_kind;

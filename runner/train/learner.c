@@ -156,7 +156,7 @@ bool cairn_learner_finish_step(cairn_learner *learner, int64_t step, cairn_train
         return false;
     *metrics = (cairn_train_metrics){.step = step,
                                      .loss = result.loss_count ? result.loss_sum / result.loss_count : NAN,
-                                     .lr = optimizer->update.lr,
+                                     .lr = cairn_schedule_lr(&learner->experiment->schedule, step - 1),
                                      .grad_norm = cairn_optimizer_finish(optimizer),
                                      .loss_scale = optimizer->loss_scale.value,
                                      .scores = result.scores};

@@ -2,6 +2,7 @@
 
 #include "core/random.h"
 #include "kernels/cpu/parallel.h"
+#include "kernels/math/update.h"
 
 /* Every option of every optimizer. Each is written to the config if the optimizer has it. */
 typedef struct {
