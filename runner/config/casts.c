@@ -42,6 +42,8 @@ cairn_config *cairn_cast_bool(cairn_arena *arena, const cairn_config *scalar) {
         bool truth = !strcasecmp(scalar->text, "true");
         return truth || !strcasecmp(scalar->text, "false") ? cairn_config_bool(arena, truth, scalar->origin) : NULL;
     }
+    if (scalar->kind == CAIRN_CONFIG_NULL)
+        return cairn_config_bool(arena, false, scalar->origin);
     const cairn_config *number = as_number(arena, scalar);
     return number ? cairn_config_bool(arena, cairn_config_number(number) != 0, scalar->origin) : NULL;
 }

@@ -60,13 +60,16 @@ static const char *full_path(cairn_arena *arena, const cairn_scope *s, const cha
 }
 
 /* What follows the last _global_ starts from the root. */
-static const char *full_package(cairn_arena *arena, const char *parent, const char *package) {
-    const char *whole = cairn_config_join(arena, parent, '.', strcmp(package, "_here_") ? package : "");
+static const char *from_root(const char *whole) {
     for (const char *global; (global = strstr(whole, "_global_"));) {
         whole = global + strlen("_global_");
         whole += *whole == '.';
     }
     return whole;
+}
+
+static const char *full_package(cairn_arena *arena, const char *parent, const char *package) {
+    return from_root(cairn_config_join(arena, parent, '.', strcmp(package, "_here_") ? package : ""));
 }
 
 /* The name by which the command line and `override` entries know a group's entry. */
@@ -124,7 +127,7 @@ static bool include(expansion *x, branch *b, const char *group, const char *name
         !cairn_config_admit(&x->body_bytes, document->body, 0, entry->origin, x->error))
         return false;
     if (!entry->package && document->package)
-        inner.package = full_package(x->arena, "", document->package);
+        inner.package = from_root(document->package);
     else
         inner.package = full_package(x->arena, b->scope->package,
                                      entry->package ? entry->package : cairn_group_package(x->arena, group));
@@ -175,16 +178,25 @@ static const char *interpolate(expansion *x, const char *text, cairn_origin orig
     return value ? cairn_config_str(x->arena, value) : NULL;
 }
 
-static bool record_choice(expansion *x, const char *key, const cairn_config *option, const cairn_entry *entry) {
-    if (cairn_config_child(x->choices, key)) {
-        cairn_origin_error(x->error, entry->origin, "the defaults have %s more than once", key);
-        cairn_error_advise(
-            x->error, "to change its option, write %s=OPTION with no +, or in a file `override %s: OPTION`", key, key);
+static bool refuse_repeat(expansion *x, const char *key, cairn_origin origin) {
+    cairn_origin_error(x->error, origin, "the defaults have %s more than once", key);
+    cairn_error_advise(x->error, "to change its option, write %s=OPTION with no +, or in a file `override %s: OPTION`",
+                       key, key);
+    return false;
+}
+
+/* Hydra lets a choice be repeated, unless that merges a file with no defaults list twice. */
+static bool include_choice(expansion *x, branch *b, const char *key, const cairn_config *option) {
+    const cairn_config *earlier = cairn_config_child(x->choices, key);
+    if (earlier && !cairn_config_equal(earlier, option))
+        return refuse_repeat(x, key, earlier->origin);
+    if (!earlier)
+        cairn_config_put(x->arena, x->choices, key, cairn_config_copy(x->arena, option))->replaced =
+            b->entry.option->replaced;
+    if (option->text && !include(x, b, b->entry.path, option->text))
         return false;
-    }
-    cairn_config_put(x->arena, x->choices, key, cairn_config_copy(x->arena, option))->replaced =
-        entry->option->replaced;
-    return true;
+    return !earlier || b->layers.count != 1 || b->layers.at[0].document->has_defaults ||
+           refuse_repeat(x, key, earlier->origin);
 }
 
 static bool refuse_undecided(expansion *x, const cairn_entry *entry, const char *key, const char *group) {
@@ -223,7 +235,7 @@ static bool expand_group(expansion *x, branch *b) {
         return x->outline || refuse_undecided(x, entry, key, group);
     if (option->kind == CAIRN_CONFIG_LIST)
         return include_options(x, b, group);
-    return record_choice(x, key, option, entry) && (!option->text || include(x, b, entry->path, option->text));
+    return include_choice(x, b, key, option);
 }
 
 static bool expand_branch(expansion *x, branch *b) {
@@ -391,7 +403,7 @@ bool cairn_defaults_expand(cairn_arena *arena, const char *name, const cairn_doc
     }
 
     cairn_scope s = {.parent = &top, .file = primary->body->origin.source, .group = folder_of(arena, name)};
-    s.package = primary->package ? full_package(arena, "", primary->package) : cairn_group_package(arena, s.group);
+    s.package = primary->package ? from_root(primary->package) : cairn_group_package(arena, s.group);
     cairn_layers reversed = {0};
     if (!expand_document(&x, cairn_arena_copy(arena, &s, sizeof s), document, &reversed))
         return false;

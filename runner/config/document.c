@@ -132,6 +132,7 @@ static bool read_document(cairn_arena *arena, const char *path, cairn_document *
     const cairn_config *list = cairn_config_remove(body, "defaults");
     if (list && list->kind != CAIRN_CONFIG_LIST)
         return cairn_refuse_at(error, list->origin, "`defaults` must be a list, not %s", cairn_config_kind_name(list));
+    document->has_defaults = list && list->items.count;
     return read_entries(arena, list, document, error);
 }
 

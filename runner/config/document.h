@@ -25,6 +25,7 @@ typedef struct {
     CAIRN_LIST(cairn_entry) entries; /* with exactly one _self_ */
     const cairn_config *body;
     size_t file_bytes;
+    bool has_defaults;
     cairn_origin ignored_header; /* a `# @package` that comes too late to count; line 0 if there is none */
 } cairn_document;
 

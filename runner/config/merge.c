@@ -44,13 +44,21 @@ static bool refuse_absent(cairn_resolver *r, const cairn_config *parent, const c
     return false;
 }
 
-/* What is merged onto ${other} starts from a copy of `other`, if that exists by now. */
-static bool expand_link(cairn_resolver *r, cairn_config *link) {
+/* What a ${...} stands for, if that exists by now. Otherwise, and for any other value, the node itself. */
+static const cairn_config *peek(cairn_resolver *r, const cairn_config *node) {
+    if (node->kind != CAIRN_CONFIG_TEMPLATE)
+        return node;
     cairn_error *error = r->error, unresolved = {0};
     r->error = &unresolved;
-    const cairn_config *target = cairn_resolve_shallow(r, link);
+    const cairn_config *target = cairn_resolve_shallow(r, node);
     r->error = error;
-    return !target || !cairn_config_is_container(target) || assign(r, link, target);
+    return target ? target : node;
+}
+
+/* What is merged onto ${other} starts from a copy of `other`. */
+static bool expand_link(cairn_resolver *r, cairn_config *link) {
+    const cairn_config *target = peek(r, link);
+    return !cairn_config_is_container(target) || assign(r, link, target);
 }
 
 static bool merge(cairn_resolver *r, cairn_config *into, const cairn_config *from, bool may_add);
@@ -110,13 +118,21 @@ bool cairn_config_refuse_absent(cairn_arena *arena, const cairn_config *root, co
     return refuse_absent(&(cairn_resolver){.arena = arena, .error = error}, parent, key, origin);
 }
 
+/* As in Hydra, ~key=null names no value to compare. */
 static bool delete_key(cairn_resolver *r, cairn_config *root, const cairn_config *node,
                        const cairn_override *override) {
-    if (override->value && !cairn_config_alike(override->value, node))
+    const cairn_config *value = override->value;
+    if (value && value->kind != CAIRN_CONFIG_NULL && !cairn_config_alike(value, node) &&
+        !cairn_config_alike(value, peek(r, node)))
         return cairn_refuse_at(r->error, override->origin, "%s is %.200s, so it is not deleted", override->key,
                                cairn_config_json(r->arena, node));
-    cairn_config_remove(root, override->key);
+    cairn_config_remove(root, cairn_config_path(r->arena, node));
     return true;
+}
+
+static bool is_vacant(cairn_resolver *r, const cairn_config *node) {
+    cairn_config_kind kind = peek(r, node)->kind;
+    return kind == CAIRN_CONFIG_NULL || kind == CAIRN_CONFIG_MISSING;
 }
 
 static bool extend_list(cairn_resolver *r, cairn_config *node, const cairn_override *override) {
@@ -136,8 +152,7 @@ static bool change_key(cairn_resolver *r, cairn_config *node, const cairn_overri
     if (override->extends)
         return extend_list(r, node, override);
     const cairn_config *value = override->value;
-    bool vacant = node->kind == CAIRN_CONFIG_NULL || node->kind == CAIRN_CONFIG_MISSING;
-    if (override->action == CAIRN_OVERRIDE_ADD && !vacant && !cairn_config_is_container(value)) {
+    if (override->action == CAIRN_OVERRIDE_ADD && !cairn_config_is_container(value) && !is_vacant(r, node)) {
         cairn_origin_error(r->error, override->origin, "the config has %s already", override->key);
         cairn_error_advise(r->error, "to change it, leave out the +: %s", override->argument + 1);
         return false;
@@ -147,12 +162,32 @@ static bool change_key(cairn_resolver *r, cairn_config *node, const cairn_overri
     return assign(r, node, value);
 }
 
+/* The node of `root` that `rest` names on the other side of a ${...}, or NULL. */
+static const cairn_config *behind_link(cairn_resolver *r, const cairn_config *root, const cairn_config *link,
+                                       const char *rest) {
+    const cairn_config *node = link->kind == CAIRN_CONFIG_TEMPLATE ? cairn_config_get(peek(r, link), rest) : NULL;
+    return node && cairn_config_get(root, cairn_config_path(r->arena, node)) == node ? node : NULL;
+}
+
+static bool refuse_linked(cairn_resolver *r, const cairn_config *link, const cairn_config *target,
+                          const cairn_override *override) {
+    const char *key = cairn_config_path(r->arena, link);
+    return cairn_refuse_at(r->error, override->origin,
+                           "%s is only a reference, %.200s\n  set %s itself, or give %s a value of its own", key,
+                           link->text, cairn_config_path(r->arena, target), key);
+}
+
 bool cairn_config_edit(cairn_resolver *r, cairn_config *root, const cairn_override *override) {
     const char *rest = override->key;
     cairn_config *node = descend(r->arena, root, &rest);
     if (!*rest)
         return override->action == CAIRN_OVERRIDE_DELETE ? delete_key(r, root, node, override)
                                                          : change_key(r, node, override);
+    const cairn_config *target = behind_link(r, root, node, rest);
+    if (target && override->action == CAIRN_OVERRIDE_DELETE)
+        return delete_key(r, root, target, override);
+    if (target && override->action != CAIRN_OVERRIDE_FORCE)
+        return refuse_linked(r, node, target, override);
     bool adds = override->action == CAIRN_OVERRIDE_ADD || override->action == CAIRN_OVERRIDE_FORCE;
     if (!adds || node->kind == CAIRN_CONFIG_LIST)
         return refuse_absent(r, node, rest, override->origin);
