@@ -92,7 +92,7 @@ static bool matches_any(cairn_arena *arena, const cairn_config *patterns, const 
 }
 
 static bool expand_glob(collection *c, const cairn_override *override) {
-    cairn_values *glob = override->sweep;
+    cairn_value_set *glob = override->sweep;
     cairn_names options = cairn_search_options(c->arena, &c->outline->search, override->key);
     if (!options.count)
         return cairn_refuse_at(c->error, override->origin, "glob() picks among a group's files, and %s is no group",

@@ -23,7 +23,7 @@ typedef struct function_call function_call;
 
 typedef struct {
     const char *name, *usage;
-    bool (*apply)(const function_call *c, cairn_values *result);
+    bool (*apply)(const function_call *c, cairn_value_set *result);
     const char *parameters[MOST_PARAMETERS];
     bool variadic; /* its parameters are given only by name */
     cairn_cast *cast;
@@ -32,8 +32,8 @@ typedef struct {
 struct function_call {
     const evaluation *e;
     const function *function;
-    const cairn_values *named[MOST_PARAMETERS]; /* NULL if not given */
-    CAIRN_LIST(cairn_values) rest;              /* of a variadic function */
+    const cairn_value_set *named[MOST_PARAMETERS]; /* NULL if not given */
+    CAIRN_LIST(cairn_value_set) rest;              /* of a variadic function */
 };
 
 /* Arguments */
@@ -43,17 +43,17 @@ static bool misused(const function_call *c) {
                            c->function->usage);
 }
 
-static cairn_values empty(const evaluation *e, cairn_values_kind kind) {
-    return (cairn_values){.kind = kind, .value = cairn_config_new(e->arena, CAIRN_CONFIG_LIST, e->origin)};
+static cairn_value_set empty(const evaluation *e, cairn_values_kind kind) {
+    return (cairn_value_set){.kind = kind, .value = cairn_config_new(e->arena, CAIRN_CONFIG_LIST, e->origin)};
 }
 
-static bool check_single(const evaluation *e, const cairn_values *values) {
+static bool check_single(const evaluation *e, const cairn_value_set *values) {
     return values->kind == CAIRN_VALUES_ONE ||
            cairn_refuse_at(e->error, e->origin, "%s cannot stand inside another value",
                            cairn_values_sweep(values) ? "a sweep" : "extend_list()");
 }
 
-static bool gather(const function_call *c, cairn_values_kind kind, cairn_values *result) {
+static bool gather(const function_call *c, cairn_values_kind kind, cairn_value_set *result) {
     *result = empty(c->e, kind);
     for (int i = 0; i < c->rest.count; i++) {
         if (!check_single(c->e, &c->rest.at[i]))
@@ -64,8 +64,8 @@ static bool gather(const function_call *c, cairn_values_kind kind, cairn_values 
 }
 
 /* What a function acts on: its one argument, or a choice of its several. */
-static bool take_subject(const function_call *c, cairn_values *subject) {
-    const cairn_values *named = c->named[0] ? c->named[0] : c->named[1];
+static bool take_subject(const function_call *c, cairn_value_set *subject) {
+    const cairn_value_set *named = c->named[0] ? c->named[0] : c->named[1];
     if (named && (c->rest.count || (c->named[0] && c->named[1])))
         return misused(c);
     if (!named && c->rest.count != 1)
@@ -74,7 +74,7 @@ static bool take_subject(const function_call *c, cairn_values *subject) {
     return true;
 }
 
-static bool add_number(const function_call *c, const cairn_values *argument, cairn_values *result) {
+static bool add_number(const function_call *c, const cairn_value_set *argument, cairn_value_set *result) {
     if (!argument || argument->kind != CAIRN_VALUES_ONE || !cairn_config_is_number(argument->value) ||
         !isfinite(cairn_config_number(argument->value)))
         return misused(c);
@@ -84,7 +84,7 @@ static bool add_number(const function_call *c, const cairn_values *argument, cai
 
 /* Sweeps */
 
-static bool check_bounds(const evaluation *e, const cairn_values *values) {
+static bool check_bounds(const evaluation *e, const cairn_value_set *values) {
     cairn_config *const *bounds = values->value->items.at;
     if (values->kind == CAIRN_VALUES_RANGE && cairn_config_number(bounds[2]) == 0)
         return cairn_refuse_at(e->error, e->origin, "the step of a range cannot be 0");
@@ -110,7 +110,7 @@ static bool cast_in_place(const function_call *c, cairn_config *node, cairn_cast
     return true;
 }
 
-static bool apply_cast(const function_call *c, cairn_values *result) {
+static bool apply_cast(const function_call *c, cairn_value_set *result) {
     cairn_cast *cast = c->function->cast;
     if (!take_subject(c, result))
         return false;
@@ -121,30 +121,30 @@ static bool apply_cast(const function_call *c, cairn_values *result) {
     return cast_in_place(c, result->value, cast) && check_bounds(c->e, result);
 }
 
-static bool apply_choice(const function_call *c, cairn_values *result) {
+static bool apply_choice(const function_call *c, cairn_value_set *result) {
     return gather(c, CAIRN_VALUES_CHOICE, result);
 }
 
-static bool apply_extend_list(const function_call *c, cairn_values *result) {
+static bool apply_extend_list(const function_call *c, cairn_value_set *result) {
     return gather(c, CAIRN_VALUES_EXTENSION, result);
 }
 
-static bool apply_range(const function_call *c, cairn_values *result) {
-    cairn_values zero = {.value = cairn_config_int(c->e->arena, 0, c->e->origin)};
-    cairn_values one = {.value = cairn_config_int(c->e->arena, 1, c->e->origin)};
-    const cairn_values *start = c->named[0], *stop = c->named[1], *step = c->named[2];
+static bool apply_range(const function_call *c, cairn_value_set *result) {
+    cairn_value_set zero = {.value = cairn_config_int(c->e->arena, 0, c->e->origin)};
+    cairn_value_set one = {.value = cairn_config_int(c->e->arena, 1, c->e->origin)};
+    const cairn_value_set *start = c->named[0], *stop = c->named[1], *step = c->named[2];
     *result = empty(c->e, CAIRN_VALUES_RANGE);
     return add_number(c, start && stop ? start : &zero, result) && add_number(c, stop ? stop : start, result) &&
            add_number(c, step ? step : &one, result) && check_bounds(c->e, result);
 }
 
-static bool apply_interval(const function_call *c, cairn_values *result) {
+static bool apply_interval(const function_call *c, cairn_value_set *result) {
     *result = empty(c->e, CAIRN_VALUES_INTERVAL);
     return add_number(c, c->named[0], result) && add_number(c, c->named[1], result) &&
            cast_in_place(c, result->value, cairn_cast_float) && check_bounds(c->e, result);
 }
 
-static bool add_patterns(const function_call *c, const cairn_values *argument, cairn_config *patterns) {
+static bool add_patterns(const function_call *c, const cairn_value_set *argument, cairn_config *patterns) {
     if (!argument || argument->kind != CAIRN_VALUES_ONE)
         return misused(c);
     bool several = argument->value->kind == CAIRN_CONFIG_LIST;
@@ -157,14 +157,14 @@ static bool add_patterns(const function_call *c, const cairn_values *argument, c
     return true;
 }
 
-static bool apply_glob(const function_call *c, cairn_values *result) {
+static bool apply_glob(const function_call *c, cairn_value_set *result) {
     *result = empty(c->e, CAIRN_VALUES_GLOB);
     result->exclude = cairn_config_new(c->e->arena, CAIRN_CONFIG_LIST, c->e->origin);
     return add_patterns(c, c->named[0], result->value) &&
            (!c->named[1] || add_patterns(c, c->named[1], result->exclude));
 }
 
-static bool apply_tag(const function_call *c, cairn_values *result) {
+static bool apply_tag(const function_call *c, cairn_value_set *result) {
     int tags = c->rest.count - !c->named[0];
     if (tags < 0)
         return misused(c);
@@ -181,7 +181,7 @@ static bool apply_tag(const function_call *c, cairn_values *result) {
 
 /* Order */
 
-static bool list_range(const evaluation *e, cairn_values *values) {
+static bool list_range(const evaluation *e, cairn_value_set *values) {
     if (values->kind != CAIRN_VALUES_RANGE)
         return true;
     values->kind = CAIRN_VALUES_CHOICE;
@@ -192,7 +192,7 @@ static bool list_range(const evaluation *e, cairn_values *values) {
 }
 
 /* The subject, with a range turned into a choice. A lone scalar has no items, and so stays as it is. */
-static bool take_sequence(const function_call *c, cairn_values *sequence) {
+static bool take_sequence(const function_call *c, cairn_value_set *sequence) {
     if (!take_subject(c, sequence))
         return false;
     if (sequence->kind == CAIRN_VALUES_INTERVAL || sequence->kind == CAIRN_VALUES_GLOB ||
@@ -209,7 +209,7 @@ static int compare(const void *first, const void *second, void *direction) {
     return *(int *)direction * order;
 }
 
-static bool apply_sort(const function_call *c, cairn_values *result) {
+static bool apply_sort(const function_call *c, cairn_value_set *result) {
     const cairn_config *reverse = c->named[2] ? c->named[2]->value : NULL;
     if (reverse && reverse->kind != CAIRN_CONFIG_BOOL)
         return cairn_refuse_at(c->e->error, c->e->origin, "sort() takes reverse=true or reverse=false");
@@ -226,7 +226,7 @@ static bool apply_sort(const function_call *c, cairn_values *result) {
 }
 
 /* The order follows from the values, so that a dry run shows the jobs as they will be numbered. */
-static bool apply_shuffle(const function_call *c, cairn_values *result) {
+static bool apply_shuffle(const function_call *c, cairn_value_set *result) {
     if (!take_sequence(c, result))
         return false;
     cairn_random stream = cairn_random_named(0, cairn_value_text(c->e->arena, result->value));
@@ -271,7 +271,7 @@ static const function *find_function(const evaluation *e, const char *name) {
     return NULL;
 }
 
-static bool pass_argument(function_call *c, int position, const cairn_config *key, const cairn_values *argument) {
+static bool pass_argument(function_call *c, int position, const cairn_config *key, const cairn_value_set *argument) {
     const char *const *parameters = c->function->parameters;
     if (!key && c->function->variadic) {
         CAIRN_PUSH(c->e->arena, &c->rest, *argument);
@@ -289,11 +289,11 @@ static bool pass_argument(function_call *c, int position, const cairn_config *ke
                : misused(c);
 }
 
-static bool evaluate(const evaluation *e, const cairn_expression *expression, cairn_values *result);
+static bool evaluate(const evaluation *e, const cairn_expression *expression, cairn_value_set *result);
 
-static bool call(const evaluation *e, const char *name, const cairn_expression *expression, cairn_values *result) {
+static bool call(const evaluation *e, const char *name, const cairn_expression *expression, cairn_value_set *result) {
     function_call c = {.e = e, .function = find_function(e, name)};
-    cairn_values *arguments = CAIRN_NEW(e->arena, cairn_values, expression->parts.count);
+    cairn_value_set *arguments = CAIRN_NEW(e->arena, cairn_value_set, expression->parts.count);
     bool ok = c.function;
     for (int i = 0; ok && i < expression->parts.count; i++)
         ok = evaluate(e, expression->parts.at[i], &arguments[i]) &&
@@ -301,18 +301,18 @@ static bool call(const evaluation *e, const char *name, const cairn_expression *
     return ok && c.function->apply(&c, result);
 }
 
-static bool evaluate(const evaluation *e, const cairn_expression *expression, cairn_values *result) {
+static bool evaluate(const evaluation *e, const cairn_expression *expression, cairn_value_set *result) {
     if (expression->kind == CAIRN_EXPRESSION_FUNCTION)
         return call(e, expression->name->value->text, expression, result);
     if (expression->kind == CAIRN_EXPRESSION_VALUE) {
-        *result = (cairn_values){.value = cairn_config_copy(e->arena, expression->value)};
+        *result = (cairn_value_set){.value = cairn_config_copy(e->arena, expression->value)};
         return true;
     }
     bool map = expression->kind == CAIRN_EXPRESSION_MAP;
     *result =
-        (cairn_values){.value = cairn_config_new(e->arena, map ? CAIRN_CONFIG_MAP : CAIRN_CONFIG_LIST, e->origin)};
+        (cairn_value_set){.value = cairn_config_new(e->arena, map ? CAIRN_CONFIG_MAP : CAIRN_CONFIG_LIST, e->origin)};
     for (int i = 0; i < expression->parts.count; i++) {
-        cairn_values item;
+        cairn_value_set item;
         if (!evaluate(e, expression->parts.at[i], &item) || !check_single(e, &item) ||
             (map && !cairn_scalar_put(e->arena, result->value, expression->parts.at[i]->key, item.value, e->error)))
             return false;
@@ -323,11 +323,11 @@ static bool evaluate(const evaluation *e, const cairn_expression *expression, ca
 }
 
 bool cairn_override_values(cairn_arena *arena, const cairn_expression *parsed, cairn_origin origin, size_t *used,
-                           cairn_values *values, cairn_error *error) {
+                           cairn_value_set *values, cairn_error *error) {
     evaluation e = {.arena = arena, .origin = origin, .error = error};
     e.used = used;
     if (parsed->parts.count > 1)
         return call(&e, "choice", parsed, values);
-    *values = (cairn_values){.value = cairn_config_text(arena, "", origin)};
+    *values = (cairn_value_set){.value = cairn_config_text(arena, "", origin)};
     return !parsed->parts.count || (evaluate(&e, parsed->parts.at[0], values) && list_range(&e, values));
 }

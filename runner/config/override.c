@@ -47,7 +47,7 @@ static bool parse_value(cairn_arena *arena, const char *text, size_t *used, cair
     else if (!values)
         cairn_error_advise(error, "text with punctuation needs quotes that the shell passes on: \"%s='...'\"",
                            override->key);
-    cairn_values given;
+    cairn_value_set given;
     if (!values || !cairn_override_values(arena, values, override->origin, used, &given, error))
         return false;
     if (cairn_values_sweep(&given))

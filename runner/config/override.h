@@ -18,7 +18,7 @@ typedef struct {
     const char *key;
     const char *package;         /* after @, or NULL */
     const cairn_config *value;   /* NULL for a bare ~key, and for a sweep */
-    cairn_values *sweep;         /* NULL for one value */
+    cairn_value_set *sweep;      /* NULL for one value */
     bool extends;                /* the value is a list to append */
     const cairn_config *deleted; /* what a ~key took out; composing sets it */
     bool chooses;                /* the key is a config group; composing finds that out */

@@ -9,11 +9,11 @@
 #include <math.h>
 #include <string.h>
 
-bool cairn_values_sweep(const cairn_values *values) {
+bool cairn_values_sweep(const cairn_value_set *values) {
     return values->kind != CAIRN_VALUES_ONE && values->kind != CAIRN_VALUES_EXTENSION;
 }
 
-cairn_config *cairn_values_draw(cairn_arena *arena, const cairn_values *interval, cairn_random *stream) {
+cairn_config *cairn_values_draw(cairn_arena *arena, const cairn_value_set *interval, cairn_random *stream) {
     const cairn_config *ends = interval->value;
     bool whole = ends->items.at[0]->kind == CAIRN_CONFIG_INT;
     double start = cairn_config_number(ends->items.at[0]), end = cairn_config_number(ends->items.at[1]),

@@ -19,12 +19,12 @@ typedef struct {
     cairn_values_kind kind;
     cairn_config *value, *exclude;
     bool log, grid; /* the tags that mean something */
-} cairn_values;
+} cairn_value_set;
 
-bool cairn_values_sweep(const cairn_values *values);
+bool cairn_values_sweep(const cairn_value_set *values);
 
 /* A random point of an INTERVAL, ends included. With `log`, its logarithm is what is uniform. */
-cairn_config *cairn_values_draw(cairn_arena *arena, const cairn_values *interval, cairn_random *stream);
+cairn_config *cairn_values_draw(cairn_arena *arena, const cairn_value_set *interval, cairn_random *stream);
 
 /* A value as an override spells it, so that it parses back to the same. */
 const char *cairn_value_text(cairn_arena *arena, const cairn_config *value);
