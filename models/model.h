@@ -23,6 +23,8 @@ typedef struct {
     const cairn_task *task;
     /* See models/recording.h. */
     void (*record)(cairn_recording *recording, const void *config);
+    /* Overrides, ending with NULL, with which a training step takes a moment. `run doctor` uses them. */
+    const char *const *miniature;
 } cairn_model;
 
 /* Each member is the `component` of a cairn_model. */

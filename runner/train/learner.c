@@ -8,12 +8,6 @@
 #include <math.h>
 #include <string.h>
 
-static cairn_dtype dtype_of(cairn_precision precision) {
-    if (precision == CAIRN_PRECISION_BF16)
-        return CAIRN_BF16;
-    return precision == CAIRN_PRECISION_FP16 ? CAIRN_F16 : CAIRN_F32;
-}
-
 static bool open_backend(cairn_learner *learner, cairn_error *error) {
     const cairn_trainer_config *trainer = &learner->experiment->trainer;
     cairn_gpu_options options = {.tf32 = trainer->precision == CAIRN_PRECISION_TF32,
@@ -32,7 +26,7 @@ static bool create_network(cairn_learner *learner, cairn_error *error) {
     if (!open_backend(learner, error))
         return false;
     learner->network = cairn_network_create(experiment->model, experiment->model_config, learner->backend,
-                                            dtype_of(experiment->trainer.precision), error);
+                                            cairn_precision_dtype(experiment->trainer.precision), error);
     if (!learner->network)
         return false;
     learner->params = cairn_network_params(learner->network);
@@ -104,7 +98,7 @@ bool cairn_learner_for_training(cairn_learner *learner, cairn_error *error) {
     const cairn_experiment *experiment = learner->experiment;
     learner->optimizer =
         cairn_optimizer_create(experiment->optimizer, experiment->optimizer_config, learner->params, error);
-    if (learner->optimizer && cairn_scales_loss(dtype_of(experiment->trainer.precision)))
+    if (learner->optimizer && cairn_scales_loss(cairn_precision_dtype(experiment->trainer.precision)))
         learner->optimizer->loss_scale =
             (cairn_loss_scale){experiment->trainer.loss_scale, experiment->trainer.loss_scale_interval, 0};
     return learner->optimizer != NULL;

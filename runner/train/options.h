@@ -1,6 +1,7 @@
 /* The `trainer` node of a config. */
 #pragma once
 
+#include "core/dtype.h"
 #include "core/options.h"
 #include "kernels/device.h"
 #include "optim/rates.h"
@@ -9,6 +10,13 @@ enum { CAIRN_MAX_STEPS = 1000000000, CAIRN_MAX_THREADS = 1024 };
 
 typedef enum { CAIRN_PRECISION_FP32, CAIRN_PRECISION_TF32, CAIRN_PRECISION_BF16, CAIRN_PRECISION_FP16 } cairn_precision;
 typedef enum { CAIRN_MONITOR_MIN, CAIRN_MONITOR_MAX } cairn_monitor_mode;
+
+/* The format of convolutions. */
+static inline cairn_dtype cairn_precision_dtype(cairn_precision precision) {
+    if (precision == CAIRN_PRECISION_BF16)
+        return CAIRN_BF16;
+    return precision == CAIRN_PRECISION_FP16 ? CAIRN_F16 : CAIRN_F32;
+}
 
 typedef struct {
     int steps;

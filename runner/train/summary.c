@@ -15,17 +15,16 @@ enum { MAX_BYTES = 64 << 20 };
 
 const char *const cairn_run_state_names[] = {"running", "stopped", "finished", "failed", "pending", "killed"};
 
-static void add_processor(cJSON *hardware) {
+cairn_label cairn_processor_name(void) {
+    cairn_label name = {"unknown"};
     FILE *file = fopen("/proc/cpuinfo", "re");
     if (!file)
-        return;
-    char line[256], name[256];
-    while (fgets(line, sizeof line, file))
-        if (sscanf(line, "model name : %255[^\n]", name) == 1) {
-            cJSON_AddStringToObject(hardware, "cpu", name);
+        return name;
+    for (char line[256]; fgets(line, sizeof line, file);)
+        if (sscanf(line, "model name : %135[^\n]", name.text) == 1)
             break;
-        }
     fclose(file);
+    return name;
 }
 
 /* The time, the program and the machine. */
@@ -38,7 +37,7 @@ static void add_circumstances(cJSON *object) {
     uname(&system);
     cJSON_AddStringToObject(hardware, "host", system.nodename);
     cJSON_AddStringToObject(hardware, "architecture", system.machine);
-    add_processor(hardware);
+    cJSON_AddStringToObject(hardware, "cpu", cairn_processor_name().text);
     cJSON_AddNumberToObject(hardware, "cores", (double)sysconf(_SC_NPROCESSORS_ONLN));
     cJSON_AddNumberToObject(hardware, "memory_bytes", (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE));
 }

@@ -30,6 +30,8 @@ typedef CAIRN_LIST(cairn_change) cairn_changes;
 /* For a run that starts now, on this machine. */
 cJSON *cairn_summary_create(void);
 
+cairn_label cairn_processor_name(void); /* as the summary records it */
+
 /* A run does not depend on the file: one that is missing or damaged reads as new. */
 cJSON *cairn_summary_read(const char *logdir);
 

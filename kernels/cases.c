@@ -1,0 +1,167 @@
+#include "kernels/cases.h"
+
+#include "kernels/math/lookup.h"
+#include "kernels/nn.h"
+
+/* Operands. Values stay near 1 through every case, so that no format overflows and no activation saturates. */
+
+static nn_tensor *floats(const cairn_case_frame *f, const char *name, cairn_shape shape, double bound) {
+    return cairn_graph_param(f->graph,
+                             (cairn_param){.name = name, .shape = shape, .init = {CAIRN_INIT_UNIFORM, bound}});
+}
+
+static nn_tensor *operand(const cairn_case_frame *f, const char *name, cairn_shape shape) {
+    return nn_cast(floats(f, name, shape, 1), f->graph->precision);
+}
+
+static cairn_shape map_shape(const cairn_case_frame *f, int64_t channels) {
+    return CAIRN_SHAPE(f->batch, f->height, f->width, channels);
+}
+
+static nn_tensor *map(const cairn_case_frame *f, const char *name) {
+    return operand(f, name, map_shape(f, f->channels));
+}
+
+static nn_tensor *vector(const cairn_case_frame *f, const char *name, int64_t size) {
+    return floats(f, name, CAIRN_SHAPE(size), 1);
+}
+
+static nn_tensor *weight(const cairn_case_frame *f, const char *name, int64_t out, int64_t in, int kernel) {
+    return floats(f, name, CAIRN_SHAPE(out, in, kernel, kernel), 3 / (sqrt((double)in) * kernel));
+}
+
+/* Element by element. */
+
+static nn_tensor *arithmetic(const cairn_case_frame *f) {
+    nn_tensor *a = map(f, "a"), *b = map(f, "b"), *c = map(f, "c");
+    nn_tensor *mixed = nn_lerp(nn_sub(a, b), nn_mul(b, c), nn_sigmoid(c));
+    return nn_divide(nn_tanh(mixed), nn_rsqrt(nn_scale_shift(nn_abs(a), 2, 0.5F)));
+}
+
+static nn_tensor *thresholds(const cairn_case_frame *f) {
+    nn_tensor *a = map(f, "a"), *b = map(f, "b");
+    return nn_sub(nn_relu(nn_add(a, b)), nn_mul(nn_below(a, 0.25F), nn_relu(b)));
+}
+
+static nn_tensor *formats(const cairn_case_frame *f) {
+    nn_tensor *image = cairn_graph_input(f->graph, 0, CAIRN_U8, map_shape(f, f->channels));
+    nn_tensor *a = map(f, "a");
+    nn_tensor *scaled = nn_mul(nn_scale(nn_float(image), 1 / 255.0F), a);
+    return nn_add(nn_add(scaled, nn_fill(f->graph, a->shape, 0.3F)), nn_detach(a));
+}
+
+/* Along axes. */
+
+static nn_tensor *rearranging(const cairn_case_frame *f) {
+    nn_tensor *a = map(f, "a"), *joined = nn_cat(NN_CHANNELS, a, floats(f, "b", map_shape(f, 8), 1), map(f, "c"));
+    nn_tensor *part = nn_slice(joined, NN_CHANNELS, 8, f->channels);
+    nn_tensor *rows = nn_slice(nn_cat(NN_ROWS, part, a), NN_ROWS, 3, f->height);
+    nn_tensor *samples = nn_cat(NN_BATCH, nn_slice(rows, NN_BATCH, 1, 1), a);
+    return nn_reshape(samples, CAIRN_SHAPE(nn_count(samples)));
+}
+
+static nn_tensor *affine(const cairn_case_frame *f) {
+    nn_tensor *y =
+        nn_axis_affine(map(f, "a"), NN_CHANNELS, vector(f, "gain", f->channels), vector(f, "shift", f->channels));
+    return nn_axis_affine(y, NN_ROWS, vector(f, "row gain", f->height), vector(f, "row shift", f->height));
+}
+
+/* Long enough for the partial sums to be folded more than once. */
+static nn_tensor *long_sums(const cairn_case_frame *f) {
+    nn_tensor *a = operand(f, "a", CAIRN_SHAPE(300 * f->height, f->channels));
+    return nn_cat(0, nn_axis_dot(a, NULL, NN_CHANNELS), nn_reshape(nn_scale(nn_dot(a, a), 0.01F), CAIRN_SHAPE(1)));
+}
+
+static nn_tensor *norms(const cairn_case_frame *f) {
+    nn_tensor *instance = nn_relu(nn_standardise(map(f, "a"), (int)f->channels, 1e-5F));
+    return nn_standardise(nn_cat(NN_CHANNELS, instance, map(f, "b")), 2, 1e-5F);
+}
+
+static nn_tensor *resampling(const cairn_case_frame *f) {
+    nn_tensor *padded = nn_pad_edge(map(f, "a"), (nn_margins){1, 2, 3, 0});
+    nn_tensor *pooled = nn_avg_pool(padded, (nn_window){3, 2, 1}, (nn_window){2, 2, 0});
+    return nn_resize_bilinear(pooled, f->height, f->width + 2);
+}
+
+/* Products, with each of the four ways to transpose. */
+
+static nn_tensor *products(const cairn_case_frame *f) {
+    nn_tensor *a = map(f, "a"), *b = operand(f, "b", map_shape(f, f->channels + 8));
+    nn_tensor *channels = nn_scale(nn_matmul(a, b, (nn_matmul_opts){.transpose_a = true}), 0.5F);
+    return nn_matmul(channels, b, (nn_matmul_opts){.transpose_b = true});
+}
+
+static nn_tensor *transposed_product(const cairn_case_frame *f) {
+    return nn_matmul(operand(f, "a", CAIRN_SHAPE(f->width, f->channels)),
+                     operand(f, "b", CAIRN_SHAPE(f->height, f->width)), (nn_matmul_opts){true, true});
+}
+
+/* Convolutions. */
+
+/* A weight that is used twice has its gradients summed while packed. */
+static nn_tensor *recurrent_conv(const cairn_case_frame *f) {
+    nn_tensor *w = weight(f, "w", f->channels, f->channels, 3), *bias = vector(f, "bias", f->channels);
+    nn_tensor *state = nn_tanh(nn_add(nn_convolve(map(f, "a"), w, bias, 1, 1), map(f, "context")));
+    return nn_sigmoid(nn_add(nn_convolve(state, w, NULL, 1, 1), state));
+}
+
+static nn_tensor *strided_conv(const cairn_case_frame *f) {
+    int64_t out = f->channels + 8;
+    nn_tensor *a = map(f, "a"), *wide = nn_convolve(a, weight(f, "wide", out, f->channels, 3), NULL, 2, 1);
+    nn_tensor *normed = nn_axis_affine(wide, NN_CHANNELS, vector(f, "gain", out), vector(f, "shift", out));
+    return nn_add(nn_relu(normed), nn_convolve(a, weight(f, "narrow", out, f->channels, 1), NULL, 2, 0));
+}
+
+/* From an image's three channels, and to one: cuDNN has other kernels for so few. */
+static nn_tensor *thin_conv(const cairn_case_frame *f) {
+    nn_tensor *stem = nn_convolve(operand(f, "a", map_shape(f, 3)), weight(f, "stem", f->channels, 3, 7), NULL, 1, 3);
+    return nn_convolve(nn_relu(stem), weight(f, "head", 1, f->channels, 3), vector(f, "bias", 1), 1, 0);
+}
+
+/* RAFT's ops. */
+
+static nn_tensor *upsampling(const cairn_case_frame *f) {
+    int factor = f->channels % 2 ? 3 : 4;
+    return nn_convex_upsample(floats(f, "a", map_shape(f, 2), 1),
+                              operand(f, "logits", map_shape(f, (int64_t)9 * factor * factor)), factor);
+}
+
+static const nn_lookup_opts window = {.levels = 3, .radius = 2};
+
+/* Some reach beyond the image. */
+static nn_tensor *shifts(const cairn_case_frame *f, const char *name) {
+    return nn_detach(floats(f, name, map_shape(f, 1), (double)f->width));
+}
+
+static nn_tensor *stored_lookup(const cairn_case_frame *f) {
+    nn_tensor *volume = floats(f, "volume", map_shape(f, cairn_pyramid_width(f->width, window.levels)), 1);
+    return nn_mul(nn_lookup(volume, shifts(f, "first"), window), nn_lookup(volume, shifts(f, "second"), window));
+}
+
+static nn_tensor *computed_lookup(const cairn_case_frame *f) {
+    cairn_shape pyramid = CAIRN_SHAPE(f->batch, f->height, cairn_pyramid_width(f->width, window.levels), f->channels);
+    return nn_lookup_products(map(f, "left"), operand(f, "right", pyramid), shifts(f, "shift"), window);
+}
+
+#define CASE(name)                                                                                                     \
+    { #name, name }
+
+const cairn_op_case cairn_op_cases[] = {
+    CASE(arithmetic),
+    CASE(thresholds),
+    CASE(formats),
+    CASE(rearranging),
+    CASE(affine),
+    CASE(long_sums),
+    CASE(norms),
+    CASE(resampling),
+    CASE(products),
+    CASE(transposed_product),
+    CASE(recurrent_conv),
+    CASE(strided_conv),
+    CASE(thin_conv),
+    CASE(upsampling),
+    CASE(stored_lookup),
+    CASE(computed_lookup),
+    {0},
+};
