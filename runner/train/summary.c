@@ -132,7 +132,7 @@ static void set(cJSON *summary, const char *name, cJSON *value) {
         cJSON_AddItemToObject(summary, name, value);
 }
 
-static cJSON *best_of(const cairn_progress *progress) {
+cJSON *cairn_summary_best(const cairn_progress *progress) {
     if (!progress->best_metric)
         return cJSON_CreateNull();
     cJSON *best = cJSON_CreateObject();
@@ -154,7 +154,7 @@ static bool write_file(cJSON *summary, const char *logdir, cairn_run_state state
 bool cairn_summary_write(cJSON *summary, const char *logdir, cairn_run_state state, const cairn_progress *progress,
                          cairn_error *error) {
     set(summary, "step", cJSON_CreateNumber((double)progress->step));
-    set(summary, "best", best_of(progress));
+    set(summary, "best", cairn_summary_best(progress));
     set(summary, "skipped_steps", cJSON_CreateNumber((double)progress->skipped_steps));
     set(summary, "seconds", cJSON_CreateNumber(progress->seconds));
     set(summary, "threads", cJSON_CreateNumber((double)progress->threads));

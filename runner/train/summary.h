@@ -41,6 +41,9 @@ int cairn_summary_threads(const cJSON *summary);     /* 0 if it has none */
 void cairn_summary_add_resume(cJSON *summary, const cairn_progress *progress, const cairn_overrides *overrides,
                               const cairn_changes *changes);
 
+/* The value of its key "best". */
+cJSON *cairn_summary_best(const cairn_progress *progress);
+
 /* Brings it up to date and writes it. */
 bool cairn_summary_write(cJSON *summary, const char *logdir, cairn_run_state state, const cairn_progress *progress,
                          cairn_error *error);
