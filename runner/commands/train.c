@@ -1,4 +1,6 @@
 #include "runner/commands/job.h"
+#include "runner/commands/sweep.h"
+#include "runner/sweep/check.h"
 #include "runner/train/run.h"
 #include "runner/train/signals.h"
 
@@ -13,18 +15,38 @@ static bool train(cairn_job *job, cairn_error *error) {
     return ok;
 }
 
+static bool check(cairn_job *job, cairn_error *error) {
+    if (!cairn_check_job(&(cairn_checker){.arena = job->call->arena}, &job->experiment, error))
+        return false;
+    fputs("the config, the data and the model pass every check\n", stderr);
+    return true;
+}
+
 static bool start(cairn_call *call, cairn_error *error) {
-    return cairn_job_run(&(cairn_job){.call = call, .overrides = call->words}, train, error);
+    cairn_sweeper sweeper;
+    if (!cairn_call_check_cfg(call, error) || !cairn_call_sweeper(call, &sweeper, error))
+        return false;
+    if (sweeper.multirun)
+        return cairn_call_flag(call, "--cfg") ? cairn_call_print_jobs(call, &sweeper, error)
+                                              : cairn_call_multirun(call, &sweeper, error);
+    return cairn_call_refuse_flags(call, cairn_sweep_flag_names, "is for a sweep: add -m", error) &&
+           cairn_job_run(&(cairn_job){.call = call, .overrides = call->words},
+                         cairn_call_flag(call, "--dry-run") ? check : train, error);
 }
 
 const cairn_command cairn_command_train = {
     .name = "train",
-    .usage = "[OVERRIDE...]",
-    .summary = "Train a model in a new logdir",
+    .usage = "[-m] [OVERRIDE...]",
+    .summary = "Train a model in a new logdir, or run a sweep",
     .details = "An override sets a key or chooses from a group:\n"
                "  run train model=raftstereo optimizer.lr=2e-4\n"
                "  run train model=raftstereo dataset=middlebury dataset.root=DIR trainer.steps=4000\n"
+               "  run train -m -j 2 optimizer.lr=1e-4,2e-4 scheduler=onecycle,cosine\n"
                "`run list` shows the groups' members and their options. Ctrl-C saves and stops.\n",
-    .flags = (const cairn_flag[]){CAIRN_JOB_FLAGS, {0}},
+    .flags = (const cairn_flag[]){CAIRN_JOB_FLAGS,
+                                  CAIRN_MULTIRUN_FLAG,
+                                  {"--dry-run", NULL, NULL, "check and list the jobs, and write nothing"},
+                                  CAIRN_SWEEP_FLAGS,
+                                  {0}},
     .run = start,
 };

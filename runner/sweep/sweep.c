@@ -1,6 +1,7 @@
 #include "runner/sweep/sweep.h"
 
 #include "runner/config/print.h"
+#include "runner/config/text.h"
 #include "runner/config/yaml.h"
 #include "runner/train/json.h"
 #include "runner/train/logdir.h"
@@ -20,7 +21,7 @@ static const char *json_of(const cairn_sweep *sweep) {
         const cairn_sweep_job *job = &sweep->jobs.at[i];
         cJSON *item = cJSON_CreateObject();
         cJSON_AddStringToObject(item, "subdir", job->subdir);
-        cJSON_AddStringToObject(item, "label", job->label);
+        cJSON_AddItemToObject(item, "swept", cairn_json_names(job->swept));
         cJSON_AddStringToObject(item, "overrides", job->overrides);
         cJSON_AddStringToObject(item, "config", job->config);
         cJSON_AddItemToArray(jobs, item);
@@ -50,6 +51,16 @@ static const char *text_at(cairn_arena *arena, const cJSON *object, const char *
     return text ? cairn_arena_copy(arena, text, strlen(text) + 1) : NULL;
 }
 
+static bool take_names(cairn_arena *arena, const cJSON *list, cairn_names *names) {
+    const cJSON *item;
+    cJSON_ArrayForEach(item, list) {
+        if (!cJSON_IsString(item))
+            return false;
+        CAIRN_PUSH(arena, names, cairn_arena_printf(arena, "%s", item->valuestring));
+    }
+    return true;
+}
+
 static bool take_jobs(cairn_sweep *sweep, const cJSON *object) {
     cairn_arena *arena = sweep->arena;
     double threads = cJSON_GetNumberValue(cJSON_GetObjectItem(object, "threads"));
@@ -59,10 +70,10 @@ static bool take_jobs(cairn_sweep *sweep, const cJSON *object) {
     const cJSON *jobs = cJSON_GetObjectItem(object, "jobs"), *item;
     cJSON_ArrayForEach(item, jobs) {
         cairn_sweep_job job = {.subdir = text_at(arena, item, "subdir"),
-                               .label = text_at(arena, item, "label"),
                                .config = text_at(arena, item, "config"),
                                .overrides = text_at(arena, item, "overrides")};
-        if (!job.subdir || !job.label || !job.config || !job.overrides)
+        if (!job.subdir || !job.config || !job.overrides ||
+            !take_names(arena, cJSON_GetObjectItem(item, "swept"), &job.swept))
             return false;
         CAIRN_PUSH(arena, &sweep->jobs, job);
     }
@@ -99,14 +110,19 @@ static bool same_config(const char *first, const char *second) {
     return same;
 }
 
-static bool has_same_jobs(const cairn_sweep *sweep, const char *folder) {
+static void adopt_if_alike(cairn_sweep *sweep, const char *folder) {
     cairn_arena arena = {0};
     cairn_sweep other = {.arena = &arena};
     bool same = cairn_sweep_read(&other, folder, &(cairn_error){0}) && other.jobs.count == sweep->jobs.count;
     for (int i = 0; same && i < sweep->jobs.count; i++)
         same = same_config(sweep->jobs.at[i].config, other.jobs.at[i].config);
+    for (int i = 0; same && i < sweep->jobs.count; i++)
+        sweep->jobs.at[i].subdir = cairn_arena_printf(sweep->arena, "%s", other.jobs.at[i].subdir);
+    if (same) {
+        sweep->folder = folder;
+        sweep->threads = other.threads;
+    }
     cairn_arena_free(&arena);
-    return same;
 }
 
 bool cairn_sweep_find_alike(cairn_sweep *sweep, const cairn_place *place, cairn_error *error) {
@@ -114,8 +130,7 @@ bool cairn_sweep_find_alike(cairn_sweep *sweep, const cairn_place *place, cairn_
     if (!cairn_claimed(sweep->arena, place, &folders, error))
         return false;
     for (int i = 0; !sweep->folder && i < folders.count; i++)
-        if (has_same_jobs(sweep, folders.at[i]))
-            sweep->folder = folders.at[i];
+        adopt_if_alike(sweep, folders.at[i]);
     return true;
 }
 
@@ -127,6 +142,21 @@ void cairn_sweep_close(cairn_sweep *sweep) {
 
 const char *cairn_sweep_logdir(cairn_arena *arena, const cairn_sweep *sweep, int job) {
     return cairn_logdir_join(arena, sweep->folder, sweep->jobs.at[job].subdir);
+}
+
+const char *cairn_sweep_label(cairn_arena *arena, const cairn_sweep *sweep, int job) {
+    return cairn_text_join(arena, sweep->jobs.at[job].swept.at, sweep->jobs.at[job].swept.count, " ");
+}
+
+const char *cairn_job_ranges(cairn_arena *arena, const int *numbers, int count) {
+    cairn_text text = {0};
+    for (int first = 0, last = 0; first < count; first = ++last) {
+        while (last + 1 < count && numbers[last + 1] == numbers[last] + 1)
+            last++;
+        cairn_text_add(arena, &text, cairn_arena_printf(arena, "%s%d", first ? "," : "", numbers[first]));
+        cairn_text_add(arena, &text, last > first ? cairn_arena_printf(arena, "-%d", numbers[last]) : "");
+    }
+    return cairn_text_take(&text);
 }
 
 cairn_config *cairn_sweep_config(cairn_arena *arena, const cairn_sweep *sweep, int job, cairn_error *error) {
@@ -159,7 +189,7 @@ bool cairn_sweep_lay_out(const cairn_sweep *sweep, int job, cairn_error *error) 
 }
 
 static const char *fault_of(cairn_arena *arena, const char *subdir) {
-    static const char *const own[] = {"sweep.json", "launch.yaml", "summary.csv", "slurm"};
+    static const char *const own[] = {"sweep.json", "launcher.yaml", "summary.csv", "slurm"};
     for (char *rest = cairn_arena_printf(arena, "%s", subdir), *first = rest; rest;) {
         const char *part = strsep(&rest, "/");
         if (!*part || !strcmp(part, ".") || !strcmp(part, ".."))

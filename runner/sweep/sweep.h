@@ -7,7 +7,7 @@
 
 typedef struct {
     const char *subdir;
-    const char *label;              /* the swept values: "optimizer.lr=0.0001 scheduler=cosine" */
+    cairn_names swept;              /* "optimizer.lr=0.0001", "scheduler=cosine" */
     const char *config, *overrides; /* YAML */
     int stop_after;                 /* trainer.stop_after, or 0; as with a run, it is not saved */
 } cairn_sweep_job;
@@ -27,12 +27,18 @@ bool cairn_sweep_freeze(cairn_sweep *sweep, const cairn_place *place, cairn_firs
 
 bool cairn_sweep_read(cairn_sweep *sweep, const char *folder, cairn_error *error);
 
-/* Sets `folder` to the newest sweep in the place that has the same jobs, if there is one. */
+/* If a sweep in the place has the same jobs, takes the folder, subdirs and threads of the newest such. */
 bool cairn_sweep_find_alike(cairn_sweep *sweep, const cairn_place *place, cairn_error *error);
 
 void cairn_sweep_close(cairn_sweep *sweep);
 
 const char *cairn_sweep_logdir(cairn_arena *arena, const cairn_sweep *sweep, int job);
+
+/* Its swept values on one line. */
+const char *cairn_sweep_label(cairn_arena *arena, const cairn_sweep *sweep, int job);
+
+/* Rising numbers as "0-3,7". */
+const char *cairn_job_ranges(cairn_arena *arena, const int *numbers, int count);
 
 /* The config that a job has now: its logdir's, or the frozen one if it has no logdir. */
 cairn_config *cairn_sweep_config(cairn_arena *arena, const cairn_sweep *sweep, int job, cairn_error *error);

@@ -14,6 +14,10 @@ void cairn_json_add_scores(cJSON *object, const cairn_scores *scores) {
         cairn_json_add_float(object, scores->at[i].name, scores->at[i].value);
 }
 
+cJSON *cairn_json_names(cairn_names names) {
+    return names.count ? cJSON_CreateStringArray(names.at, names.count) : cJSON_CreateArray();
+}
+
 const char *cairn_json_text(cairn_arena *arena, const cJSON *object) {
     char *printed = cJSON_Print(object);
     if (!printed)

@@ -1,6 +1,7 @@
 /* The JSON that runs and commands write, on cJSON. */
 #pragma once
 
+#include "core/files.h"
 #include "tasks/task.h"
 
 #include <cJSON.h>
@@ -11,6 +12,8 @@
 void cairn_json_add_float(cJSON *object, const char *name, double value);
 
 void cairn_json_add_scores(cJSON *object, const cairn_scores *scores);
+
+cJSON *cairn_json_names(cairn_names names);
 
 /* As a file holds it: indented, with a newline at its end. */
 const char *cairn_json_text(cairn_arena *arena, const cJSON *object);
