@@ -47,9 +47,16 @@ target_compile_definitions(cairn PUBLIC _GNU_SOURCE CAIRN_VERSION="${PROJECT_VER
 target_link_libraries(cairn PUBLIC PkgConfig::LIBS PNG::PNG JPEG::JPEG ${DNNL_LIBRARY} OpenMP::OpenMP_C
                                    Threads::Threads ${CMAKE_DL_LIBS} m)
 
-# Neither flag changes a result; without them the compiler leaves loops with sqrt or a comparison scalar.
-file(GLOB cpu_kernels CONFIGURE_DEPENDS kernels/cpu/*.c)
-set_source_files_properties(${cpu_kernels} PROPERTIES COMPILE_OPTIONS "-O3;-fno-math-errno;-fno-trapping-math")
+# The CPU's loops are compiled once for each instruction set. No flag changes a result; without the two -fno ones the
+# compiler leaves loops with sqrt or a comparison scalar.
+set(loop_flags -O3 -fno-math-errno -fno-trapping-math -Wno-psabi)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  set(avx2_flags -mavx2)
+  set(avx512_flags -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+endif()
+foreach(set avx512 avx2 plain)
+  set_source_files_properties(kernels/cpu/loops_${set}.c PROPERTIES COMPILE_OPTIONS "${loop_flags};${${set}_flags}")
+endforeach()
 
 # run.json records the commit that was built. Git appends to its log of HEAD whenever that changes.
 if(EXISTS ${PROJECT_SOURCE_DIR}/.git)

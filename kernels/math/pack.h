@@ -10,11 +10,24 @@
 #include <math.h>
 #include <stdbool.h>
 
-/* A GPU thread moves 16 bytes of a 16-bit format at once. On the CPU a pack is a cache line of float32. */
-#ifdef __CUDACC__
-enum { CAIRN_LANES = 8 };
+#if defined(__AVX512F__)
+#define CAIRN_REGISTER_FLOATS 16
+#elif defined(__AVX2__)
+#define CAIRN_REGISTER_FLOATS 8
 #else
-enum { CAIRN_LANES = 16 };
+#define CAIRN_REGISTER_FLOATS 4
+#endif
+
+/* A GPU thread moves a pack as vectors of 16 bytes, from a multiple of 16 bytes. On the CPU a pack is a vector
+ * register. There all but whole packs of float32 is rare, and is not inlined. */
+#ifdef __CUDACC__
+enum { CAIRN_LANES = 8, CAIRN_VECTOR_ALIGNMENT = 16 };
+typedef float cairn_lanes[CAIRN_LANES];
+#define CAIRN_RARE CAIRN_SHARED
+#else
+enum { CAIRN_LANES = CAIRN_REGISTER_FLOATS, CAIRN_VECTOR_ALIGNMENT = 1 };
+typedef float cairn_lanes __attribute__((vector_size(CAIRN_LANES * sizeof(float))));
+#define CAIRN_RARE static __attribute__((noinline, unused))
 #endif
 
 /* A GPU keeps a pack in registers only if every loop over it is unrolled. */
@@ -44,7 +57,7 @@ typedef struct {
 } cairn_values;
 
 typedef struct {
-    float at[CAIRN_LANES];
+    cairn_lanes at;
 } cairn_pack;
 
 CAIRN_SHARED int64_t cairn_min(int64_t a, int64_t b) {
@@ -105,48 +118,43 @@ CAIRN_SHARED float cairn_sum_lanes(cairn_pack pack) {
     return sum;
 }
 
-/* A whole pack moves as a vector. On a GPU it must lie at a multiple of 16 bytes. */
-#ifdef __CUDACC__
-#define CAIRN_VECTOR_ALIGNMENT 16
-#else
-#define CAIRN_VECTOR_ALIGNMENT 2
-#endif
-
-typedef struct __attribute__((may_alias, aligned(CAIRN_VECTOR_ALIGNMENT))) {
-    float at[CAIRN_LANES];
+/* A pack as it lies in a tensor. */
+typedef struct __attribute__((may_alias, packed, aligned(CAIRN_VECTOR_ALIGNMENT))) {
+    cairn_pack pack;
 } cairn_wide_vector;
 
-typedef struct __attribute__((may_alias, aligned(CAIRN_VECTOR_ALIGNMENT))) {
+typedef struct __attribute__((may_alias, packed, aligned(CAIRN_VECTOR_ALIGNMENT))) {
     uint16_t at[CAIRN_LANES];
 } cairn_narrow_vector;
 
-/* NULL if these values must move one by one. */
-CAIRN_SHARED void *cairn_vector_at(cairn_values values, int64_t at, int count) {
-    char *address = (char *)values.data + at * (values.dtype == CAIRN_F32 ? 4 : 2);
-    bool whole = count == CAIRN_LANES && values.dtype != CAIRN_U8 && (uintptr_t)address % CAIRN_VECTOR_ALIGNMENT == 0;
-    return whole ? address : NULL;
+CAIRN_SHARED bool cairn_is_vector(const void *address, int count) {
+    return count == CAIRN_LANES && (uintptr_t)address % CAIRN_VECTOR_ALIGNMENT == 0;
+}
+
+CAIRN_RARE void cairn_load_other(cairn_values from, int64_t at, int count, cairn_pack *pack) {
+    const uint16_t *address = (const uint16_t *)from.data + at;
+    if (from.dtype == CAIRN_F32 || from.dtype == CAIRN_U8 || !cairn_is_vector(address, count)) {
+        *pack = cairn_splat(0);
+        CAIRN_EACH_SINGLE_LANE(i)
+            if (i < count)
+                pack->at[i] = cairn_get(from, at + i);
+        return;
+    }
+    cairn_narrow_vector narrow = *(const cairn_narrow_vector *)address;
+    if (from.dtype == CAIRN_BF16)
+        CAIRN_EACH_LANE(i)
+            pack->at[i] = cairn_from_bf16(narrow.at[i]);
+    else
+        CAIRN_EACH_LANE(i)
+            pack->at[i] = cairn_from_f16(narrow.at[i]);
 }
 
 /* The lanes past `count` are zero. */
 CAIRN_SHARED cairn_pack cairn_load(cairn_values from, int64_t at, int count) {
+    if (__builtin_expect(from.dtype == CAIRN_F32 && cairn_is_vector((const float *)from.data + at, count), 1))
+        return ((const cairn_wide_vector *)((const float *)from.data + at))->pack;
     cairn_pack pack;
-    const void *vector = cairn_vector_at(from, at, count);
-    if (!vector) {
-        CAIRN_EACH_SINGLE_LANE(i)
-            pack.at[i] = i < count ? cairn_get(from, at + i) : 0;
-    } else if (from.dtype == CAIRN_F32) {
-        cairn_wide_vector wide = *(const cairn_wide_vector *)vector;
-        CAIRN_EACH_LANE(i)
-            pack.at[i] = wide.at[i];
-    } else {
-        cairn_narrow_vector narrow = *(const cairn_narrow_vector *)vector;
-        if (from.dtype == CAIRN_BF16)
-            CAIRN_EACH_LANE(i)
-                pack.at[i] = cairn_from_bf16(narrow.at[i]);
-        else
-            CAIRN_EACH_LANE(i)
-                pack.at[i] = cairn_from_f16(narrow.at[i]);
-    }
+    cairn_load_other(from, at, count, &pack);
     return pack;
 }
 
@@ -155,25 +163,29 @@ CAIRN_SHARED cairn_pack cairn_load_or(cairn_values from, int64_t at, int count, 
     return from.data ? cairn_load(from, at, count) : cairn_splat(absent);
 }
 
-CAIRN_SHARED void cairn_store(cairn_values to, int64_t at, int count, cairn_pack pack) {
-    void *vector = cairn_vector_at(to, at, count);
-    if (!vector) {
+CAIRN_RARE void cairn_store_other(cairn_values to, int64_t at, int count, const cairn_pack *pack) {
+    uint16_t *address = (uint16_t *)to.data + at;
+    if (to.dtype == CAIRN_F32 || !cairn_is_vector(address, count)) {
         CAIRN_EACH_SINGLE_LANE(i)
             if (i < count)
-                cairn_set(to, at + i, pack.at[i]);
-    } else if (to.dtype == CAIRN_F32) {
-        cairn_wide_vector wide;
+                cairn_set(to, at + i, pack->at[i]);
+        return;
+    }
+    cairn_narrow_vector narrow;
+    if (to.dtype == CAIRN_BF16)
         CAIRN_EACH_LANE(i)
-            wide.at[i] = pack.at[i];
-        *(cairn_wide_vector *)vector = wide;
+            narrow.at[i] = cairn_to_bf16(pack->at[i]);
+    else
+        CAIRN_EACH_LANE(i)
+            narrow.at[i] = cairn_to_f16(pack->at[i]);
+    *(cairn_narrow_vector *)address = narrow;
+}
+
+CAIRN_SHARED void cairn_store(cairn_values to, int64_t at, int count, cairn_pack pack) {
+    if (__builtin_expect(to.dtype == CAIRN_F32 && cairn_is_vector((float *)to.data + at, count), 1)) {
+        ((cairn_wide_vector *)((float *)to.data + at))->pack = pack;
     } else {
-        cairn_narrow_vector narrow;
-        if (to.dtype == CAIRN_BF16)
-            CAIRN_EACH_LANE(i)
-                narrow.at[i] = cairn_to_bf16(pack.at[i]);
-        else
-            CAIRN_EACH_LANE(i)
-                narrow.at[i] = cairn_to_f16(pack.at[i]);
-        *(cairn_narrow_vector *)vector = narrow;
+        cairn_pack copy = pack; /* whose address is taken, so that the pack's own need not be */
+        cairn_store_other(to, at, count, &copy);
     }
 }
