@@ -7,9 +7,19 @@
 #include <string.h>
 
 static const cairn_command *const commands[] = {
-    &cairn_command_train,  &cairn_command_resume, &cairn_command_eval,     &cairn_command_predict,
-    &cairn_command_config, &cairn_command_list,   &cairn_command_schedule, &cairn_command_plan,
-    &cairn_command_bench,  &cairn_command_ls,     &cairn_command_doctor,   NULL,
+    &cairn_command_train,
+    &cairn_command_resume,
+    &cairn_command_eval,
+    &cairn_command_predict,
+    &cairn_command_config,
+    &cairn_command_list,
+    &cairn_command_schedule,
+    &cairn_command_plan,
+    &cairn_command_bench,
+    &cairn_command_ls,
+    &cairn_command_doctor,
+    &cairn_command_completion,
+    NULL,
 };
 
 static void print_help(FILE *stream) {
@@ -19,7 +29,7 @@ static void print_help(FILE *stream) {
           "commands:\n",
           stream);
     for (const cairn_command *const *command = commands; *command; command++)
-        fprintf(stream, "  %-9s %s\n", (*command)->name, (*command)->summary);
+        fprintf(stream, "  %-11s %s\n", (*command)->name, (*command)->summary);
     fputs("\n`run COMMAND --help` describes one; `run --version` prints the version.\n", stream);
 }
 
@@ -70,7 +80,7 @@ int main(int argc, char *argv[]) {
     signal(SIGXFSZ, SIG_IGN); /* so that a limit on file size fails the write, with a message, as a full disk does */
     cairn_arena arena = {0};
     cairn_error error = {0};
-    cairn_call call = {.arena = &arena};
+    cairn_call call = {.arena = &arena, .commands = commands};
     bool ok = dispatch(&call, argc - 1, argv + 1, &error) && flush_results(&error);
     cairn_arena_free(&arena);
     if (!ok) {

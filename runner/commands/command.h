@@ -29,14 +29,15 @@ typedef struct {
 
 /* One run of a command. */
 typedef struct {
-    cairn_arena *arena; /* lives until the process ends */
-    cairn_names words;  /* all that is not a flag, in order */
+    cairn_arena *arena;                          /* lives until the process ends */
+    const struct cairn_command *const *commands; /* all that there are; ends with NULL */
+    cairn_names words;                           /* all that is not a flag, in order */
     CAIRN_LIST(cairn_given_flag) flags;
     cairn_names warned; /* the warnings that were printed */
     int signal;         /* a command that stopped cleanly on a signal sets it; the process exits with 128 + it */
 } cairn_call;
 
-typedef struct {
+typedef struct cairn_command {
     const char *name;
     const char *usage;       /* the arguments after the name: "[RUN] [OVERRIDE...]" */
     const char *summary;     /* one line, for the list of commands */
@@ -61,5 +62,5 @@ void cairn_command_print_help(const cairn_command *command);
 
 /* Each is defined in the file of its name, and listed in main.c. */
 extern const cairn_command cairn_command_train, cairn_command_resume, cairn_command_eval, cairn_command_predict,
-    cairn_command_config, cairn_command_list, cairn_command_schedule, cairn_command_plan, cairn_command_bench,
-    cairn_command_ls, cairn_command_doctor;
+    cairn_command_config, cairn_command_list, cairn_command_completion, cairn_command_schedule, cairn_command_plan,
+    cairn_command_bench, cairn_command_ls, cairn_command_doctor;

@@ -1,3 +1,5 @@
+#include "runner/commands/list.h"
+
 #include "core/suggest.h"
 #include "datasets/dataset.h"
 #include "datasets/loader.h"
@@ -12,22 +14,21 @@
 #include <stdio.h>
 #include <strings.h>
 
-/* A group has either components to choose from, or one table of options. */
-typedef struct {
-    const cairn_registry *registry;
-    const cairn_component *table;
-} listed_group;
-
-static const listed_group groups[] = {
-    {.registry = &cairn_models},     {.registry = &cairn_datasets}, {.registry = &cairn_optimizers},
-    {.registry = &cairn_schedulers}, {.table = &cairn_trainer},     {.table = &cairn_dataloader},
+const cairn_listed_group cairn_listed_groups[] = {
+    {.registry = &cairn_models},
+    {.registry = &cairn_datasets},
+    {.registry = &cairn_optimizers},
+    {.registry = &cairn_schedulers},
+    {.table = &cairn_trainer},
+    {.table = &cairn_dataloader},
+    {0},
 };
 
-static const char *group_name(const listed_group *group) {
-    return group->registry ? group->registry->group : group->table->name;
+const char *cairn_listed_name(const cairn_listed_group *group) {
+    return group->registry ? group->registry->group : group->table ? group->table->name : NULL;
 }
 
-static void print_members(const listed_group *group) {
+static void print_members(const cairn_listed_group *group) {
     if (!group->registry) {
         printf("%-20s %s\n", group->table->name, group->table->summary);
         return;
@@ -48,12 +49,12 @@ static void print_options(cairn_arena *arena, const char *group, const cairn_com
     }
 }
 
-static const listed_group *find_group(const char *name, cairn_error *error) {
+static const cairn_listed_group *find_group(const char *name, cairn_error *error) {
     cairn_suggestion suggestion = {.word = name};
-    for (int i = 0; i < CAIRN_COUNT(groups); i++) {
-        if (!strcasecmp(group_name(&groups[i]), name))
-            return &groups[i];
-        cairn_suggest(&suggestion, group_name(&groups[i]));
+    for (const cairn_listed_group *group = cairn_listed_groups; cairn_listed_name(group); group++) {
+        if (!strcasecmp(cairn_listed_name(group), name))
+            return group;
+        cairn_suggest(&suggestion, cairn_listed_name(group));
     }
     cairn_error_set(error, CAIRN_REFUSED, "%s is not a group of components", name);
     if (suggestion.best)
@@ -66,16 +67,16 @@ static const listed_group *find_group(const char *name, cairn_error *error) {
 static bool list(cairn_call *call, cairn_error *error) {
     cairn_names words = call->words;
     if (!words.count) {
-        for (int i = 0; i < CAIRN_COUNT(groups); i++)
-            print_members(&groups[i]);
+        for (const cairn_listed_group *group = cairn_listed_groups; cairn_listed_name(group); group++)
+            print_members(group);
         return cairn_call_print_groups(call, error);
     }
-    const listed_group *group = find_group(words.at[0], error);
+    const cairn_listed_group *group = find_group(words.at[0], error);
     if (!group)
         return false;
     int most = group->registry ? 2 : 1;
     if (words.count > most)
-        return cairn_refuse(error, "`run list %s%s` takes no further argument, but got %s", group_name(group),
+        return cairn_refuse(error, "`run list %s%s` takes no further argument, but got %s", cairn_listed_name(group),
                             group->registry ? " NAME" : "", words.at[most]);
     if (words.count < most) {
         print_members(group);
@@ -84,7 +85,7 @@ static bool list(cairn_call *call, cairn_error *error) {
     const cairn_component *component =
         group->registry ? cairn_bind_member(call->arena, group->registry, words.at[1], error) : group->table;
     if (component)
-        print_options(call->arena, group_name(group), component);
+        print_options(call->arena, cairn_listed_name(group), component);
     return component;
 }
 

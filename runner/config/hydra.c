@@ -11,7 +11,7 @@
 
 static const cairn_origin runtime = {"the hydra node", 0};
 
-static const char *const heeded[] = {
+const char *const cairn_hydra_settings[] = {
     "hydra.searchpath",
     "hydra.mode",
     "hydra.run.dir",
@@ -30,6 +30,7 @@ static const char *const heeded[] = {
     "hydra.sweeper.n_trials",
     "hydra.sweeper.seed",
     "hydra.sweeper.sampler.seed",
+    NULL,
 };
 
 bool cairn_override_is_setting(const cairn_override *override) {
@@ -43,12 +44,12 @@ static void warn_of_setting(cairn_arena *arena, cairn_composition *composition, 
     cairn_suggestion suggestion = {.word = setting->place.key};
     size_t parent = strlen(key) - strlen(setting->place.key);
     bool holds_heeded = false;
-    for (int i = 0; i < CAIRN_COUNT(heeded); i++) {
-        if (!strcmp(heeded[i], key))
+    for (const char *const *heeded = cairn_hydra_settings; *heeded; heeded++) {
+        if (!strcmp(*heeded, key))
             return;
-        holds_heeded = holds_heeded || cairn_path_within(heeded[i], key, '.');
-        if (!strncmp(heeded[i], key, parent))
-            cairn_suggest(&suggestion, heeded[i] + parent);
+        holds_heeded = holds_heeded || cairn_path_within(*heeded, key, '.');
+        if (!strncmp(*heeded, key, parent))
+            cairn_suggest(&suggestion, *heeded + parent);
     }
     if (holds_heeded && setting->kind == CAIRN_CONFIG_MAP)
         for (int i = 0; i < setting->items.count; i++)

@@ -3,6 +3,9 @@
 
 #include "runner/config/compose.h"
 
+/* The full keys of the settings that Cairn acts on. Ends with NULL. */
+extern const char *const cairn_hydra_settings[];
+
 /* Whether an override is for Hydra itself: hydra.run.dir=x, hydra/launcher=x. */
 bool cairn_override_is_setting(const cairn_override *override);
 

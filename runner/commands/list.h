@@ -1,0 +1,16 @@
+/* The sections of a config that have option tables. */
+#pragma once
+
+#include "core/options.h"
+
+/* A group has either components to choose from, or one table of options. */
+typedef struct {
+    const cairn_registry *registry;
+    const cairn_component *table;
+} cairn_listed_group;
+
+/* Ends with {0}. */
+extern const cairn_listed_group cairn_listed_groups[];
+
+/* NULL for the end of the list. */
+const char *cairn_listed_name(const cairn_listed_group *group);
