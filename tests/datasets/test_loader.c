@@ -1,6 +1,7 @@
 #include "datasets/loader.h"
 #include "tests/support/test.h"
 
+#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 
@@ -66,6 +67,28 @@ TEST(batches_depend_on_seed_and_step_but_not_on_workers_or_the_start) {
     assert_memory_equal(train(test, data, config, 1, 0, 20), inline_run, 60 * sizeof(drawn));
     assert_memory_equal(train(test, data, config, 1, 7, 13), inline_run + 21, 39 * sizeof(drawn));
     assert_memory_not_equal(train(test, data, config, 2, 0, 20), inline_run, 60 * sizeof(drawn));
+}
+
+TEST(a_peek_shows_the_next_batch_and_spares_the_current_one) {
+    probe *data = new_probe(test, 100);
+    data->damaged = 7;
+    cairn_loader_config config = {.batch_size = 2, .workers = 2};
+    cairn_loader *loader = cairn_loader_train(&data->source, &config, 1, 0, &test->error);
+    const cairn_batch *batch = cairn_loader_next(loader, &test->error);
+    for (int step = 0; step < 2; step++) {
+        const cairn_batch *next;
+        while (!(next = cairn_loader_peek(loader)))
+            sched_yield();
+        expect(cairn_loader_peek(loader) == next);
+        expect_near(*(const float *)batch->fields.at[0].data, 2 * step, 0);
+        expect_near(*(const float *)next->fields.at[0].data, 2 * step + 2, 0);
+        expect((batch = cairn_loader_next(loader, &test->error)) == next);
+    }
+    while (data->reads < 12) /* all that fits in the ring, so the damaged sample has had its turn */
+        expect(!cairn_loader_peek(loader));
+    assert_string_equal(batch->names[0], "s4");
+    expect_error(test, cairn_loader_next(loader, &test->error), "7.png is damaged");
+    cairn_loader_free(loader);
 }
 
 TEST(each_epoch_is_a_new_order_of_the_whole_set_with_new_draws) {
@@ -152,6 +175,7 @@ TEST(an_error_surfaces_at_its_own_batch) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(batches_depend_on_seed_and_step_but_not_on_workers_or_the_start),
+        TEST_CASE(a_peek_shows_the_next_batch_and_spares_the_current_one),
         TEST_CASE(each_epoch_is_a_new_order_of_the_whole_set_with_new_draws),
         TEST_CASE(batches_are_full_even_from_a_smaller_set),
         TEST_CASE(short_epochs_go_on_through_the_set),

@@ -41,6 +41,26 @@ TEST(resampling_gradients_match_differences) {
     check_on_every_shape(test, resample, 4);
 }
 
+/* The gradient finds its taps by other formulas than the forward map. For a transpose, dy . f(x) = x . f'(dy). */
+TEST(the_gradient_of_resampling_is_its_transpose_at_every_size) {
+    for (int size = 1; size <= 7; size++)
+        for (int k = 0; k < 3 * 12; k++) {
+            test_rig *rig = rig_start(test);
+            nn_tensor *x = rig_weight(rig, 1, 2, size, 1);
+            int n = k / 3;
+            nn_window window = {1 + n % 3, 1 + n / 3, size < 3 || n % 2};
+            nn_tensor *y = (nn_tensor *[]){nn_avg_pool(x, same, window), nn_resize_bilinear(x, 2, n + 1),
+                                           nn_pad_edge(x, (nn_margins){.left = n % 3, .right = n / 3})}[k % 3];
+            nn_tensor *dy = rig_noise(rig, y->shape, 1);
+            const float *gradient = rig_gradients(rig, y, dy, true);
+            double product = 0;
+            for (int i = 0; i < 2 * size; i++)
+                product += (double)gradient[i] * rig->params.values[i];
+            expect_near(*rig_run(rig, nn_dot(y, dy), true), product, 1e-5);
+            rig_end(rig);
+        }
+}
+
 TEST(standardising_works_by_sample_and_group) {
     test_rig *rig = rig_start(test);
     nn_tensor *x = rig_input(rig, CAIRN_SHAPE(2, 1, 2, 2), (float[]){1, 7, 3, 5, 10004, 0, 10000, 0});
@@ -105,6 +125,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(resampling_gives_known_values),
         TEST_CASE(resampling_gradients_match_differences),
+        TEST_CASE(the_gradient_of_resampling_is_its_transpose_at_every_size),
         TEST_CASE(standardising_works_by_sample_and_group),
         TEST_CASE(standardising_gradients_match_differences),
         TEST_CASE(standardising_absorbs_relu),

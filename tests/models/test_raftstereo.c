@@ -1,6 +1,7 @@
 #include "tests/support/device.h"
 
 #include "core/random.h"
+#include "models/mode.h"
 #include "models/network.h"
 #include "models/raftstereo/raftstereo.h"
 
@@ -149,24 +150,83 @@ TEST(every_option_gives_a_true_gradient) {
     }
 }
 
-static double distance(const float *a, const float *b, int64_t count) {
-    double differences = 0, squares = 0;
-    for (int64_t i = 0; i < count; i++) {
-        differences += ((double)a[i] - b[i]) * ((double)a[i] - b[i]);
-        squares += (double)b[i] * b[i];
-    }
-    return sqrt(differences / squares);
-}
-
 TEST(alt_correlation_gives_the_same_loss_and_gradients) {
     raftstereo_config reg = small(), alt = small();
     alt.corr_implementation = RAFTSTEREO_NO_VOLUME;
     cairn_network *a = create(test, &reg, true), *b = create(test, &alt, true);
     cairn_fields batch = random_batch(test, 2, 8, 36);
     expect_near(run(test, a, CAIRN_TRAIN, &batch).loss_sum / run(test, b, CAIRN_TRAIN, &batch).loss_sum, 1, 1e-6);
-    expect_near(distance(gradients_of(test, a), gradients_of(test, b), cairn_network_params(a)->size), 0, 1e-4);
+    expect_near(test_distance(gradients_of(test, a), gradients_of(test, b), cairn_network_params(a)->size), 0, 1e-4);
     cairn_network_free(a);
     cairn_network_free(b);
+}
+
+static bool is_any_of(const char *name, const char *const *names) {
+    while (*names && strcmp(name, *names))
+        names++;
+    return *names != NULL;
+}
+
+TEST(mixed_precision_keeps_correlation_disparity_and_loss_in_float32) {
+    static const char *const narrow[] = {"conv", "conv_weight_grad", "standardise", "lerp", NULL};
+    static const char *const wide[] = {"matmul", "lookup", "lookup_grad", "moments", "convex_upsample", "abs", NULL};
+    raftstereo_config config = small();
+    cairn_params params = {.backend = test_backend()};
+    cairn_graph *graph = cairn_graph_create(&params);
+    graph->precision = CAIRN_BF16;
+    cairn_fields batch = random_batch(test, 1, 8, 32);
+    cairn_planned_mode *planned = cairn_mode_record(graph, model(), &config, CAIRN_TRAIN, &batch);
+    expect_ok(test, cairn_mode_plan(planned, model()->task, &test->error));
+    int seen[2] = {0};
+    for (int i = 0; i < planned->plan->program.order.count; i++) {
+        const nn_tensor *node = planned->plan->program.order.at[i];
+        bool is_wide = node->dtype == CAIRN_F32;
+        expect_that(!is_any_of(node->op->name, is_wide ? narrow : wide), "%s is %s", node->op->name,
+                    cairn_dtype_name(node->dtype));
+        seen[is_wide] += is_any_of(node->op->name, is_wide ? wide : narrow);
+    }
+    expect(seen[0] && seen[1]);
+    cairn_mode_free(planned);
+    cairn_params_free(&params);
+}
+
+TEST(training_gives_the_error_of_the_last_iteration) {
+    raftstereo_config config = small();
+    cairn_network *network = create(test, &config, true);
+    cairn_fields batch = random_batch(test, 1, 32, 32); /* which neither mode pads */
+    cairn_result trained = run(test, network, CAIRN_TRAIN, &batch),
+                 evaluated = run(test, network, CAIRN_EVALUATE, &batch);
+    cairn_tally *tally = model()->task->tally_start(CAIRN_OVER_IMAGES, &test->arena);
+    model()->task->tally_add(tally, &batch, &evaluated.outputs);
+    assert_string_equal(trained.scores.at[0].name, "epe");
+    expect_near(trained.scores.at[0].value / model()->task->tally_scores(tally).at[0].value, 1, 1e-5);
+    memset(batch.at[3].data, 0, cairn_array_bytes(&batch.at[3]));
+    assert_int_equal(run(test, network, CAIRN_TRAIN, &batch).scores.count, 0);
+    cairn_network_free(network);
+}
+
+/* Whatever was sent ahead, a run reads the batch that it is given. */
+TEST(a_prefetch_changes_no_result) {
+    raftstereo_config config = small();
+    config.valid_iters = 1;
+    config.shared_backbone = true;
+    config.n_downsample = 3;
+    cairn_network *network = create(test, &config, true);
+    cairn_fields batches[] = {random_batch(test, 1, 5, 8), random_batch(test, 1, 5, 8), random_batch(test, 2, 9, 8)};
+    *(float *)batches[1].at[2].data += 100;
+    double losses[CAIRN_COUNT(batches)];
+    for (int i = 0; i < CAIRN_COUNT(batches); i++)
+        losses[i] = run(test, network, CAIRN_EVALUATE, &batches[i]).loss_sum;
+    static const int plays[][2] = {{0, 1}, {1, 0}, {0, 1}, {2, 0},
+                                   {1, 2}, {2, 2}, {0, 0}, {0, 1}}; /* run, then sent ahead */
+    for (int i = 0; i < CAIRN_COUNT(plays); i++) {
+        cairn_result result;
+        expect_ok(test, cairn_network_start(network, CAIRN_EVALUATE, &batches[plays[i][0]], 1, NULL, &test->error) &&
+                            cairn_network_prefetch(network, &batches[plays[i][1]], &test->error) &&
+                            cairn_network_finish(network, &result, &test->error));
+        expect_near(result.loss_sum, losses[plays[i][0]], 0);
+    }
+    cairn_network_free(network);
 }
 
 TEST(the_loss_is_the_error_over_valid_pixels_below_700) {
@@ -261,6 +321,9 @@ int main(void) {
         TEST_CASE(unused_and_frozen_weights_are_kept_but_not_trained),
         TEST_CASE(every_option_gives_a_true_gradient),
         TEST_CASE(alt_correlation_gives_the_same_loss_and_gradients),
+        TEST_CASE(mixed_precision_keeps_correlation_disparity_and_loss_in_float32),
+        TEST_CASE(training_gives_the_error_of_the_last_iteration),
+        TEST_CASE(a_prefetch_changes_no_result),
         TEST_CASE(the_loss_is_the_error_over_valid_pixels_below_700),
         TEST_CASE(prediction_keeps_any_size_and_outlives_the_plan_cache),
         TEST_CASE(each_mode_has_its_own_plan_for_a_shape),

@@ -105,12 +105,16 @@ static void expect_close(const char *what, const float *got, const float *want, 
                     "%s: element %lld is %.9g, not %.9g", what, (long long)i, got[i], want[i]);
 }
 
+const float *rig_run(test_rig *rig, nn_tensor *y, bool optimised) {
+    runner r = start_runner(rig, y, NULL, optimised);
+    const float *values = run(rig, &r);
+    end_runner(&r);
+    return values;
+}
+
 const float *rig_values(test_rig *rig, nn_tensor *y) {
-    runner plain = start_runner(rig, y, NULL, false), optimised = start_runner(rig, y, NULL, true);
-    const float *values = run(rig, &plain);
-    expect_close("optimised against plain", run(rig, &optimised), values, nn_count(y), 2e-5);
-    end_runner(&plain);
-    end_runner(&optimised);
+    const float *values = rig_run(rig, y, false);
+    expect_close("optimised against plain", rig_run(rig, y, true), values, nn_count(y), 2e-5);
     return values;
 }
 

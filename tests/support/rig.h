@@ -30,8 +30,10 @@ nn_tensor *rig_noise(test_rig *rig, cairn_shape shape, double bound);
 cairn_program rig_program(test_rig *rig, nn_tensor *y, nn_tensor *dy);
 int count_ops(const cairn_program *program, const char *name);
 
-/* Computes y twice over a workspace full of NaN: plainly with separate buffers, and fused with memory reused. The two
- * must agree. */
+/* Computes y over a workspace full of NaN: plainly with separate buffers, or fused with memory reused. */
+const float *rig_run(test_rig *rig, nn_tensor *y, bool optimised);
+
+/* Does both, which must agree. */
 const float *rig_values(test_rig *rig, nn_tensor *y);
 
 #define expect_values(rig, y, ...)                                                                                     \

@@ -78,3 +78,12 @@ void test_expect_near(double got, double want, double tolerance, const char *fil
     if (!(fabs(got - want) <= tolerance))
         test_fail_at(file, line, "got %.9g, expected %.9g within %.2g", got, want, tolerance);
 }
+
+double test_distance(const float *a, const float *b, int64_t count) {
+    double differences = 0, squares = 0;
+    for (int64_t i = 0; i < count; i++) {
+        differences += ((double)a[i] - b[i]) * ((double)a[i] - b[i]);
+        squares += (double)b[i] * b[i];
+    }
+    return sqrt(differences / squares);
+}
