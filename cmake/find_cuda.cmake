@@ -19,7 +19,7 @@ int main() {}
   execute_process(COMMAND ${command} ${flags} try.cu -o try WORKING_DIRECTORY ${folder}
                   RESULT_VARIABLE status OUTPUT_VARIABLE output ERROR_VARIABLE output)
   if(NOT status EQUAL 0)
-    string(REGEX MATCH "(error|fatal|cannot find)[^\n]*" cause "${output}")
+    string(REGEX MATCH "(error|fatal|cannot find|status)[^\n]*" cause "${output}\nstatus: ${status}")
     set(cuda_problem "${nvcc} does not work (${cause}); CUDACXX names another, and CUDAHOSTCXX its host compiler"
         PARENT_SCOPE)
   endif()
@@ -31,8 +31,8 @@ function(cairn_find_nvcc)
   elseif(DEFINED ENV{CUDACXX})
     set(nvcc $ENV{CUDACXX})
   else()
-    find_program(nvcc nvcc NO_CACHE PATH_SUFFIXES bin
-                 HINTS ${CUDAToolkit_ROOT} ENV CUDAToolkit_ROOT ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda /opt/cuda)
+    find_program(nvcc nvcc NO_CACHE PATH_SUFFIXES bin PATHS /usr/local/cuda /opt/cuda
+                 HINTS ${CUDAToolkit_ROOT} ENV CUDAToolkit_ROOT ENV CUDA_HOME ENV CUDA_PATH)
   endif()
   if(NOT nvcc)
     set(cuda_problem "nvcc was not found; install the CUDA Toolkit, or name its folder in CUDA_HOME")

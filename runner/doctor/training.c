@@ -66,9 +66,9 @@ static bool agree(const char *what, int step, double got, double wanted, double 
 /* Here differences do spread through the layers, and flip ReLUs on their way. The gradient feels that most. */
 static bool follows(const trial *tried, const trial *cpu, cairn_precision precision, cairn_error *error) {
     static const double of_loss[] = {[CAIRN_PRECISION_FP32] = 1e-3,
-                                     [CAIRN_PRECISION_TF32] = 1e-2,
-                                     [CAIRN_PRECISION_BF16] = 5e-2,
-                                     [CAIRN_PRECISION_FP16] = 1e-2};
+                                     [CAIRN_PRECISION_TF32] = 5e-3,
+                                     [CAIRN_PRECISION_BF16] = 1e-2,
+                                     [CAIRN_PRECISION_FP16] = 5e-3};
     for (int step = 0; step < STEPS; step++) {
         const cairn_train_metrics *got = &tried->steps[step], *wanted = &cpu->steps[step];
         if (!agree("loss", step, got->loss, wanted->loss, of_loss[precision], error) ||

@@ -22,6 +22,7 @@ chmod +x nvcc
 CAIRN_CUDA=off expect 0 'building for the CPU only: CAIRN_CUDA is OFF'
 expect 1 "must be AUTO, ON or OFF, not 'maybe'" -DCAIRN_CUDA=maybe
 CUDACXX=$PWD/nvcc expect 0 'CPU only: .*nvcc does not work .*unsupported GNU version.*CUDAHOSTCXX' -DCAIRN_CUDA=AUTO
+CUDACXX=$PWD/absent expect 0 'CPU only: .*absent does not work .status: No such file'
 CUDACXX=$PWD/nvcc expect 1 'CAIRN_CUDA is ON, but .*unsupported GNU version' -DCAIRN_CUDA=ON
 
 expect 0 'building for' -DCAIRN_CUDA=AUTO
