@@ -6,19 +6,33 @@ target_link_libraries(test_support PUBLIC cairn PkgConfig::CMOCKA)
 target_compile_definitions(test_support PUBLIC CAIRN_TEST_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                CAIRN_TEST_RUN="$<TARGET_FILE:run>")
 
+# On a machine with a GPU, the tests still run on the CPU.
+function(add_cpu_test name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT CUDA_VISIBLE_DEVICES=)
+endfunction()
+
 # tests/AREA/test_NAME.c becomes the program and test AREA_NAME.
 file(GLOB programs CONFIGURE_DEPENDS */test_*.c)
+if(NOT CAIRN_HAS_CUDA)
+  list(FILTER programs EXCLUDE REGEX "/gpu/[^/]+$")
+endif()
 foreach(source ${programs})
   string(REGEX REPLACE ".*/([^/]+)/test_([^/]+)\\.c$" "\\1_\\2" name ${source})
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE test_support)
   add_dependencies(${name} run)
-  add_test(NAME ${name} COMMAND ${name})
+  add_cpu_test(${name} ${name})
+  list(APPEND program_names ${name})
 endforeach()
 
 # So does tests/AREA/test_NAME.sh, for what is itself a script.
 file(GLOB scripts CONFIGURE_DEPENDS */test_*.sh)
 foreach(script ${scripts})
   string(REGEX REPLACE ".*/([^/]+)/test_([^/]+)\\.sh$" "\\1_\\2" name ${script})
-  add_test(NAME ${name} COMMAND bash ${script})
+  add_cpu_test(${name} bash ${script})
 endforeach()
+
+if(CAIRN_HAS_CUDA)
+  add_subdirectory(gpu)
+endif()

@@ -1,0 +1,25 @@
+/* `run doctor` on the simulated GPU. */
+#include "tests/gpu/simulated.h"
+
+TEST(a_sound_gpu_passes) {
+    simulate();
+    expect_contains(cli_ok(test, "doctor").out, "checking Simulated GPU");
+}
+
+TEST(each_broken_op_is_named_and_no_other) {
+    simulate_with("CAIRN_SIM_BREAK", "cudnnConvolutionBackwardFilter,cublasGemmStridedBatchedEx,convex_upsample");
+    cli_result result = cli_run(test, "doctor");
+    assert_int_equal(result.status, 1);
+    expect_contains(result.out, "or the fault is in conv_weight_grad"); /* its packed result cannot be read */
+    expect_contains(result.out, "\n  matmul: ");
+    expect_contains(result.out, "\n  convex_upsample: ");
+    expect(!strstr(result.out, "\n  conv: ") && !strstr(result.out, "\n  conv_input_grad: "));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST_CASE(a_sound_gpu_passes),
+        TEST_CASE(each_broken_op_is_named_and_no_other),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
