@@ -52,7 +52,7 @@ static bool take_settings(multirun *run, cairn_error *error) {
         run->launcher.slurm ? cairn_slurm_threads(&run->launcher) : cairn_share_threads(at_a_time(run));
     run->checker = (cairn_checker){
         .arena = arena, .elsewhere = run->launcher.slurm, .threads = run->launcher.slurm ? 0 : run->sweep.threads};
-    return cairn_composition_folder(arena, &first, "sweep.dir", &run->place.wanted, error);
+    return cairn_place_compose(arena, &first, "sweep.dir", &run->place, error);
 }
 
 static cairn_sweep_job name_job(multirun *run, int number) {

@@ -39,3 +39,12 @@ const char *cairn_text_join(cairn_arena *arena, const char *const *names, int co
     }
     return cairn_text_take(&text);
 }
+
+const char *cairn_text_escape(cairn_arena *arena, const char *text, const char *special, const char *mark) {
+    cairn_text result = {0};
+    for (; *text; text++) {
+        cairn_text_add(arena, &result, strchr(special, *text) ? mark : "");
+        cairn_text_add_bytes(arena, &result, text, 1);
+    }
+    return cairn_text_take(&result);
+}

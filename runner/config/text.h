@@ -18,3 +18,6 @@ const char *cairn_text_take(cairn_text *text);
 
 /* The names, with a separator between them. */
 const char *cairn_text_join(cairn_arena *arena, const char *const *names, int count, const char *separator);
+
+/* `text`, with `mark` before each of the `special` characters. */
+const char *cairn_text_escape(cairn_arena *arena, const char *text, const char *special, const char *mark);

@@ -1,6 +1,7 @@
 #include "runner/sweep/launcher.h"
 
 #include "runner/config/print.h"
+#include "runner/config/resolve.h"
 #include "runner/config/yaml.h"
 #include "runner/sweep/pool.h"
 #include "runner/sweep/share.h"
@@ -59,13 +60,10 @@ bool cairn_launcher_compose(cairn_arena *arena, const cairn_composition *composi
 
 bool cairn_launcher_read(cairn_arena *arena, const char *folder, cairn_launcher *launcher, cairn_error *error) {
     const char *path = cairn_logdir_join(arena, folder, "launcher.yaml");
-    cairn_composition saved = {.root =
-                                   cairn_is_file(path) ? cairn_config_load(arena, path, error) : or_empty(arena, NULL)};
-    *launcher = (cairn_launcher){0};
-    if (!saved.root || !cairn_composition_resolve(arena, &saved, error))
-        return false;
-    launcher->settings = saved.root;
-    return settle(launcher, error);
+    const cairn_config *saved = cairn_is_file(path) ? cairn_config_load(arena, path, error) : or_empty(arena, NULL);
+    *launcher = (cairn_launcher){
+        .settings = saved ? cairn_resolve(&(cairn_resolver){.arena = arena, .error = error}, saved) : NULL};
+    return launcher->settings && settle(launcher, error);
 }
 
 static bool apply(cairn_arena *arena, cairn_launcher *launcher, const char *argument, size_t prefix,

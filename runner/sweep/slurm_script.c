@@ -164,21 +164,11 @@ static void add_line(script *out, const char *line) {
     cairn_text_add(out->arena, &out->text, "\n");
 }
 
-/* `text`, with `mark` before each of the `special` characters. */
-static const char *escaped(cairn_arena *arena, const char *text, const char *special, const char *mark) {
-    cairn_text result = {0};
-    for (; *text; text++) {
-        cairn_text_add(arena, &result, strchr(special, *text) ? mark : "");
-        cairn_text_add_bytes(arena, &result, text, 1);
-    }
-    return cairn_text_take(&result);
-}
-
 /* sbatch reads these lines itself, with quoting of its own. To the shell they are comments. */
 static void add_option(script *out, const char *name, const char *value) {
     const char *quote = strpbrk(value, " \t\"'\\#") || !*value ? "\"" : "";
     add_line(out, cairn_arena_printf(out->arena, "#SBATCH --%s=%s%s%s", name, quote,
-                                     escaped(out->arena, value, "\"\\", "\\"), quote));
+                                     cairn_text_escape(out->arena, value, "\"\\", "\\"), quote));
 }
 
 static const char *value_text(cairn_arena *arena, const cairn_config *value) {
@@ -249,7 +239,8 @@ static void add_header(script *out, const char *folder, const cairn_queue *queue
     if (!setting(launcher, "name"))
         add_option(out, "job-name", strrchr(folder, '/') + 1);
     add_option(out, "array", array_text(arena, queue, launcher->parallel));
-    add_option(out, "output", cairn_arena_printf(arena, "%s/slurm/%%a.out", escaped(arena, folder, "%", "%")));
+    add_option(out, "output",
+               cairn_arena_printf(arena, "%s/slurm/%%a.out", cairn_text_escape(arena, folder, "%", "%")));
     add_option(out, "open-mode", "append");
     add_option(out, "signal", cairn_arena_printf(arena, "B:USR1@%d", (int)delay));
     add_line(out, "#SBATCH --requeue");
@@ -259,9 +250,11 @@ static void add_header(script *out, const char *folder, const cairn_queue *queue
 
 static const char before_setup[] =
     "\n# Slurm sends USR1 ahead of the time limit. A task that is pre-empted, Slurm requeues itself.\n"
-    "trap 'requeue=1; kill -USR1 $job' USR1\n"
-    "trap 'kill -TERM $job' TERM\n"
-    "job= requeue=\n";
+    "job= requeue=\n"
+    "trap 'requeue=1; kill -USR1 $job' USR1\n";
+
+static const char before_command[] = "set +e\n"
+                                     "trap 'kill -TERM $job' TERM";
 
 static const char after_command[] = "job=$!\n"
                                     "while kill -0 $job 2>/dev/null; do wait $job; done # a trap cuts a wait short\n"
@@ -289,7 +282,7 @@ static void add_body(script *out, const char *command, const cairn_queue *queue,
     cairn_names overrides = queue->jobs.at[0].overrides;
     for (int i = 0; i < overrides.count; i++)
         command = cairn_arena_printf(out->arena, "%s %s", command, cairn_shell_path(out->arena, overrides.at[i]));
-    add_line(out, cairn_arena_printf(out->arena, "set +e\n%s &", command));
+    add_line(out, cairn_arena_printf(out->arena, "%s\n%s &", before_command, command));
     add_line(out, after_command);
 }
 

@@ -10,7 +10,10 @@
 #include <string.h>
 
 static bool has_repeats(const cairn_table *table) {
-    return table->seeds_differ && table->groups.count < table->rows.count;
+    bool has_mean = false;
+    for (int i = 0; i < table->groups.count; i++)
+        has_mean = has_mean || table->groups.at[i].count;
+    return has_mean && table->seeds_differ && table->groups.count < table->rows.count;
 }
 
 /* The columns that tell one group of seeds from another. */
@@ -132,8 +135,7 @@ static void csv_text(csv *out, const char *text) {
     const char *quote = strpbrk(text, ",;\"\t\r\n") ? "\"" : "";
     csv_plain(out, quote);
     cairn_text_add(out->arena, &out->text, first && strchr("=+-@", first) ? "'" : "");
-    for (; *text; text++)
-        cairn_text_repeat(out->arena, &out->text, *text, *text == '"' ? 2 : 1);
+    cairn_text_add(out->arena, &out->text, cairn_text_escape(out->arena, text, "\"", "\""));
     cairn_text_add(out->arena, &out->text, quote);
 }
 

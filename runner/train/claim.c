@@ -1,14 +1,26 @@
 #include "runner/train/claim.h"
 
+#include "runner/config/text.h"
 #include "runner/train/lock.h"
 #include "runner/train/logdir.h"
 
 #include <errno.h>
+#include <glob.h>
 #include <inttypes.h>
 #include <libgen.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+bool cairn_place_compose(cairn_arena *arena, const cairn_composition *composition, const char *key, cairn_place *place,
+                         cairn_error *error) {
+    enum { EVERY_FIELD_OF_A_DATE = ((400 * 24 + 13) * 60 + 1) * 60 + 1 };
+    cairn_composition later = *composition;
+    later.now.tv_sec += EVERY_FIELD_OF_A_DATE;
+    later.now.tv_nsec = later.now.tv_nsec < 1000 ? 1000 : 0;
+    return cairn_composition_folder(arena, composition, key, &place->wanted, error) &&
+           cairn_composition_folder(arena, &later, key, &place->wanted_later, error);
+}
 
 /* A place, in the terms that both of its forms share. */
 typedef struct {
@@ -24,10 +36,6 @@ static spot spot_of(cairn_arena *arena, const cairn_place *place) {
         stem[--length] = '\0';
     return (spot){dirname(cairn_arena_printf(arena, "%s", stem)), basename(cairn_arena_printf(arena, "%s", stem)),
                   stem};
-}
-
-static int64_t number_of(cairn_arena *arena, const spot *at, const char *name) {
-    return cairn_logdir_number(name, cairn_arena_printf(arena, "%s#", at->name), "");
 }
 
 static bool exists(const char *path) {
@@ -91,9 +99,10 @@ static const char *publish(cairn_arena *arena, const char *draft, const spot *at
     cairn_names taken;
     if (!cairn_list_folder(arena, at->parent, &taken, error))
         return NULL;
+    const char *prefix = cairn_arena_printf(arena, "%s#", at->name);
     int64_t next = wanted;
     for (int i = 0; i < taken.count; i++) {
-        int64_t number = number_of(arena, at, taken.at[i]);
+        int64_t number = cairn_logdir_number(taken.at[i], prefix, "");
         next = number >= next ? number + 1 : next;
     }
     for (;; next++) {
@@ -142,16 +151,31 @@ const char *cairn_claim(cairn_arena *arena, const cairn_place *place, const cair
     return claim_new(arena, &at, place->wanted != NULL, files, lock, error);
 }
 
+/* The path as a pattern for glob, with * for each name in it that depends on the time. */
+static const char *pattern_of(cairn_arena *arena, const char *path, const char *later) {
+    char *rest = cairn_arena_printf(arena, "%s", path), *later_rest = cairn_arena_printf(arena, "%s", later);
+    cairn_text pattern = {0};
+    while (rest) {
+        const char *name = strsep(&rest, "/"), *later_name = strsep(&later_rest, "/");
+        bool varies = later_name && strcmp(name, later_name);
+        cairn_text_add(arena, &pattern, varies ? "*" : cairn_text_escape(arena, name, "*?[\\", "\\"));
+        cairn_text_add(arena, &pattern, rest ? "/" : "");
+    }
+    return cairn_text_take(&pattern);
+}
+
 bool cairn_claimed(cairn_arena *arena, const cairn_place *place, cairn_names *folders, cairn_error *error) {
-    spot at = spot_of(arena, place);
-    cairn_names all;
-    if (!cairn_logdir_list(arena, at.parent, &all, error))
-        return false;
-    *folders = (cairn_names){0};
-    for (int i = 0; i < all.count; i++)
-        if (!place->wanted || number_of(arena, &at, strrchr(all.at[i], '/') + 1) >= 0)
-            CAIRN_PUSH(arena, folders, all.at[i]);
-    if (place->wanted && (cairn_is_logdir(at.stem) || cairn_is_sweep(at.stem)))
-        CAIRN_PUSH(arena, folders, at.stem);
+    if (!place->wanted)
+        return cairn_logdir_list(arena, place->parent, folders, error);
+    const char *stem = spot_of(arena, place).stem;
+    const char *pattern = pattern_of(arena, stem, place->wanted_later ? place->wanted_later : stem);
+    glob_t found = {0};
+    glob(pattern, 0, NULL, &found);
+    glob(cairn_arena_printf(arena, "%s#[0-9]*", pattern), GLOB_APPEND, NULL, &found);
+    cairn_names paths = {0};
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        CAIRN_PUSH(arena, &paths, cairn_arena_printf(arena, "%s", found.gl_pathv[i]));
+    globfree(&found);
+    *folders = cairn_logdir_newest_first(arena, cairn_sorted_set(paths));
     return true;
 }

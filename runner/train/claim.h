@@ -1,14 +1,19 @@
 /* A new folder for a run or a sweep. It never holds earlier work, and processes that ask at once get different ones. */
 #pragma once
 
-#include "core/files.h"
+#include "runner/config/compose.h"
 
 #include <stdio.h>
 
 typedef struct {
     const char *wanted;        /* the folder that the user named, or NULL; if it is taken, WANTED#N, from 1 */
+    const char *wanted_later;  /* what that name would be at another time: it differs if it holds ${now:...} */
     const char *parent, *name; /* without `wanted`: PARENT/NAME#N, with N one above the highest there, from 0 */
 } cairn_place;
+
+/* Sets `wanted` and `wanted_later` from the setting hydra.KEY. */
+bool cairn_place_compose(cairn_arena *arena, const cairn_composition *composition, const char *key, cairn_place *place,
+                         cairn_error *error);
 
 typedef struct {
     const char *name, *text;

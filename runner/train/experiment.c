@@ -150,7 +150,7 @@ bool cairn_experiment_bind(cairn_arena *arena, cairn_composition *composition, c
     if (!experiment->root)
         return false;
     if (composition->job == CAIRN_SINGLE_RUN &&
-        !cairn_composition_folder(arena, composition, "run.dir", &experiment->run_dir, error))
+        !cairn_place_compose(arena, composition, "run.dir", &experiment->place, error))
         return false;
     cairn_trainer_config *trainer = &experiment->trainer;
     if (!bind_section(experiment, &cairn_trainer, trainer, error) ||
@@ -161,6 +161,8 @@ bool cairn_experiment_bind(cairn_arena *arena, cairn_composition *composition, c
         trainer->monitor = experiment->model->task->monitor;
     if (!trainer->logdir_name)
         trainer->logdir_name = experiment->model->component.name;
+    experiment->place.parent = trainer->logdir;
+    experiment->place.name = trainer->logdir_name;
     if (cairn_experiment_overrides(experiment, "trainer.steps"))
         trainer->epochs.set = false;
     make_repeatable(experiment);

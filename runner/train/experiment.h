@@ -6,14 +6,14 @@
 #include "models/network.h"
 #include "optim/optimizer.h"
 #include "optim/scheduler.h"
-#include "runner/config/compose.h"
+#include "runner/train/claim.h"
 #include "runner/train/options.h"
 
 typedef struct {
     cairn_arena *arena;
     cairn_config *root; /* as a run saves it: see cairn_experiment_bind */
     cairn_overrides overrides;
-    const char *run_dir; /* hydra.run.dir, or NULL; always NULL for a job of a sweep */
+    cairn_place place; /* of a new run; hydra.run.dir has no say for a job of a sweep */
 
     const cairn_model *model;
     const cairn_dataset *dataset;

@@ -55,20 +55,25 @@ static int newest_first(const void *first, const void *second) {
     return a->written == b->written ? strverscmp(b->path, a->path) : a->written < b->written ? 1 : -1;
 }
 
-bool cairn_logdir_list(cairn_arena *arena, const char *parent, cairn_names *logdirs, cairn_error *error) {
-    cairn_names names = {0};
-    if (cairn_is_folder(parent) && !cairn_list_folder(arena, parent, &names, error))
-        return false;
-    dated_logdir *dated = CAIRN_NEW(arena, dated_logdir, names.count + 1);
-    for (int i = 0; i < names.count; i++) {
-        const char *path = cairn_logdir_join(arena, parent, names.at[i]);
-        dated[i] = (dated_logdir){path, time_written(arena, path)};
-    }
-    qsort(dated, (size_t)names.count, sizeof *dated, newest_first);
-    *logdirs = (cairn_names){0};
-    for (int i = 0; i < names.count; i++)
+cairn_names cairn_logdir_newest_first(cairn_arena *arena, cairn_names paths) {
+    dated_logdir *dated = CAIRN_NEW(arena, dated_logdir, paths.count + 1);
+    for (int i = 0; i < paths.count; i++)
+        dated[i] = (dated_logdir){paths.at[i], time_written(arena, paths.at[i])};
+    qsort(dated, (size_t)paths.count, sizeof *dated, newest_first);
+    cairn_names logdirs = {0};
+    for (int i = 0; i < paths.count; i++)
         if (cairn_is_logdir(dated[i].path) || cairn_is_sweep(dated[i].path))
-            CAIRN_PUSH(arena, logdirs, dated[i].path);
+            CAIRN_PUSH(arena, &logdirs, dated[i].path);
+    return logdirs;
+}
+
+bool cairn_logdir_list(cairn_arena *arena, const char *parent, cairn_names *logdirs, cairn_error *error) {
+    cairn_names paths = {0};
+    if (cairn_is_folder(parent) && !cairn_list_folder(arena, parent, &paths, error))
+        return false;
+    for (int i = 0; i < paths.count; i++)
+        paths.at[i] = cairn_logdir_join(arena, parent, paths.at[i]);
+    *logdirs = cairn_logdir_newest_first(arena, paths);
     return true;
 }
 

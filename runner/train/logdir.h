@@ -10,7 +10,10 @@
 bool cairn_is_logdir(const char *path);
 bool cairn_is_sweep(const char *path);
 
-/* The runs and sweeps directly under `parent`, the one written to last first. None if there is no `parent`. */
+/* The runs and sweeps among the paths, the one written to last first. */
+cairn_names cairn_logdir_newest_first(cairn_arena *arena, cairn_names paths);
+
+/* The same for all that lies directly under `parent`. None if there is no `parent`. */
 bool cairn_logdir_list(cairn_arena *arena, const char *parent, cairn_names *logdirs, cairn_error *error);
 
 /* N of a name that is PREFIX, the digits of N, and SUFFIX; otherwise -1. */

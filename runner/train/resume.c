@@ -74,8 +74,7 @@ static cairn_changes essential(const cairn_experiment *experiment, cairn_changes
 
 bool cairn_run_find_alike(const cairn_experiment *experiment, const char **logdir, cairn_error *error) {
     cairn_names logdirs;
-    cairn_place place = cairn_run_place(experiment);
-    if (!cairn_claimed(experiment->arena, &place, &logdirs, error))
+    if (!cairn_claimed(experiment->arena, &experiment->place, &logdirs, error))
         return false;
     *logdir = NULL;
     for (int i = 0; !*logdir && i < logdirs.count; i++) {

@@ -69,10 +69,6 @@ const char *cairn_overrides_yaml(cairn_arena *arena, cairn_names arguments, cair
     return cairn_config_yaml(arena, list, error);
 }
 
-cairn_place cairn_run_place(const cairn_experiment *experiment) {
-    return (cairn_place){experiment->run_dir, experiment->trainer.logdir, experiment->trainer.logdir_name};
-}
-
 bool cairn_run_train(cairn_run *run, cairn_error *error) {
     const cairn_experiment *experiment = run->experiment;
     cairn_names arguments = {0};
@@ -83,9 +79,8 @@ bool cairn_run_train(cairn_run *run, cairn_error *error) {
         !cairn_run_load_weights(run, error))
         return false;
     cairn_signals_catch();
-    cairn_place place = cairn_run_place(experiment);
     const cairn_first_file files[] = {{"overrides.yaml", overrides}, {"config.yaml", run->config_text}, {0}};
-    run->logdir = cairn_claim(experiment->arena, &place, files, (cairn_names){0}, &run->lock, error);
+    run->logdir = cairn_claim(experiment->arena, &experiment->place, files, (cairn_names){0}, &run->lock, error);
     run->summary = cairn_summary_create();
     return run->logdir && cairn_run_go(run, error);
 }

@@ -2,7 +2,6 @@
  * again, loop.c trains, and announce.c tells the user. */
 #pragma once
 
-#include "runner/train/claim.h"
 #include "runner/train/learner.h"
 #include "runner/train/log.h"
 #include "runner/train/summary.h"
@@ -36,9 +35,6 @@ bool cairn_run_resume(cairn_run *run, const char *logdir, cairn_error *error);
 bool cairn_run_find_alike(const cairn_experiment *experiment, const char **logdir, cairn_error *error);
 
 void cairn_run_close(cairn_run *run);
-
-/* Where a new run goes. */
-cairn_place cairn_run_place(const cairn_experiment *experiment);
 
 /* The text of overrides.yaml. */
 const char *cairn_overrides_yaml(cairn_arena *arena, cairn_names arguments, cairn_error *error);

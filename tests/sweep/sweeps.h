@@ -1,0 +1,23 @@
+/* What the tests of sweeps share. */
+#pragma once
+
+#include "tests/support/cli.h"
+
+#define SWEEP "logs/raftstereo-sweep#0"
+#define QUICK TINY "trainer.val_every=0 "
+
+static inline const char *job_file(cairn_test *test, const char *sweep, int job, const char *name) {
+    return cairn_arena_printf(&test->arena, "%s/%d/%s", sweep, job, name);
+}
+
+/* As `run ls` has them: "finished killed pending ". */
+static inline const char *states_of(cairn_test *test, const char *folder) {
+    cJSON *table = cJSON_Parse(cli_ok(test, "ls --json %s", folder).out), *run;
+    const char *states = "";
+    cJSON_ArrayForEach(run, cJSON_GetObjectItem(table, "runs")) {
+        states =
+            cairn_arena_printf(&test->arena, "%s%s ", states, cJSON_GetStringValue(cJSON_GetObjectItem(run, "state")));
+    }
+    cJSON_Delete(table);
+    return states;
+}
