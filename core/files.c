@@ -153,3 +153,11 @@ bool cairn_write_file(const char *path, const void *data, size_t size, cairn_err
     cairn_arena_free(&arena);
     return ok;
 }
+
+bool cairn_write_unsynced(const char *path, const char *text, cairn_error *error) {
+    cairn_arena arena = {0};
+    const char *draft = cairn_draft_path(&arena, path);
+    bool ok = (write_draft(draft, text, strlen(text)) && !rename(draft, path)) || discard(draft, path, error);
+    cairn_arena_free(&arena);
+    return ok;
+}

@@ -159,9 +159,15 @@ const char *cairn_job_ranges(cairn_arena *arena, const int *numbers, int count) 
     return cairn_text_take(&text);
 }
 
+/* The files are not synced until the job starts, so a power cut may have left them empty. */
+static bool is_laid_out(cairn_arena *arena, const char *logdir) {
+    size_t size;
+    return cairn_file_size(cairn_logdir_config(arena, logdir), &size, &(cairn_error){0}) && size;
+}
+
 cairn_config *cairn_sweep_config(cairn_arena *arena, const cairn_sweep *sweep, int job, cairn_error *error) {
     const char *logdir = cairn_sweep_logdir(arena, sweep, job);
-    if (cairn_is_logdir(logdir))
+    if (is_laid_out(arena, logdir))
         return cairn_config_load(arena, cairn_logdir_config(arena, logdir), error);
     const char *name = cairn_arena_printf(arena, "job %d of %s", job, sweep->folder);
     cairn_config *config = cairn_config_parse(arena, sweep->jobs.at[job].config, name, error);
@@ -174,16 +180,16 @@ cairn_config *cairn_sweep_config(cairn_arena *arena, const cairn_sweep *sweep, i
 static bool write_job(cairn_arena *arena, const cairn_sweep *sweep, int job, const char *logdir, cairn_error *error) {
     const cairn_config *config = cairn_sweep_config(arena, sweep, job, error);
     const char *text = config ? cairn_config_yaml(arena, config, error) : NULL;
-    const char *overrides = sweep->jobs.at[job].overrides;
     return text && cairn_make_folders(logdir, error) &&
-           cairn_write_file(cairn_logdir_join(arena, logdir, "overrides.yaml"), overrides, strlen(overrides), error) &&
-           cairn_write_file(cairn_logdir_config(arena, logdir), text, strlen(text), error);
+           cairn_write_unsynced(cairn_logdir_join(arena, logdir, "overrides.yaml"), sweep->jobs.at[job].overrides,
+                                error) &&
+           cairn_write_unsynced(cairn_logdir_config(arena, logdir), text, error);
 }
 
 bool cairn_sweep_lay_out(const cairn_sweep *sweep, int job, cairn_error *error) {
     cairn_arena arena = {0};
     const char *logdir = cairn_sweep_logdir(&arena, sweep, job);
-    bool ok = cairn_is_logdir(logdir) || write_job(&arena, sweep, job, logdir, error);
+    bool ok = is_laid_out(&arena, logdir) || write_job(&arena, sweep, job, logdir, error);
     cairn_arena_free(&arena);
     return ok;
 }

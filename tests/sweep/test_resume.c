@@ -11,9 +11,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* A job of this length is still running whenever the test gets to it. */
-#define ENDLESS "100000"
-
 static int last_step(cairn_test *test, int job) {
     const char *last = strrchr(cli_metric_steps(test, job_file(test, SWEEP, job, ".")), ':');
     expect(last);
@@ -143,9 +140,7 @@ TEST(a_crashed_job_fails_but_a_killed_one_is_only_interrupted) {
     cli_start(test, &process, "train -m " QUICK "trainer.seed=0,1 trainer.steps=" ENDLESS);
     for (int job = 0; job < 2; job++) {
         cli_await(test, &process, job_file(test, SWEEP, job, "metrics.jsonl"), "\"step\":1,");
-        const char *holder = cairn_lock_holder(&test->arena, test_path(test, job_file(test, SWEEP, job, ".")));
-        pid_t pid = (pid_t)strtol(holder + strlen("process "), NULL, 10);
-        expect(pid > 1 && !kill(pid, signals[job]));
+        kill(pid_of(test, job), signals[job]);
     }
     cli_result result = cli_finish(test, &process);
     assert_int_equal(result.status, 1);
@@ -158,6 +153,7 @@ TEST(a_crashed_job_fails_but_a_killed_one_is_only_interrupted) {
 TEST(the_frozen_file_alone_resumes_with_the_threads_of_the_launch) {
     freeze(test, QUICK "trainer.steps=1 trainer.seed=0,1 hydra.launcher.cpus_per_task=2");
     test_write(test, "moved/sweep.json", cli_read(test, SWEEP "/sweep.json")); /* all that a kill is sure to leave */
+    test_write(test, "moved/1/config.yaml", "");                               /* and what a power cut may */
     assert_string_equal(states_of(test, "moved"), "pending pending ");
     cli_ok(test, "resume moved -j 2");
     for (int job = 0; job < 2; job++)

@@ -109,7 +109,7 @@ TEST(each_task_runs_its_job_and_a_resume_submits_only_the_rest) {
 
 TEST(a_task_saves_when_told_and_requeues_itself_only_ahead_of_the_time_limit) {
     install_stand_ins(test);
-    cli_ok(test, SUBMIT "trainer.steps=100000 trainer.threads=1");
+    cli_ok(test, SUBMIT "trainer.steps=" ENDLESS " trainer.threads=1");
     cairn_process task = start_task(test, SWEEP, 0);
     follow(test, &task, "step 1/");
     kill(task.pid, SIGTERM);
