@@ -7,7 +7,8 @@ set -euo pipefail
 wanted=(gcc libc6-dev make cmake ninja-build pkg-config
     libyaml-dev libcjson-dev libhdf5-dev libpng-dev libjpeg-dev libdnnl-dev)
 [[ $1 == run ]] || wanted+=(libcmocka-dev)
-[[ $1 != ci ]] || wanted+=(clang-format clang-tidy libomp-dev shellcheck git python3-venv python3-h5py python3-numpy)
+[[ $1 != ci ]] || wanted+=(clang-format clang-tidy libomp-dev shellcheck git python3-venv python3-h5py python3-numpy
+    clang libclang-rt-dev)
 
 if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
     printf 'error: something that Cairn needs is missing, and this system has no apt\n' >&2

@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MOST_WARNINGS = 50, MOST_SEARCHED = 256 };
+enum { MOST_SEARCHED = 256 };
 
 static const char *primary_name(const cairn_config_source *source) {
     return source->name ? source->name : "train";
@@ -75,14 +75,22 @@ static bool merge_layer(cairn_resolver *r, cairn_config *root, const cairn_layer
     return cairn_config_merge(r, root, placed);
 }
 
+static void warn_of_file(cairn_arena *arena, cairn_composition *composition, const cairn_layer *layer) {
+    if (layer->document->ignored_header.line)
+        cairn_composition_warn(arena, composition, layer->document->ignored_header,
+                               "this `# @package` is ignored, as in Hydra, since `---` or a comment stands above it\n"
+                               "  move it to the first line");
+    const char *hidden = cairn_search_hidden(arena, &composition->search, layer->scope->config, layer->scope->file);
+    if (hidden)
+        cairn_composition_warn(arena, composition, (cairn_origin){hidden, 0},
+                               "this file is not read, since %s is found first\n  give it another name",
+                               layer->scope->file);
+}
+
 static bool merge_layers(cairn_resolver *r, cairn_composition *composition, const cairn_layers *layers) {
-    for (const cairn_layer *layer = layers->at; layer < layers->at + layers->count; layer++) {
-        if (layer->document->ignored_header.line)
-            cairn_composition_warn(
-                r->arena, composition, layer->document->ignored_header,
-                "this `# @package` is ignored, as in Hydra, since `---` or a comment stands above it\n"
-                "  move it to the first line");
-        if (!merge_layer(r, composition->root, layer))
+    for (int i = 0; i < layers->count; i++) {
+        warn_of_file(r->arena, composition, &layers->at[i]);
+        if (!merge_layer(r, composition->root, &layers->at[i]))
             return false;
     }
     return true;
@@ -289,7 +297,7 @@ const cairn_config *cairn_composition_unread(cairn_arena *arena, const cairn_com
 
 void cairn_composition_warn(cairn_arena *arena, cairn_composition *composition, cairn_origin origin, const char *format,
                             ...) {
-    if (composition->warnings.count == MOST_WARNINGS)
+    if (composition->warnings.count == CAIRN_MAX_WARNINGS)
         return;
     char message[1024];
     va_list args;

@@ -9,6 +9,8 @@
 /* In place of a job's number. An outline is what all jobs of a sweep share: it skips what depends on their choices. */
 enum { CAIRN_SINGLE_RUN = -1, CAIRN_OUTLINE = -2 };
 
+enum { CAIRN_MAX_WARNINGS = 50 };
+
 typedef struct {
     cairn_config *root;  /* a map, without the key `hydra` */
     cairn_config *hydra; /* what ${hydra:...} reads */
@@ -59,7 +61,7 @@ bool cairn_composition_resolve(cairn_arena *arena, cairn_composition *compositio
 const cairn_config *cairn_composition_unread(cairn_arena *arena, const cairn_composition *composition,
                                              const cairn_config *node);
 
-/* Past the first few dozen, warnings are dropped. */
+/* Those past CAIRN_MAX_WARNINGS are dropped. */
 void cairn_composition_warn(cairn_arena *arena, cairn_composition *composition, cairn_origin origin, const char *format,
                             ...) CAIRN_PRINTF(4, 5);
 

@@ -41,50 +41,6 @@ static const cairn_scope top = {.group = "", .package = ""};
 
 static bool expand_document(expansion *x, const cairn_scope *s, const cairn_document *document, cairn_layers *out);
 
-/* Names */
-
-const char *cairn_group_package(cairn_arena *arena, const char *group) {
-    char *package = cairn_arena_printf(arena, "%s", group + (*group == '/'));
-    for (char *slash = package; (slash = strchr(slash, '/'));)
-        *slash = '.';
-    return package;
-}
-
-static const char *folder_of(cairn_arena *arena, const char *path) {
-    const char *slash = strrchr(path, '/');
-    return cairn_arena_printf(arena, "%.*s", slash ? (int)(slash - path) : 0, path);
-}
-
-static const char *full_path(cairn_arena *arena, const cairn_scope *s, const char *path) {
-    return *path == '/' ? path + 1 : cairn_config_join(arena, s->group, '/', path);
-}
-
-/* What follows the last _global_ starts from the root. */
-static const char *from_root(const char *whole) {
-    for (const char *global; (global = strstr(whole, "_global_"));) {
-        whole = global + strlen("_global_");
-        whole += *whole == '.';
-    }
-    return whole;
-}
-
-static const char *full_package(cairn_arena *arena, const char *parent, const char *package) {
-    return from_root(cairn_config_join(arena, parent, '.', strcmp(package, "_here_") ? package : ""));
-}
-
-/* The name by which the command line and `override` entries know a group's entry. */
-static const char *group_key(cairn_arena *arena, const cairn_scope *s, const char *path, const char *package) {
-    const char *group = full_path(arena, s, path);
-    package = full_package(arena, s->package, package ? package : cairn_group_package(arena, path));
-    if (!strcmp(package, cairn_group_package(arena, group)))
-        return group;
-    return cairn_arena_printf(arena, "%s@%s", group, *package ? package : "_global_");
-}
-
-bool cairn_is_hydra_group(const char *group) {
-    return !strncmp(group, "hydra/", strlen("hydra/"));
-}
-
 /* Files */
 
 static bool refuse_unknown(expansion *x, const cairn_entry *entry, const char *config) {
@@ -113,9 +69,10 @@ static bool count_entries(expansion *x, int count, cairn_origin origin) {
 static bool include(expansion *x, branch *b, const char *group, const char *name) {
     const cairn_entry *entry = &b->entry;
     cairn_scope inner = {
-        .parent = b->scope, .group = full_path(x->arena, b->scope, group), .depth = b->scope->depth + 1};
+        .parent = b->scope, .group = cairn_scope_path(x->arena, b->scope, group), .depth = b->scope->depth + 1};
     inner.interpolated = b->scope->interpolated || b->deferred;
     const char *config = cairn_config_join(x->arena, inner.group, '/', name);
+    inner.config = config;
     inner.file = cairn_search_file(x->arena, x->search, config);
     if (!inner.file)
         return entry->optional || cairn_is_hydra_group(config) || refuse_unknown(x, entry, config);
@@ -127,16 +84,16 @@ static bool include(expansion *x, branch *b, const char *group, const char *name
         !cairn_config_admit(&x->body_bytes, document->body, 0, entry->origin, x->error))
         return false;
     if (!entry->package && document->package)
-        inner.package = from_root(document->package);
+        inner.package = cairn_package_from_root(document->package);
     else
-        inner.package = full_package(x->arena, b->scope->package,
-                                     entry->package ? entry->package : cairn_group_package(x->arena, group));
+        inner.package = cairn_package_under(x->arena, b->scope->package,
+                                            entry->package ? entry->package : cairn_group_package(x->arena, group));
     return expand_document(x, cairn_arena_copy(x->arena, &inner, sizeof inner), document, &b->layers);
 }
 
 static bool include_path(expansion *x, branch *b, const char *path) {
     const char *slash = strrchr(path, '/');
-    return include(x, b, slash == path ? "/" : folder_of(x->arena, path), slash ? slash + 1 : path);
+    return include(x, b, slash == path ? "/" : cairn_config_group(x->arena, path), slash ? slash + 1 : path);
 }
 
 /* Choices */
@@ -220,8 +177,8 @@ static bool include_options(expansion *x, branch *b, const char *group) {
 
 static bool expand_group(expansion *x, branch *b) {
     cairn_entry *entry = &b->entry;
-    const char *key = group_key(x->arena, b->scope, entry->path, entry->package);
-    const char *group = full_path(x->arena, b->scope, entry->path);
+    const char *key = cairn_scope_key(x->arena, b->scope, entry->path, entry->package);
+    const char *group = cairn_scope_path(x->arena, b->scope, entry->path);
     const cairn_config *option = entry->option;
     if (option->text) {
         const char *name = interpolate(x, option->text, entry->origin);
@@ -260,7 +217,7 @@ static void prepare(expansion *x, branch *b) {
         b->deferred = strstr(entry->path, "${");
         return;
     }
-    group_request *request = find_request(x, group_key(x->arena, b->scope, entry->path, entry->package), false);
+    group_request *request = find_request(x, cairn_scope_key(x->arena, b->scope, entry->path, entry->package), false);
     if (request) {
         request->met = true;
         note_replaced(x, request, entry->option);
@@ -279,7 +236,7 @@ static bool note_overrides(expansion *x, const cairn_scope *s, const cairn_docum
         if (s->interpolated)
             return cairn_refuse_at(x->error, entry->origin, "a config that is chosen by ${...} cannot override %s",
                                    entry->path);
-        const char *key = group_key(x->arena, s, entry->path, entry->package);
+        const char *key = cairn_scope_key(x->arena, s, entry->path, entry->package);
         group_request *standing = find_request(x, key, false);
         if (standing)
             note_replaced(x, standing, entry->option);
@@ -340,7 +297,7 @@ static bool note_choice(expansion *x, const cairn_override *override, cairn_docu
         CAIRN_PUSH(x->arena, &primary->entries, entry);
         return true;
     }
-    const char *key = group_key(x->arena, &top, override->key, override->package);
+    const char *key = cairn_scope_key(x->arena, &top, override->key, override->package);
     group_request request = new_request(x, key, override->value, override->origin);
     request.deletes = override->action == CAIRN_OVERRIDE_DELETE;
     group_request *earlier = find_request(x, request.key, request.deletes);
@@ -402,8 +359,9 @@ bool cairn_defaults_expand(cairn_arena *arena, const char *name, const cairn_doc
             return false;
     }
 
-    cairn_scope s = {.parent = &top, .file = primary->body->origin.source, .group = folder_of(arena, name)};
-    s.package = primary->package ? from_root(primary->package) : cairn_group_package(arena, s.group);
+    cairn_scope s = {
+        .parent = &top, .config = name, .file = primary->body->origin.source, .group = cairn_config_group(arena, name)};
+    s.package = primary->package ? cairn_package_from_root(primary->package) : cairn_group_package(arena, s.group);
     cairn_layers reversed = {0};
     if (!expand_document(&x, cairn_arena_copy(arena, &s, sizeof s), document, &reversed))
         return false;

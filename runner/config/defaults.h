@@ -3,21 +3,13 @@
 
 #include "runner/config/document.h"
 #include "runner/config/override.h"
+#include "runner/config/scope.h"
 #include "runner/config/search.h"
 
 #include <time.h>
 
 /* How many entries the defaults lists of one composition may have, and how deeply files may include one another. */
 enum { CAIRN_MAX_DEFAULTS = 4096, CAIRN_MAX_INCLUDE_DEPTH = 64 };
-
-/* A file as it is included. */
-typedef struct cairn_scope {
-    const struct cairn_scope *parent;
-    const char *file, *group;
-    const char *package; /* the dotted key under which it goes; "" is the root */
-    int depth;
-    bool interpolated; /* it, or a file above it, was chosen by ${...} */
-} cairn_scope;
 
 typedef struct {
     const cairn_document *document;
@@ -42,11 +34,5 @@ typedef struct {
 bool cairn_defaults_expand(cairn_arena *arena, const char *name, const cairn_document *primary,
                            cairn_overrides *overrides, cairn_defaults *defaults, cairn_error *error);
 
-/* Hydra's own groups set up its logging and launching. Cairn has no files for them, but a user's tree may. */
-bool cairn_is_hydra_group(const char *group);
-
 /* Whether an override chooses an option of a group, as opposed to editing a value. */
 bool cairn_override_chooses(cairn_arena *arena, const cairn_search_path *search, const cairn_override *override);
-
-/* The package that a group has by default: model/backbone gives model.backbone. */
-const char *cairn_group_package(cairn_arena *arena, const char *group);

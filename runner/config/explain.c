@@ -9,6 +9,7 @@ typedef struct {
     cairn_arena *arena;
     const cairn_composition *composition;
     cairn_text out;
+    bool gone; /* the key has no value any more */
 } explanation;
 
 static void add_line(explanation *x, const char *first, const char *second) {
@@ -16,8 +17,10 @@ static void add_line(explanation *x, const char *first, const char *second) {
 }
 
 static void add_replaced(explanation *x, const cairn_config *value) {
-    add_line(x, cairn_arena_printf(x->arena, "  replaces %s from ", cairn_value_text(x->arena, value)),
-             cairn_origin_text(x->arena, value->origin));
+    add_line(
+        x,
+        cairn_arena_printf(x->arena, "  %s %s from ", x->gone ? "was" : "replaces", cairn_value_text(x->arena, value)),
+        cairn_origin_text(x->arena, value->origin));
 }
 
 /* The values but `current` that `path` has had under `node`, which may itself have replaced a map that held it. */
@@ -25,7 +28,12 @@ static void add_history(explanation *x, const cairn_config *node, const char *pa
     int length = (int)strcspn(path, ".");
     const char *key = cairn_arena_printf(x->arena, "%.*s", length, path);
     for (; node; node = node->replaced)
-        if (*path)
+        if (*path && x->gone && !cairn_config_is_container(node) && cairn_config_get(node->replaced, path))
+            add_line(x,
+                     cairn_arena_printf(x->arena, "  %s was set to %s by ", cairn_config_path(x->arena, node),
+                                        cairn_value_text(x->arena, node)),
+                     cairn_origin_text(x->arena, node->origin));
+        else if (*path)
             add_history(x, cairn_config_child(node, key), path + length + (path[length] == '.'), current);
         else if (node != current)
             add_replaced(x, node);
@@ -90,6 +98,7 @@ const char *cairn_composition_explain(cairn_arena *arena, const cairn_compositio
         add_values(&x, node, false);
     if (x.out.length)
         return cairn_text_take(&x.out);
+    x.gone = true;
     add_deletions(&x, key);
     add_history(&x, composition->root, key, NULL);
     if (x.out.length)

@@ -1,8 +1,8 @@
 #include "runner/config/hydra.h"
 
 #include "core/suggest.h"
-#include "runner/config/defaults.h"
 #include "runner/config/print.h"
+#include "runner/config/scope.h"
 #include "runner/config/text.h"
 
 #include <limits.h>
@@ -39,34 +39,39 @@ bool cairn_override_is_setting(const cairn_override *override) {
 
 /* Warnings */
 
-static void warn_of_setting(cairn_arena *arena, cairn_composition *composition, const cairn_config *setting) {
-    const char *key = cairn_config_path(arena, setting);
+static void warn_unheeded(cairn_arena *arena, cairn_composition *composition, const cairn_config *setting,
+                          const char *key) {
     cairn_suggestion suggestion = {.word = setting->place.key};
-    size_t parent = strlen(key) - strlen(setting->place.key);
+    int parent = (int)(strlen(key) - strlen(setting->place.key));
+    for (const char *const *heeded = cairn_hydra_settings; *heeded; heeded++)
+        if (!strncmp(*heeded, key, (size_t)parent))
+            cairn_suggest(&suggestion, *heeded + parent);
+    const char *advice =
+        suggestion.best ? cairn_arena_printf(arena, "\n  did you mean %.*s%s?", parent, key, suggestion.best) : "";
+    cairn_composition_warn(arena, composition, setting->origin, "Cairn does not act on %s%s", key, advice);
+}
+
+static void check_setting(cairn_arena *arena, cairn_composition *composition, const cairn_config *setting) {
+    const char *key = cairn_config_path(arena, setting);
     bool holds_heeded = false;
     for (const char *const *heeded = cairn_hydra_settings; *heeded; heeded++) {
         if (!strcmp(*heeded, key))
             return;
         holds_heeded = holds_heeded || cairn_path_within(*heeded, key, '.');
-        if (!strncmp(*heeded, key, parent))
-            cairn_suggest(&suggestion, *heeded + parent);
     }
     if (holds_heeded && setting->kind == CAIRN_CONFIG_MAP)
         for (int i = 0; i < setting->items.count; i++)
-            warn_of_setting(arena, composition, setting->items.at[i]);
-    else if (suggestion.best)
-        cairn_composition_warn(arena, composition, setting->origin, "Cairn does not act on %s\n  did you mean %.*s%s?",
-                               key, (int)parent, key, suggestion.best);
+            check_setting(arena, composition, setting->items.at[i]);
     else
-        cairn_composition_warn(arena, composition, setting->origin, "Cairn does not act on %s", key);
+        warn_unheeded(arena, composition, setting, key);
 }
 
-static void warn_of_unheeded(cairn_arena *arena, cairn_composition *composition, const cairn_config *choices) {
-    warn_of_setting(arena, composition, composition->hydra);
-    const cairn_config *params = cairn_config_get(composition->hydra, "sweeper.params");
-    if (params && composition->job < 0)
-        cairn_composition_warn(arena, composition, params->origin,
-                               "hydra.sweeper.params acts only in a sweep: `run train -m`");
+static void check_settings(cairn_arena *arena, cairn_composition *composition, const cairn_config *choices) {
+    check_setting(arena, composition, composition->hydra);
+    const cairn_config *sweeper = cairn_config_child(composition->hydra, "sweeper");
+    if (sweeper && composition->job < 0)
+        cairn_composition_warn(arena, composition, sweeper->origin,
+                               "hydra.sweeper acts only in a sweep: `run train -m`");
     for (int i = 0; i < choices->items.count; i++) {
         const cairn_config *choice = choices->items.at[i];
         const char *group = choice->place.key;
@@ -200,7 +205,7 @@ bool cairn_hydra_finish(cairn_arena *arena, cairn_composition *composition, cons
     hydra->place = (struct cairn_config_place){.parent = composition->root, .key = "hydra"}; /* for its references */
     composition->hydra = hydra;
     composition->referenced = cairn_config_new(arena, CAIRN_CONFIG_MAP, runtime);
-    warn_of_unheeded(arena, composition, choices);
+    check_settings(arena, composition, choices);
     describe_job(arena, composition, config_name);
     cairn_config_set(arena, hydra, "runtime.choices", choices);
     char folder[PATH_MAX];

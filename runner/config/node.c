@@ -2,6 +2,7 @@
 
 #include "core/random.h"
 #include "core/suggest.h"
+#include "runner/config/text.h"
 
 #include <assert.h>
 #include <math.h>
@@ -229,11 +230,18 @@ bool cairn_path_within(const char *path, const char *outer, char separator) {
     return !strncmp(path, outer, length) && (!path[length] || path[length] == separator);
 }
 
-const char *cairn_config_path(cairn_arena *arena, const cairn_config *node) {
+static void add_path(cairn_arena *arena, cairn_text *path, const cairn_config *node) {
     if (!node->place.parent)
-        return "";
-    const char *key = node->place.key ? node->place.key : cairn_arena_printf(arena, "%d", position_of(node));
-    return cairn_config_join(arena, cairn_config_path(arena, node->place.parent), '.', key);
+        return;
+    add_path(arena, path, node->place.parent);
+    cairn_text_add(arena, path, path->length ? "." : "");
+    cairn_text_add(arena, path, node->place.key ? node->place.key : cairn_arena_printf(arena, "%d", position_of(node)));
+}
+
+const char *cairn_config_path(cairn_arena *arena, const cairn_config *node) {
+    cairn_text path = {0};
+    add_path(arena, &path, node);
+    return cairn_text_take(&path);
 }
 
 const char *cairn_config_kind_name(const cairn_config *node) {

@@ -72,6 +72,15 @@ bool cairn_search_ships(const cairn_search_path *search, const char *file) {
     return false;
 }
 
+const char *cairn_search_hidden(cairn_arena *arena, const cairn_search_path *search, const char *config,
+                                const char *file) {
+    cairn_search_path own = *search;
+    for (; own.count && own.at->shipped; own.count--)
+        own.at++;
+    const char *hidden = cairn_search_ships(search, file) ? cairn_search_file(arena, &own, config) : NULL;
+    return hidden && !cairn_same_file(hidden, file) ? hidden : NULL;
+}
+
 bool cairn_search_has_group(cairn_arena *arena, const cairn_search_path *search, const char *group) {
     for (int i = 0; i < search->count; i++) {
         const cairn_search_root *root = &search->at[i];

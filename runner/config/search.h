@@ -32,6 +32,10 @@ const char *cairn_search_file(cairn_arena *arena, const cairn_search_path *searc
 /* Whether a file that was found is one of Cairn's own. */
 bool cairn_search_ships(const cairn_search_path *search, const char *file);
 
+/* A user's file for a config that is not read, because the shipped `file` has its name; or NULL. */
+const char *cairn_search_hidden(cairn_arena *arena, const cairn_search_path *search, const char *config,
+                                const char *file);
+
 bool cairn_search_has_group(cairn_arena *arena, const cairn_search_path *search, const char *group);
 
 /* All groups ("model", "model/backbone"), and one group's options ("" has the primary configs). Both are sorted. */

@@ -45,16 +45,18 @@ static void inspect(const inspection *in, const cairn_config *node) {
     const cairn_config *lost = node->replaced;
     while (lost && cairn_config_alike(lost, node))
         lost = lost->replaced;
-    if (!lost || lost->kind == CAIRN_CONFIG_NULL || lost->kind == CAIRN_CONFIG_MISSING)
+    if (in->composition->warnings.count == CAIRN_MAX_WARNINGS || !lost || lost->kind == CAIRN_CONFIG_NULL ||
+        lost->kind == CAIRN_CONFIG_MISSING)
         return;
     const cairn_scope *earlier = scope_of(in, lost), *later = scope_of(in, node);
-    if (earlier && later && are_siblings(earlier, later) && !is_meant(in, earlier, later))
+    if (!earlier || !later || !are_siblings(earlier, later) || is_meant(in, earlier, later))
+        return;
+    const char *key = cairn_config_path(in->arena, node);
+    if (!cairn_overrides_find(&in->composition->overrides, key)) /* hydra.sweeper.params has some from a file */
         cairn_composition_warn(in->arena, in->composition, node->origin,
-                               "%s=%.100s replaces %.100s from %s:%d\n"
-                               "  both groups set it, and %s is merged after %s",
-                               cairn_config_path(in->arena, node), cairn_value_text(in->arena, node),
-                               cairn_value_text(in->arena, lost), lost->origin.source, lost->origin.line, later->group,
-                               earlier->group);
+                               "%s=%.100s replaces %.100s from %s:%d\n  both groups set it, and %s is merged after %s",
+                               key, cairn_value_text(in->arena, node), cairn_value_text(in->arena, lost),
+                               lost->origin.source, lost->origin.line, later->group, earlier->group);
 }
 
 void cairn_warn_of_siblings(cairn_arena *arena, cairn_composition *composition, const cairn_layers *layers) {

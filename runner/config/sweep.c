@@ -11,7 +11,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MOST_EXCLUSIONS = 1024 };
+enum { MOST_EXCLUSIONS = 256 };
 
 typedef struct axis {
     const cairn_override *override;
@@ -120,6 +120,13 @@ static axis *find_axis(const sweep_plan *plan, const char *key) {
     return NULL;
 }
 
+/* The override by which the command line has fixed or narrowed a key that a file is `naming`, or NULL. The file's
+ * author could not know of it, so a setting that it leaves idle is no mistake. */
+static const cairn_override *narrowing(const planner *p, const cairn_config *naming, const char *key) {
+    const cairn_override *override = cairn_overrides_find(&p->plan->overrides, key + strspn(key, "+"));
+    return naming->origin.line && override && !override->origin.line ? override : NULL;
+}
+
 static bool refuse_unswept(planner *p, const char *setting_name, const char *key, cairn_origin origin) {
     cairn_suggestion suggestion = {.word = key};
     for (int i = 0; i < p->plan->axes.count; i++)
@@ -154,9 +161,9 @@ static bool zip(planner *p, const cairn_config *list) {
     for (int i = 0; i < list->items.count; i++) {
         const cairn_config *item = list->items.at[i];
         const axis *next = item->text ? find_axis(p->plan, item->text) : NULL;
-        if (item->text && !next)
+        if (item->text && !next && !narrowing(p, item, item->text))
             return refuse_unswept(p, "zip", item->text, item->origin);
-        if (next ? previous && !zip_pair(p, previous, next) : !zip(p, item))
+        if (item->text ? previous && next && !zip_pair(p, previous, next) : !zip(p, item))
             return false;
         previous = next ? next : previous;
     }
@@ -209,24 +216,43 @@ static bool count_combinations(planner *p, int *count) {
 
 /* Exclusions */
 
+/* A key that is not swept has the same value in every job, and no axis. */
 typedef struct {
-    int axis;
-    const cairn_config *value;
+    const axis *axis;
+    const cairn_config *value, *fixed;
     bool last; /* of its rule */
 } condition;
 
 typedef CAIRN_LIST(condition) conditions;
+
+static bool takes_value(const axis *a, const cairn_config *value) {
+    for (int i = 0; i < a->size; i++)
+        if (cairn_config_alike(value, a->override->sweep->value->items.at[i]))
+            return true;
+    return !a->size;
+}
+
+static bool read_condition(planner *p, const cairn_config *value, condition *c) {
+    const char *key = value->place.key;
+    const cairn_override *narrowed = narrowing(p, value, key);
+    *c = (condition){.axis = find_axis(p->plan, key), .value = value, .fixed = narrowed ? narrowed->value : NULL};
+    if (!c->axis)
+        return c->fixed || refuse_unswept(p, "exclude", key, value->origin);
+    return narrowed || takes_value(c->axis, value) ||
+           cairn_refuse_at(p->error, value->origin, "hydra.sweeper.exclude cannot match: %s is never %.200s", key,
+                           cairn_value_text(p->arena, value));
+}
 
 static bool read_rule(planner *p, const cairn_config *rule, conditions *all) {
     if (rule->kind != CAIRN_CONFIG_MAP || !rule->items.count)
         return cairn_refuse_at(p->error, rule->origin,
                                "hydra.sweeper.exclude must be a list of maps: [{optimizer:sgd,scheduler:cosine}]");
     for (int i = 0; i < rule->items.count; i++) {
-        const cairn_config *value = rule->items.at[i];
-        const axis *a = find_axis(p->plan, value->place.key);
-        if (!a)
-            return refuse_unswept(p, "exclude", value->place.key, value->origin);
-        CAIRN_PUSH(p->arena, all, (condition){(int)(a - p->plan->axes.at), value, i == rule->items.count - 1});
+        condition c;
+        if (!read_condition(p, rule->items.at[i], &c))
+            return false;
+        c.last = i == rule->items.count - 1;
+        CAIRN_PUSH(p->arena, all, c);
     }
     return all->count <= MOST_EXCLUSIONS ||
            cairn_refuse_at(p->error, rule->origin, "hydra.sweeper.exclude has more than the limit of %d values",
@@ -235,12 +261,11 @@ static bool read_rule(planner *p, const cairn_config *rule, conditions *all) {
 
 static bool is_excluded(const sweep_plan *plan, const conditions *all, int combination) {
     cairn_arena scratch = {0};
-    const cairn_config *values[CAIRN_MAX_SWEEP_OVERRIDES] = {0};
     bool excluded = false, matches = true;
-    for (const condition *c = all->at; !excluded && c < all->at + all->count; c++) {
-        if (matches && !values[c->axis])
-            values[c->axis] = value_in(&scratch, plan, &plan->axes.at[c->axis], combination);
-        matches = matches && cairn_config_alike(c->value, values[c->axis]);
+    for (int i = 0; !excluded && i < all->count; i++) {
+        const condition *c = &all->at[i];
+        matches = matches &&
+                  cairn_config_alike(c->value, c->axis ? value_in(&scratch, plan, c->axis, combination) : c->fixed);
         excluded = matches && c->last;
         matches = matches || c->last;
     }
@@ -251,17 +276,18 @@ static bool is_excluded(const sweep_plan *plan, const conditions *all, int combi
 static bool list_jobs(planner *p) {
     int count;
     cairn_config *rules;
+    if (!count_combinations(p, &count) || !setting(p, "sweeper.exclude", &rules))
+        return false;
     conditions all = {0};
-    bool ok = count_combinations(p, &count) && setting(p, "sweeper.exclude", &rules);
-    if (ok && rules && rules->kind != CAIRN_CONFIG_LIST)
-        ok = read_rule(p, rules, &all);
-    for (int i = 0; ok && rules && rules->kind == CAIRN_CONFIG_LIST && i < rules->items.count; i++)
-        ok = read_rule(p, rules->items.at[i], &all);
-    for (int i = 0; ok && i < count; i++)
-        if (!all.count || !is_excluded(p->plan, &all, i))
+    bool several = rules && rules->kind == CAIRN_CONFIG_LIST;
+    for (int i = 0; rules && i < (several ? rules->items.count : 1); i++)
+        if (!read_rule(p, several ? rules->items.at[i] : rules, &all))
+            return false;
+    for (int i = 0; i < count; i++)
+        if (!is_excluded(p->plan, &all, i))
             CAIRN_PUSH(p->arena, &p->plan->combinations, i);
-    return ok && (p->plan->combinations.count ||
-                  cairn_refuse_at(p->error, all.at[0].value->origin, "hydra.sweeper.exclude leaves no job"));
+    return !rules || p->plan->combinations.count ||
+           cairn_refuse_at(p->error, rules->origin, "hydra.sweeper.exclude leaves no job");
 }
 
 /* The sweeper */

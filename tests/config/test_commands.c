@@ -27,6 +27,34 @@ TEST(config_refuses_mistakes_and_sweeps) {
     cli_refused(test, "takes `run train -m` or `run config -m`", "config optimizer.lr=1,2");
 }
 
+TEST(cfg_and_package_choose_what_is_printed) {
+    test_write(test, "tree/train.yaml", "a: {b: 1, c: '${.b}'}\nhydra: {run: {dir: 'out${a.b}'}}\n");
+    assert_string_equal(cli_ok(test, "train -cp tree -c job -p a --resolve").out, "# @package a\nb: 1\nc: 1\n");
+    assert_string_equal(cli_ok(test, "config -cp tree -p hydra.run.dir --resolve --json").out, "\"out1\"\n");
+    const char *settings = cli_ok(test, "train -cp tree --cfg hydra").out;
+    expect(!strncmp(settings, "hydra:\n  run:\n", strlen("hydra:\n  run:\n")) && !strstr(settings, "b: 1"));
+    expect_contains(cli_ok(test, "train -cp tree --cfg all").out, "c: ${.b}\nhydra:\n");
+    cli_refused(test, "did you mean a.b?", "config -cp tree -p a.bb");
+    cli_refused(test, "--package goes with --cfg", "train -p model");
+}
+
+TEST(a_sweep_prints_every_job) {
+    test_write(test, "tree/train.yaml", "a: 0\nn: ${hydra:job.num}\n");
+    assert_string_equal(cli_ok(test, "config -cp tree -m a=5,6 --json --resolve").out,
+                        "{\"a\":5,\"n\":0}\n{\"a\":6,\"n\":1}\n");
+    assert_string_equal(cli_ok(test, "config -cp tree -m a=5,6 ~n").out,
+                        "--- # job 0: a=5 ~n\na: 5\n--- # job 1: a=6 ~n\na: 6\n");
+}
+
+TEST(help_lists_the_groups_of_the_tree_in_use) {
+    test_write(test, "mine/site/lab.yaml", "");
+    test_write(test, "tree/train.yaml", "hydra: {searchpath: ['file://mine']}");
+    expect_contains(cli_ok(test, "train --help").out, "adam, adamw, sgd");
+    expect_contains(cli_ok(test, "train -cd mine --help").out, "  site               lab\n");
+    const char *own = cli_ok(test, "config -cp tree --help").out;
+    expect(strstr(own, "  site ") && !strstr(own, "adamw"));
+}
+
 TEST(list_shows_groups_members_and_options) {
     const char *all = cli_ok(test, "list").out;
     expect_contains(all, "\noptimizer\n  adamw ");
@@ -48,6 +76,9 @@ int main(void) {
         TEST_CASE(a_printed_config_composes_to_itself),
         TEST_CASE(a_folder_of_ones_own_adds_to_the_shipped_tree),
         TEST_CASE(config_refuses_mistakes_and_sweeps),
+        TEST_CASE(cfg_and_package_choose_what_is_printed),
+        TEST_CASE(a_sweep_prints_every_job),
+        TEST_CASE(help_lists_the_groups_of_the_tree_in_use),
         TEST_CASE(list_shows_groups_members_and_options),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -194,6 +194,20 @@ TEST(a_saved_run_gets_the_values_tuned_for_its_model) {
     }
 }
 
+TEST(a_choice_may_be_repeated_where_hydra_allows_it) {
+    write_config(test, "crew/both", "defaults: [day, night]");
+    expect_json(test, compose_text(test, "defaults: [crew: both]", WORDS("+crew=both")),
+                "{'crew':{'size':1,'lamp':false}}");
+    expect_json(test, compose_text(test, "defaults: [crew: null, crew: null]", NO_WORDS), "{}");
+    expect_error(test, compose_text(test, "defaults: [crew: day]", WORDS("+crew=day")),
+                 "argument +crew=day: the defaults have crew more than once");
+}
+
+TEST(here_is_a_plain_name_in_a_header) {
+    write_config(test, "crew/here", "# @package _here_\nsize: 3");
+    expect_json(test, compose_text(test, "defaults: [crew: here]", NO_WORDS), "{'_here_':{'size':3}}");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(groups_are_chosen_before_values_are_edited),
@@ -210,6 +224,8 @@ int main(void) {
         TEST_CASE(a_saved_config_takes_values_without_its_tree),
         TEST_CASE(shipped_names_ignore_letter_case),
         TEST_CASE(a_saved_run_gets_the_values_tuned_for_its_model),
+        TEST_CASE(a_choice_may_be_repeated_where_hydra_allows_it),
+        TEST_CASE(here_is_a_plain_name_in_a_header),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

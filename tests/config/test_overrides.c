@@ -46,6 +46,21 @@ TEST(sweeps_are_refused) {
     expect_error(test, value_of(test, "int(1,2)"), "this is a sweep");
 }
 
+TEST(extend_list_keeps_the_items_that_are_there) {
+    expect_json(test, edited(test, "crop", WORDS("crop=extend_list(5,[6])", "crop=extend_list(7)")), "[3,4,5,[6],7]");
+    expect_error(test, edited(test, "lr", WORDS("lr=extend_list(5)")), "appends only to a list");
+    expect_error(test, edited(test, "crop", WORDS("+crop=extend_list(5)")), "takes no + or ~");
+}
+
+TEST(edits_see_through_references) {
+    const char *text = "{m: {x: 1, y: 2}, link: '${m}', no: null, unset: '${oc.select:z}'}";
+    expect_json(test, cairn_config_get(edit(test, text, WORDS("~link.x=1"), false), "m"), "{'y':2}");
+    expect_json(test, cairn_config_get(edit(test, text, WORDS("~m.x=null"), false), "m"), "{'y':2}");
+    expect_json(test, cairn_config_get(edit(test, text, WORDS("+unset=3"), false), "unset"), "3");
+    expect_error(test, edit(test, text, WORDS("link.x=3"), false), "set m.x itself");
+    expect_error(test, edit(test, text, WORDS("+link.x=3"), false), "set m.x itself");
+}
+
 TEST(a_plain_override_changes_only_what_is_there) {
     expect_json(test, edited(test, "crop", WORDS("crop.1=8")), "[3,8]");
     expect_json(test, edited(test, "crop", WORDS("crop=[1]")), "[1]");
@@ -88,6 +103,8 @@ int main(void) {
         TEST_CASE(paths_need_no_quotes),
         TEST_CASE(bad_arguments_say_what_to_write),
         TEST_CASE(sweeps_are_refused),
+        TEST_CASE(extend_list_keeps_the_items_that_are_there),
+        TEST_CASE(edits_see_through_references),
         TEST_CASE(a_plain_override_changes_only_what_is_there),
         TEST_CASE(plus_adds_and_tilde_deletes),
         TEST_CASE(a_value_remembers_its_argument),
