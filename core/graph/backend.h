@@ -4,9 +4,7 @@
  * until then. */
 #pragma once
 
-#include "core/error.h"
-
-#include <stddef.h>
+#include "core/group.h"
 
 typedef struct cairn_backend cairn_backend;
 typedef struct cairn_kernel cairn_kernel; /* core/graph/op.h */
@@ -45,8 +43,18 @@ struct cairn_backend {
     void (*copy_ahead)(cairn_backend *backend, void *to, const void *from, size_t bytes);
     bool (*wait)(cairn_backend *backend, cairn_error *error);
 
+    /* Makes the sums below run over these ranks, each of which calls it once. The group must outlive the back end, and
+     * is the back end's from a sum's start until the next `wait`. */
+    bool (*join)(cairn_backend *backend, cairn_group *group, cairn_error *error);
+    /* Sums device memory in place over the ranks, after the work that was queued before and beside later work. Every
+     * rank starts the same sums in the same order. Before `join`, and on the CPU with one rank, it does nothing. */
+    void (*start_sum)(cairn_backend *backend, void *data, int64_t count, cairn_sum_type type);
+    /* Later work waits for the sums that were started. It must come before `wait`, and before the end of a capture that
+     * starts one. After a sum has failed, the weights are not to be trusted. */
+    void (*await_sums)(cairn_backend *backend);
+
     /* Optional, all four or none. Between the first two, work is not run but kept with its addresses, for `repeat` to
-     * queue as a whole; only launches, library kernels and copies within the device may come between them. */
+     * queue as a whole; only launches, library kernels, sums and copies within the device may come between them. */
     void (*begin_capture)(cairn_backend *backend);
     cairn_capture *(*end_capture)(cairn_backend *backend, cairn_error *error);
     void (*repeat)(cairn_backend *backend, cairn_capture *capture);

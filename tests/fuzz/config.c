@@ -27,8 +27,8 @@ static char *take_part(char **rest) {
 }
 
 static void write_tree(cairn_arena *arena, char *parts) {
-    bool ok = cairn_make_folders(TREE "/g/s", &(cairn_error){0}) &&
-              cairn_make_folders(TREE "/experiment", &(cairn_error){0});
+    bool ok =
+        cairn_make_folders(TREE "/g/s", &(cairn_error){0}) && cairn_make_folders(TREE "/experiment", &(cairn_error){0});
     for (int i = 0; ok && i < CAIRN_COUNT(files); i++) {
         FILE *file = fopen(cairn_arena_printf(arena, TREE "/%s.yaml", files[i]), "w");
         ok = file && fputs(take_part(&parts), file) >= 0;
