@@ -22,7 +22,7 @@
  * register. There all but whole packs of float32 is rare, and is not inlined. */
 #ifdef __CUDACC__
 enum { CAIRN_LANES = 8, CAIRN_VECTOR_ALIGNMENT = 16 };
-typedef float cairn_lanes[CAIRN_LANES];
+typedef float cairn_lanes[CAIRN_LANES] __attribute__((aligned(CAIRN_VECTOR_ALIGNMENT))); /* or nvcc loads singly */
 #define CAIRN_RARE CAIRN_SHARED
 #else
 enum { CAIRN_LANES = CAIRN_REGISTER_FLOATS, CAIRN_VECTOR_ALIGNMENT = 1 };
@@ -127,6 +127,21 @@ typedef struct __attribute__((may_alias, packed, aligned(CAIRN_VECTOR_ALIGNMENT)
     uint16_t at[CAIRN_LANES];
 } cairn_narrow_vector;
 
+/* nvcc often makes a store for each lane of a plain assignment, having merged it with the path for part of a pack. */
+#if defined(__NVCC__) && defined(__CUDA_ARCH__)
+CAIRN_SHARED void cairn_store_vectors(void *to, const void *from, size_t bytes) {
+    CAIRN_UNROLL
+    for (size_t i = 0; i < bytes / sizeof(uint4); i++) {
+        uint4 vector;
+        memcpy(&vector, (const uint4 *)from + i, sizeof vector);
+        __stwb((uint4 *)to + i, vector);
+    }
+}
+#define CAIRN_ASSIGN_VECTOR(to, from) cairn_store_vectors(&(to), &(from), sizeof(from))
+#else
+#define CAIRN_ASSIGN_VECTOR(to, from) ((to) = (from))
+#endif
+
 CAIRN_SHARED bool cairn_is_vector(const void *address, int count) {
     return count == CAIRN_LANES && (uintptr_t)address % CAIRN_VECTOR_ALIGNMENT == 0;
 }
@@ -178,12 +193,12 @@ CAIRN_RARE void cairn_store_other(cairn_values to, int64_t at, int count, const 
     else
         CAIRN_EACH_LANE(i)
             narrow.at[i] = cairn_to_f16(pack->at[i]);
-    *(cairn_narrow_vector *)address = narrow;
+    CAIRN_ASSIGN_VECTOR(*(cairn_narrow_vector *)address, narrow);
 }
 
 CAIRN_SHARED void cairn_store(cairn_values to, int64_t at, int count, cairn_pack pack) {
     if (__builtin_expect(to.dtype == CAIRN_F32 && cairn_is_vector((float *)to.data + at, count), 1)) {
-        ((cairn_wide_vector *)((float *)to.data + at))->pack = pack;
+        CAIRN_ASSIGN_VECTOR(((cairn_wide_vector *)((float *)to.data + at))->pack, pack);
     } else {
         cairn_pack copy = pack; /* whose address is taken, so that the pack's own need not be */
         cairn_store_other(to, at, count, &copy);
