@@ -4,6 +4,7 @@ defaults:
   - _self_
   - trainer: default
   - dataloader: default
+  - dist: default
   - dataset: hdf5
   - optimizer: adamw
   - scheduler: constant

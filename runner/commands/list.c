@@ -9,6 +9,7 @@
 #include "runner/commands/config.h"
 #include "runner/config/bind.h"
 #include "runner/config/print.h"
+#include "runner/dist/options.h"
 #include "runner/train/options.h"
 
 #include <stdio.h>
@@ -21,6 +22,7 @@ const cairn_listed_group cairn_listed_groups[] = {
     {.registry = &cairn_schedulers},
     {.table = &cairn_trainer},
     {.table = &cairn_dataloader},
+    {.table = &cairn_dist},
     {0},
 };
 

@@ -14,7 +14,7 @@ static const cairn_origin derived = {"derived by Cairn", 0};
 
 static const char *const data_paths[] = {"dataset.root", "dataset.path"};
 
-static const char *const sections[] = {"model", "dataset", "optimizer", "scheduler", "trainer", "dataloader"};
+static const char *const sections[] = {"model", "dataset", "optimizer", "scheduler", "trainer", "dataloader", "dist"};
 
 static bool is_section(const char *key) {
     for (int i = 0; i < CAIRN_COUNT(sections); i++)
@@ -145,8 +145,10 @@ bool cairn_experiment_bind(cairn_arena *arena, cairn_composition *composition, c
                            cairn_error *error) {
     if (!cairn_composition_resolve(arena, composition, error))
         return false;
-    *experiment = (cairn_experiment){
-        .arena = arena, .root = take_sections(arena, composition, error), .overrides = composition->overrides};
+    *experiment = (cairn_experiment){.arena = arena,
+                                     .root = take_sections(arena, composition, error),
+                                     .overrides = composition->overrides,
+                                     .group = cairn_group_alone()};
     if (!experiment->root)
         return false;
     if (composition->job == CAIRN_SINGLE_RUN &&
@@ -155,7 +157,8 @@ bool cairn_experiment_bind(cairn_arena *arena, cairn_composition *composition, c
     cairn_trainer_config *trainer = &experiment->trainer;
     if (!bind_section(experiment, &cairn_trainer, trainer, error) ||
         !bind_section(experiment, &cairn_dataloader, &experiment->loader, error) ||
-        !bind_components(experiment, error) || (trainer->monitor && !check_monitor(experiment, error)))
+        !bind_section(experiment, &cairn_dist, &experiment->dist, error) || !bind_components(experiment, error) ||
+        (trainer->monitor && !check_monitor(experiment, error)))
         return false;
     if (!trainer->monitor)
         trainer->monitor = experiment->model->task->monitor;

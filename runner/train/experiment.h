@@ -1,11 +1,13 @@
 /* An experiment: a resolved config, checked and bound to the components that it names. */
 #pragma once
 
+#include "core/group.h"
 #include "datasets/dataset.h"
 #include "datasets/loader.h"
 #include "models/network.h"
 #include "optim/optimizer.h"
 #include "optim/scheduler.h"
+#include "runner/dist/options.h"
 #include "runner/train/claim.h"
 #include "runner/train/options.h"
 
@@ -23,6 +25,8 @@ typedef struct {
     cairn_schedule schedule;
     cairn_trainer_config trainer; /* logdir_name and monitor are never NULL */
     cairn_loader_config loader;
+    cairn_dist_config dist;
+    cairn_group *group; /* never NULL; this process alone until the job has joined its ranks */
 } cairn_experiment;
 
 /* Resolves and checks the config, and touches no data. `root` is then the config that repeats the run from any working

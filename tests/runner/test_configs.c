@@ -37,6 +37,7 @@ static void expect_every_default(cairn_test *test, const char *group, const char
 TEST(each_component_has_a_file_with_every_option_at_its_default) {
     expect_every_default(test, "trainer", "default", cairn_trainer.options, false);
     expect_every_default(test, "dataloader", "default", cairn_dataloader.options, false);
+    expect_every_default(test, "dist", "default", cairn_dist.options, false);
     for (int i = 0; i < CAIRN_COUNT(registries); i++) {
         int count = 0;
         for (const cairn_component *const *member = registries[i]->members; *member; member++, count++)
