@@ -138,6 +138,14 @@ bool cairn_publish(const char *draft, const char *path, cairn_error *error) {
     return true;
 }
 
+bool cairn_publish_link(const char *published, const char *path, cairn_error *error) {
+    cairn_arena arena = {0};
+    const char *draft = cairn_draft_path(&arena, path);
+    bool ok = link(published, draft) ? discard(draft, path, error) : cairn_publish(draft, path, error);
+    cairn_arena_free(&arena);
+    return ok;
+}
+
 static bool write_draft(const char *draft, const void *data, size_t size) {
     FILE *file = fopen(draft, "wbe");
     if (!file)

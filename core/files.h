@@ -43,5 +43,8 @@ const char *cairn_draft_path(cairn_arena *arena, const char *path);
 bool cairn_publish(const char *draft, const char *path, cairn_error *error);
 bool cairn_write_file(const char *path, const void *data, size_t size, cairn_error *error); /* both steps */
 
-/* The same without the sync, which takes milliseconds. After a power cut the file may be empty, so it is for copies. */
+/* Gives a published file a second name in the same way. Not every file system can. */
+bool cairn_publish_link(const char *published, const char *path, cairn_error *error);
+
+/* Writes without the sync, which takes milliseconds. After a power cut the file may be empty, so it is for copies. */
 bool cairn_write_unsynced(const char *path, const char *text, cairn_error *error);

@@ -36,10 +36,18 @@ bool cairn_schedule_counts_epochs(const cairn_schedule *schedule) {
     return warmup->warmup_epochs.set || (scheduler->counts_epochs && scheduler->counts_epochs(schedule->config));
 }
 
-double cairn_schedule_lr(const cairn_schedule *schedule, int64_t taken) {
+static double warmed_rate(const cairn_schedule *schedule, int64_t taken) {
     const cairn_warmup *warmup = schedule->config;
     int64_t ramp =
         warmup->warmup_epochs.set ? warmup->warmup_epochs.value * epoch_steps(schedule) : warmup->warmup_steps;
     double rate = schedule->scheduler->rate(schedule, taken);
     return taken + 1 < ramp ? rate * (double)(taken + 1) / (double)ramp : rate;
+}
+
+double cairn_schedule_lr(const cairn_schedule *schedule, int64_t taken) {
+    if (!schedule->hold_after)
+        return warmed_rate(schedule, taken);
+    cairn_schedule held = *schedule;
+    held.steps = schedule->hold_after;
+    return warmed_rate(&held, taken < held.steps ? taken : held.steps - 1);
 }

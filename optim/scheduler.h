@@ -25,6 +25,7 @@ struct cairn_schedule {
     const void *config;
     double peak;             /* cairn_optimizer_peak_lr */
     int64_t steps;           /* the length of the run */
+    int64_t hold_after;      /* if not 0, the schedule spans these steps, and later ones keep its last rate */
     int64_t steps_per_epoch; /* may stay 0 unless cairn_schedule_counts_epochs */
 };
 

@@ -1,6 +1,7 @@
 steps: 100000
 epochs: null
 stop_after: null
+hold_after: null
 seed: 0
 device: auto
 precision: fp32
@@ -15,6 +16,7 @@ logdir_name: null
 log_every: 10
 val_every: 10000
 save_every: 1000
+save_every_minutes: 0.0
 interval: step
 val_first: true
 keep_last: 2

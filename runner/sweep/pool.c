@@ -170,7 +170,7 @@ static void record_failure(pool_slot *slot, const char *cause) {
 
 static void fail(job_pool *pool, pool_slot *slot, int status) {
     cairn_error reason = {0};
-    FILE *lock = cairn_lock_folder(slot->logdir, &reason);
+    cairn_lock *lock = cairn_lock_folder(slot->logdir, &reason);
     if (reason.status == CAIRN_REFUSED) { /* another process got there first, so the job itself is not at fault */
         slot->entry->taken = false;
         pool->first_waiting = 0;
@@ -179,8 +179,7 @@ static void fail(job_pool *pool, pool_slot *slot, int status) {
     const char *cause = cause_of(&slot->arena, status);
     if (lock && cairn_summary_status(&slot->arena, slot->logdir).state != CAIRN_RUN_FINISHED)
         record_failure(slot, cause);
-    if (lock)
-        fclose(lock);
+    cairn_lock_release(lock);
     pool->result.failed++;
     fprintf(stderr, "job %d FAILED with %s; see %s/train.log\n", slot->entry->job->number, cause, slot->logdir);
 }

@@ -135,8 +135,7 @@ bool cairn_sweep_find_alike(cairn_sweep *sweep, const cairn_place *place, cairn_
 }
 
 void cairn_sweep_close(cairn_sweep *sweep) {
-    if (sweep->lock)
-        fclose(sweep->lock);
+    cairn_lock_release(sweep->lock);
     sweep->lock = NULL;
 }
 

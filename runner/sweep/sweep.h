@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     cairn_arena *arena;
     const char *folder;
-    FILE *lock;
+    cairn_lock *lock;
     /* For the jobs that leave trainer.threads at 0. It is fixed at the launch, since a job's bits depend on it. */
     int threads;
     CAIRN_LIST(cairn_sweep_job) jobs;

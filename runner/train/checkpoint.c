@@ -28,6 +28,12 @@ static const struct {
 static const char best_metric_object[] = "/state/best_metric", updates_object[] = "/state/updates";
 static const char scale_object[] = "/state/loss_scale", good_steps_object[] = "/state/loss_scale_good_steps";
 
+void cairn_progress_take_best(cairn_progress *progress, const cairn_progress *from) {
+    progress->best_metric = from->best_metric;
+    progress->best_value = from->best_value;
+    progress->best_step = from->best_step;
+}
+
 /* One flat buffer on its way to or from a file: the values, or a slot of the optimizer. */
 typedef struct {
     cairn_arena *arena;

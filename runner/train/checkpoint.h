@@ -21,6 +21,8 @@ typedef struct {
     int64_t best_step;
 } cairn_progress;
 
+void cairn_progress_take_best(cairn_progress *progress, const cairn_progress *from);
+
 typedef struct {
     const char *config; /* the resolved YAML */
     cairn_progress progress;

@@ -60,16 +60,16 @@ static bool is_taken(cairn_arena *arena, const char *folder, cairn_names needed)
 }
 
 /* Such a folder may be the working directory or a mount point, so nothing can be renamed to it. */
-static FILE *lock_if_vacant(cairn_arena *arena, const char *folder, cairn_names needed, cairn_error *error) {
+static cairn_lock *lock_if_vacant(cairn_arena *arena, const char *folder, cairn_names needed, cairn_error *error) {
     if (is_taken(arena, folder, needed))
         return NULL;
     cairn_error reason = {0};
-    FILE *lock = cairn_lock_folder(folder, &reason);
+    cairn_lock *lock = cairn_lock_folder(folder, &reason);
     if (reason.status == CAIRN_FAILED)
         *error = reason;
     if (!lock || !is_taken(arena, folder, needed))
         return lock;
-    fclose(lock);
+    cairn_lock_release(lock);
     return NULL;
 }
 
@@ -118,7 +118,7 @@ static const char *publish(cairn_arena *arena, const char *draft, const spot *at
 }
 
 static const char *claim_new(cairn_arena *arena, const spot *at, bool wanted, const cairn_first_file *files,
-                             FILE **lock, cairn_error *error) {
+                             cairn_lock **lock, cairn_error *error) {
     const char *draft = cairn_make_folders(at->parent, error) ? make_draft(arena, at->parent, error) : NULL;
     if (!draft)
         return NULL;
@@ -133,7 +133,7 @@ static const char *claim_new(cairn_arena *arena, const spot *at, bool wanted, co
 }
 
 const char *cairn_claim(cairn_arena *arena, const cairn_place *place, const cairn_first_file *files, cairn_names needed,
-                        FILE **lock, cairn_error *error) {
+                        cairn_lock **lock, cairn_error *error) {
     spot at = spot_of(arena, place);
     *lock = NULL;
     if (place->wanted && cairn_is_folder(at.stem)) {

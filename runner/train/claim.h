@@ -2,8 +2,7 @@
 #pragma once
 
 #include "runner/config/compose.h"
-
-#include <stdio.h>
+#include "runner/train/lock.h"
 
 typedef struct {
     const char *wanted;        /* the folder that the user named, or NULL; if it is taken, WANTED#N, from 1 */
@@ -23,7 +22,7 @@ typedef struct {
  * folder that exists is used if it holds nothing of a run or a sweep and none of the paths in `needed`; there the files
  * appear in their order. `files` ends with {0}. */
 const char *cairn_claim(cairn_arena *arena, const cairn_place *place, const cairn_first_file *files, cairn_names needed,
-                        FILE **lock, cairn_error *error);
+                        cairn_lock **lock, cairn_error *error);
 
 /* The runs and sweeps that earlier claims of this place may have made, the one written to last first. */
 bool cairn_claimed(cairn_arena *arena, const cairn_place *place, cairn_names *folders, cairn_error *error);

@@ -89,10 +89,12 @@ static bool bind_components(cairn_experiment *experiment, cairn_error *error) {
     experiment->dataset_config = dataset.config;
     experiment->optimizer = (const cairn_optimizer_kind *)optimizer.component;
     experiment->optimizer_config = optimizer.config;
-    experiment->schedule = (cairn_schedule){.scheduler = (const cairn_scheduler *)scheduler.component,
-                                            .config = scheduler.config,
-                                            .peak = cairn_optimizer_peak_lr(optimizer.config),
-                                            .steps = experiment->trainer.steps};
+    experiment->schedule =
+        (cairn_schedule){.scheduler = (const cairn_scheduler *)scheduler.component,
+                         .config = scheduler.config,
+                         .peak = cairn_optimizer_peak_lr(optimizer.config),
+                         .steps = experiment->trainer.steps,
+                         .hold_after = experiment->trainer.hold_after.set ? experiment->trainer.hold_after.value : 0};
     return true;
 }
 
@@ -141,6 +143,14 @@ static void make_repeatable(cairn_experiment *experiment) {
         set_null(experiment, "trainer.epochs");
 }
 
+static bool check_hold(const cairn_schedule *schedule, cairn_error *error) {
+    return schedule->hold_after <= schedule->steps ||
+           cairn_refuse(error,
+                        "trainer.hold_after is %" PRId64 ", but the run ends at step %" PRId64 "\n"
+                        "  to stop before the schedule's end, set trainer.stop_after",
+                        schedule->hold_after, schedule->steps);
+}
+
 bool cairn_experiment_bind(cairn_arena *arena, cairn_composition *composition, cairn_experiment *experiment,
                            cairn_error *error) {
     if (!cairn_composition_resolve(arena, composition, error))
@@ -169,7 +179,7 @@ bool cairn_experiment_bind(cairn_arena *arena, cairn_composition *composition, c
     if (cairn_experiment_overrides(experiment, "trainer.steps"))
         trainer->epochs.set = false;
     make_repeatable(experiment);
-    return true;
+    return trainer->epochs.set || check_hold(&experiment->schedule, error);
 }
 
 bool cairn_experiment_overrides(const cairn_experiment *experiment, const char *key) {
@@ -188,7 +198,7 @@ bool cairn_experiment_count_epochs(cairn_experiment *experiment, int64_t samples
     schedule->steps = epochs.value * schedule->steps_per_epoch;
     cairn_config_set(experiment->arena, experiment->root, "trainer.steps",
                      cairn_config_int(experiment->arena, schedule->steps, derived));
-    return true;
+    return check_hold(schedule, error);
 }
 
 static cairn_dataset_request request_for(const cairn_experiment *experiment, cairn_split split) {

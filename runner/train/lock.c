@@ -30,17 +30,31 @@ static bool take(cairn_arena *arena, FILE *lock, const char *folder, cairn_error
     return true;
 }
 
-FILE *cairn_lock_folder(const char *folder, cairn_error *error) {
+struct cairn_lock {
+    cairn_arena arena;
+    FILE *file;
+};
+
+cairn_lock *cairn_lock_folder(const char *folder, cairn_error *error) {
     cairn_arena arena = {0};
-    FILE *lock = fopen(lock_path(&arena, folder), "ae");
-    if (!lock)
+    cairn_lock *lock = CAIRN_NEW(&arena, cairn_lock, 1);
+    lock->arena = arena;
+    lock->file = fopen(lock_path(&lock->arena, folder), "ae");
+    if (!lock->file)
         cairn_error_set(error, CAIRN_FAILED, "cannot write in %s: %s", folder, strerror(errno));
-    else if (!take(&arena, lock, folder, error)) {
-        fclose(lock);
-        lock = NULL;
-    }
+    else if (take(&lock->arena, lock->file, folder, error))
+        return lock;
+    cairn_lock_release(lock);
+    return NULL;
+}
+
+void cairn_lock_release(cairn_lock *lock) {
+    if (!lock)
+        return;
+    if (lock->file)
+        fclose(lock->file);
+    cairn_arena arena = lock->arena;
     cairn_arena_free(&arena);
-    return lock;
 }
 
 FILE *cairn_lock_wait(const char *path, cairn_error *error) {

@@ -6,8 +6,11 @@
 
 #include <stdio.h>
 
+typedef struct cairn_lock cairn_lock;
+
 /* If another process holds the folder, it is refused and told who. */
-FILE *cairn_lock_folder(const char *folder, cairn_error *error);
+cairn_lock *cairn_lock_folder(const char *folder, cairn_error *error);
+void cairn_lock_release(cairn_lock *lock); /* takes NULL too */
 
 /* Waits until no other process holds the file at `path`, which it makes if need be. */
 FILE *cairn_lock_wait(const char *path, cairn_error *error);

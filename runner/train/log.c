@@ -22,10 +22,12 @@ void cairn_log_close(cairn_log *log) {
 static CAIRN_PRINTF(2, 0) void keep(const cairn_log *log, const char *format, va_list args) {
     if (!log->file)
         return;
+    flockfile(log->file); /* a save writes its line from another thread */
     fprintf(log->file, "%s  ", cairn_time_text().text);
     vfprintf(log->file, format, args);
     fputc('\n', log->file);
     fflush(log->file);
+    funlockfile(log->file);
 }
 
 void cairn_log_keep(const cairn_log *log, const char *format, ...) {

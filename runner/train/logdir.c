@@ -110,8 +110,11 @@ bool cairn_logdir_steps(cairn_arena *arena, const char *logdir, cairn_steps *ste
     return true;
 }
 
-static void remove_drafts(const char *path) {
-    DIR *folder = opendir(path);
+void cairn_logdir_remove_drafts(const char *logdir) {
+    cairn_arena arena = {0};
+    unlink(cairn_draft_path(&arena, cairn_logdir_best(&arena, logdir)));
+    DIR *folder = opendir(cairn_logdir_join(&arena, logdir, "checkpoints"));
+    cairn_arena_free(&arena);
     if (!folder)
         return;
     for (struct dirent *entry; (entry = readdir(folder));)
@@ -130,7 +133,6 @@ bool cairn_logdir_prune(const char *logdir, int keep, cairn_error *error) {
         const char *path = cairn_logdir_checkpoint(&arena, logdir, steps.at[i]);
         ok = !unlink(path) || errno == ENOENT || cairn_fail(error, "cannot remove %s: %s", path, strerror(errno));
     }
-    remove_drafts(cairn_logdir_join(&arena, logdir, "checkpoints"));
     cairn_arena_free(&arena);
     return ok;
 }

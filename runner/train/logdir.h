@@ -28,5 +28,8 @@ const char *cairn_logdir_checkpoint(cairn_arena *arena, const char *logdir, int6
 typedef CAIRN_LIST(int64_t) cairn_steps;
 bool cairn_logdir_steps(cairn_arena *arena, const char *logdir, cairn_steps *steps, cairn_error *error);
 
-/* Removes all but the last `keep` checkpoints (0 keeps all), and the drafts of saves that were killed. */
+/* Removes all but the last `keep` checkpoints (0 keeps all). */
 bool cairn_logdir_prune(const char *logdir, int keep, cairn_error *error);
+
+/* Removes what saves that were killed have left. The caller holds the logdir. */
+void cairn_logdir_remove_drafts(const char *logdir);

@@ -3,12 +3,11 @@
 #include "runner/train/run.h"
 
 #include "core/clock.h"
-#include "runner/train/logdir.h"
+#include "runner/train/save.h"
 #include "runner/train/signals.h"
 #include "runner/train/validate.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 enum { MAX_NOT_FINITE_IN_A_ROW = 10, MAX_NAMED_SAMPLES = 16 };
 
@@ -45,44 +44,6 @@ static void count_time(cairn_run *run) {
     run->clock = now;
 }
 
-static bool write_checkpoint(cairn_run *run, const char *path, const cairn_progress *progress, cairn_error *error) {
-    cairn_checkpoint_header header = {run->config_text, *progress};
-    return cairn_metrics_sync(&run->metrics, error) &&
-           cairn_checkpoint_save(path, &header, run->learner.optimizer, error);
-}
-
-static bool save(cairn_run *run, cairn_arena *scratch, cairn_error *error) {
-    if (run->saved)
-        return true;
-    const char *path = cairn_logdir_checkpoint(scratch, run->logdir, run->progress.step);
-    if (!write_checkpoint(run, path, &run->progress, error))
-        return false;
-    run->saved = true;
-    cairn_log_keep(&run->log, "saved %s", path);
-    return cairn_summary_write(run->summary, run->logdir, CAIRN_RUN_RUNNING, &run->progress, error) &&
-           cairn_logdir_prune(run->logdir, run->experiment->trainer.keep_last, error);
-}
-
-/* The baseline does not compete: were it the best, `run eval` on a young run would get the untrained weights. */
-static bool is_best(const cairn_run *run, const double *score) {
-    const cairn_progress *progress = &run->progress;
-    if (!progress->step || !score || !isfinite(*score))
-        return false;
-    bool lower = run->experiment->trainer.monitor_mode == CAIRN_MONITOR_MIN;
-    return !progress->best_metric || (lower ? *score < progress->best_value : *score > progress->best_value);
-}
-
-static bool save_best(cairn_run *run, double score, cairn_arena *scratch, cairn_error *error) {
-    cairn_progress progress = run->progress;
-    progress.best_metric = run->experiment->trainer.monitor;
-    progress.best_value = score;
-    progress.best_step = progress.step;
-    if (!write_checkpoint(run, cairn_logdir_best(scratch, run->logdir), &progress, error))
-        return false;
-    run->progress = progress;
-    return cairn_summary_write(run->summary, run->logdir, CAIRN_RUN_RUNNING, &run->progress, error);
-}
-
 /* The line in metrics.jsonl comes last, since it tells a resume that the validation is done. */
 static bool validate(cairn_run *run, cairn_arena *scratch, cairn_error *error) {
     cairn_val_metrics metrics;
@@ -93,8 +54,8 @@ static bool validate(cairn_run *run, cairn_arena *scratch, cairn_error *error) {
     if (metrics.samples < run->val_set->count)
         return true;
     const double *score = cairn_scores_find(&metrics.scores, run->experiment->trainer.monitor);
-    bool best = is_best(run, score);
-    if (best && !save_best(run, *score, scratch, error))
+    bool best;
+    if (!cairn_save_if_best(run, score, &best, error))
         return false;
     cairn_log_say(&run->log, "step %" PRId64 "  validation on %s%s", metrics.step, cairn_val_text(scratch, &metrics),
                   best ? "  (best)" : "");
@@ -169,7 +130,7 @@ static bool train_step(cairn_run *run, cairn_loader *loader, cairn_arena *scratc
 
 static bool after_step(cairn_run *run, cairn_arena *scratch, cairn_error *error) {
     return (!owes_validation(run) || validate(run, scratch, error)) &&
-           (!is_due(run, run->experiment->trainer.save_every) || save(run, scratch, error));
+           cairn_save_after_step(run, is_due(run, run->experiment->trainer.save_every), error);
 }
 
 bool cairn_run_loop(cairn_run *run, cairn_error *error) {
@@ -179,14 +140,13 @@ bool cairn_run_loop(cairn_run *run, cairn_error *error) {
                                               run->progress.step, error);
     /* A resume must not depend on the file that the weights came from. */
     bool borrowed_weights = experiment->trainer.loadckpt && !run->progress.step;
-    bool ok = loader && (!borrowed_weights || save(run, &scratch, error)) && after_step(run, &scratch, error);
+    bool ok = loader && (!borrowed_weights || cairn_save_finish(run, true, error)) && after_step(run, &scratch, error);
     while (ok && !must_stop(run)) {
         ok = train_step(run, loader, &scratch, error) && after_step(run, &scratch, error);
         cairn_arena_free(&scratch);
     }
     /* An unreadable sample should not cost the steps before it. Diverged weights should not push out sound ones. */
-    if (ok || (run->progress.step && !run->progress.skipped_in_a_row))
-        ok = save(run, &scratch, ok ? error : &(cairn_error){0}) && ok;
+    ok = cairn_save_finish(run, ok || (run->progress.step && !run->progress.skipped_in_a_row), error) && ok;
     cairn_loader_free(loader);
     cairn_arena_free(&scratch);
     return ok;

@@ -19,12 +19,14 @@ cairn_memory cairn_training_memory(const cairn_learner *learner) {
     const cairn_experiment *experiment = learner->experiment;
     bool on_host = learner->backend->on_host;
     double trained = (double)(on_host ? cairn_learner_trained_count(learner) : learner->params->size) * sizeof(float);
+    double weights = (double)learner->params->size * sizeof(float);
     int slots = cairn_optimizer_slot_count(experiment->optimizer, experiment->optimizer_config);
     cairn_memory memory = {.parts = {
                                {"workspace", (double)learner->cost.workspace_bytes},
-                               {"weights", (double)learner->params->size * sizeof(float)},
+                               {"weights", weights},
                                {"gradients", trained},
                                {"optimizer", trained * slots},
+                               {"snapshot", on_host ? weights + trained * slots : 0}, /* of a save */
                                {"batches", BATCHES_HELD * batch_bytes(&learner->batch_shapes)},
                                {"process", on_host ? PROCESS_BYTES + (double)OP_BYTES * learner->cost.ops : 0},
                            }};

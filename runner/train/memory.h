@@ -3,7 +3,7 @@
 
 #include "runner/train/learner.h"
 
-enum { CAIRN_MEMORY_PARTS = 6 };
+enum { CAIRN_MEMORY_PARTS = 7 };
 
 typedef struct {
     struct {

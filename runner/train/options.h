@@ -20,7 +20,7 @@ static inline cairn_dtype cairn_precision_dtype(cairn_precision precision) {
 
 typedef struct {
     int steps;
-    cairn_optional_int epochs, stop_after;
+    cairn_optional_int epochs, stop_after, hold_after;
     int seed;
     cairn_device device;
     cairn_precision precision;
@@ -31,6 +31,7 @@ typedef struct {
     double clip_grad_norm;
     const char *logdir, *logdir_name;
     int log_every, val_every, save_every;
+    double save_every_minutes;
     cairn_interval interval;
     bool val_first;
     int keep_last;

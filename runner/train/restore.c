@@ -61,9 +61,7 @@ bool cairn_restore_latest(cairn_arena *arena, const char *logdir, cairn_optimize
         return cairn_fail(error,
                           "no checkpoint of %s can be read: %s\n  to start it over, remove best.h5 and checkpoints/",
                           logdir, restored->reasons.at[0]);
-    restored->progress.best_metric = state.best.best_metric;
-    restored->progress.best_value = state.best.best_value;
-    restored->progress.best_step = state.best.best_step;
+    cairn_progress_take_best(&restored->progress, &state.best);
     return true;
 }
 

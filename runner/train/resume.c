@@ -132,6 +132,20 @@ static bool is_finished(const cairn_run *run) {
                                                      &header, &(cairn_error){0});
 }
 
+static void add_schedule_note(cairn_run *run, const cairn_changes *changes) {
+    cairn_arena *arena = run->experiment->arena;
+    const cairn_schedule *schedule = &run->experiment->schedule;
+    bool new_length = false;
+    for (int i = 0; i < changes->count; i++)
+        new_length |= !strcmp(changes->at[i].key, "trainer.steps") || !strcmp(changes->at[i].key, "trainer.epochs");
+    if (new_length && !schedule->hold_after)
+        CAIRN_PUSH(arena, &run->notes,
+                   cairn_arena_printf(arena,
+                                      "the schedule is stretched over %" PRId64 " steps, so the next lr is %.3g\n"
+                                      "  trainer.hold_after=STEP would end it at that step and hold its last rate",
+                                      schedule->steps, cairn_schedule_lr(schedule, run->progress.step)));
+}
+
 static void add_notes(cairn_run *run, const char *checkpoint, int saved_threads, const cairn_changes *changes) {
     cairn_arena *arena = run->experiment->arena;
     CAIRN_PUSH(arena, &run->notes,
@@ -140,6 +154,7 @@ static void add_notes(cairn_run *run, const char *checkpoint, int saved_threads,
                           : "resuming from the start: there is no checkpoint yet");
     for (int i = 0; i < changes->count; i++)
         CAIRN_PUSH(arena, &run->notes, cairn_arena_printf(arena, "changed %s", change_text(arena, &changes->at[i])));
+    add_schedule_note(run, changes);
     if (saved_threads && saved_threads != run->progress.threads)
         CAIRN_PUSH(arena, &run->notes,
                    cairn_arena_printf(arena,

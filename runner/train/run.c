@@ -3,6 +3,7 @@
 #include "core/clock.h"
 #include "kernels/cpu/parallel.h"
 #include "runner/config/print.h"
+#include "runner/train/logdir.h"
 #include "runner/train/signals.h"
 
 #include <string.h>
@@ -37,9 +38,11 @@ static const char *path_in(const cairn_run *run, const char *name) {
     return cairn_arena_printf(run->experiment->arena, "%s/%s", run->logdir, name);
 }
 
+/* run.json comes first, so that no kill leaves a changed config unrecorded, or a longer run marked as finished. */
 static bool open_files(cairn_run *run, cairn_error *error) {
-    return cairn_write_file(path_in(run, "config.yaml"), run->config_text, strlen(run->config_text), error) &&
-           cairn_summary_write(run->summary, run->logdir, CAIRN_RUN_RUNNING, &run->progress, error) &&
+    cairn_logdir_remove_drafts(run->logdir);
+    return cairn_summary_write(run->summary, run->logdir, CAIRN_RUN_RUNNING, &run->progress, error) &&
+           cairn_write_file(path_in(run, "config.yaml"), run->config_text, strlen(run->config_text), error) &&
            cairn_make_folders(path_in(run, "checkpoints"), error) &&
            cairn_log_open(&run->log, path_in(run, "train.log"), error) &&
            cairn_metrics_open(&run->metrics, path_in(run, "metrics.jsonl"), run->progress.step, &run->validated, error);
@@ -88,8 +91,7 @@ bool cairn_run_train(cairn_run *run, cairn_error *error) {
 void cairn_run_close(cairn_run *run) {
     cairn_metrics_close(&run->metrics);
     cairn_log_close(&run->log);
-    if (run->lock)
-        fclose(run->lock);
+    cairn_lock_release(run->lock);
     cJSON_Delete(run->summary);
     cairn_learner_free(&run->learner);
     cairn_source_close(run->train_set);

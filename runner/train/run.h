@@ -1,10 +1,12 @@
 /* A training run in a logdir. Its stages have a file each: run.c prepares, begins and ends it, resume.c takes one up
- * again, loop.c trains, and announce.c tells the user. */
+ * again, loop.c trains, save.c writes checkpoints, and announce.c tells the user. */
 #pragma once
 
 #include "runner/train/learner.h"
 #include "runner/train/log.h"
 #include "runner/train/summary.h"
+
+typedef struct cairn_save cairn_save;
 
 /* Start it as {.experiment = ...}, and close it whether or not a call succeeded. */
 typedef struct {
@@ -14,7 +16,7 @@ typedef struct {
     cairn_progress progress;
 
     const char *logdir, *config_text;
-    FILE *lock;
+    cairn_lock *lock;
     cairn_log log;
     cairn_metrics_file metrics;
     cJSON *summary;
@@ -23,6 +25,13 @@ typedef struct {
     bool validated, saved; /* whether progress.step has its validation, and its file in checkpoints/ */
     double clock;          /* when progress.seconds was brought up to date */
     double step_seconds;   /* a moving average, for the time left */
+
+    struct {
+        cairn_save *current; /* the one in the background, or NULL */
+        bool owes_best;      /* whether progress.step is the best, and best.h5 is not on its way yet */
+        bool failed;
+        double last_time; /* of the last checkpoint */
+    } saving;
 } cairn_run;
 
 /* Trains in a new logdir. All that can be refused is refused before the logdir is made. */

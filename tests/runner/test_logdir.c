@@ -18,10 +18,9 @@
 static const cairn_first_file files[] = {{"config.yaml", "first: 1\n"}, {0}};
 
 static const char *claim(cairn_test *test, cairn_place place) {
-    FILE *lock;
+    cairn_lock *lock;
     const char *path = cairn_claim(&test->arena, &place, files, (cairn_names){0}, &lock, &test->error);
-    if (lock)
-        fclose(lock);
+    cairn_lock_release(lock);
     return path;
 }
 
@@ -95,15 +94,15 @@ TEST(a_kill_during_a_claim_leaves_no_logdir) {
 }
 
 TEST(a_logdir_has_one_writer_at_a_time) {
-    FILE *lock = cairn_lock_folder(test->folder, &test->error);
+    cairn_lock *lock = cairn_lock_folder(test->folder, &test->error);
     expect_ok(test, lock);
     expect_error(test, cairn_lock_folder(test->folder, &test->error), "is in use by process");
     assert_int_equal(cairn_lock_test(test->folder), CAIRN_LOCK_HELD);
-    fclose(lock);
+    cairn_lock_release(lock);
     assert_int_equal(cairn_lock_test(test->folder), CAIRN_LOCK_FREE);
     lock = cairn_lock_folder(test->folder, &test->error);
     expect_ok(test, lock);
-    fclose(lock);
+    cairn_lock_release(lock);
 }
 
 static bool locks_are_unsupported;
@@ -137,6 +136,7 @@ TEST(pruning_keeps_the_latest_checkpoints_and_the_files_of_others) {
     expect_ok(test, cairn_logdir_prune(test->folder, 0, &test->error));
     expect(cairn_is_file(test_path(test, "checkpoints/step-00000009.h5")));
     expect_ok(test, cairn_logdir_prune(test->folder, 1, &test->error));
+    cairn_logdir_remove_drafts(test->folder);
     for (int i = 0; i < CAIRN_COUNT(names); i++)
         assert_int_equal(cairn_is_file(cairn_arena_printf(&test->arena, "%s/checkpoints/%s", test->folder, names[i])),
                          i >= 2 && i <= 4);

@@ -179,13 +179,13 @@ TEST(a_resume_refuses_to_change_what_the_sweep_compares) {
 
 TEST(a_job_that_another_process_holds_is_waited_for) {
     freeze(test, QUICK "trainer.steps=1 trainer.seed=0,1");
-    FILE *lock = cairn_lock_folder(test_path(test, SWEEP "/0"), &test->error);
+    cairn_lock *lock = cairn_lock_folder(test_path(test, SWEEP "/0"), &test->error);
     expect_ok(test, lock);
     cli_process process = {.err = test_path(test, "err.txt")};
     cli_start(test, &process, "resume --launcher local");
     cli_await(test, &process, "err.txt", "[1] finished");
     expect_contains(cli_read(test, "err.txt"), "job 0 is in use by process");
-    fclose(lock);
+    cairn_lock_release(lock);
     assert_int_equal(cli_finish(test, &process).status, 0);
     assert_string_equal(states_of(test, SWEEP), "finished finished ");
 }

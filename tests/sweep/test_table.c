@@ -68,10 +68,10 @@ TEST(a_component_stands_for_its_own_options_and_each_metric_has_its_best) {
 TEST(a_run_is_running_only_while_a_process_holds_it) {
     write_run(test, "day/time", "a: 1", "running", NULL, 0);
     assert_string_equal(states_of(test, "logs"), "killed ");
-    FILE *lock = cairn_lock_folder(test_path(test, "logs/day/time"), &test->error);
+    cairn_lock *lock = cairn_lock_folder(test_path(test, "logs/day/time"), &test->error);
     expect_ok(test, lock);
     assert_string_equal(states_of(test, "logs/day/time"), "running ");
-    fclose(lock);
+    cairn_lock_release(lock);
 }
 
 TEST(users_text_stays_text) {
