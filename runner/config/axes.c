@@ -29,8 +29,9 @@ static bool replaces(cairn_arena *arena, const cairn_override *later, const cair
 
 static bool add(collection *c, const cairn_override *override) {
     if (override->sweep && cairn_override_is_setting(override))
-        return cairn_refuse_at(c->error, override->origin, "%s is a setting of the whole sweep, so it takes one value",
-                               override->key);
+        return cairn_refuse_at(
+            c->error, override->origin,
+            "%s is a setting of the whole sweep, so it takes one value\n  a list is written key=[a,b]", override->key);
     for (int i = c->overrides->count - 1; i >= 0; i--)
         if (replaces(c->arena, override, &c->overrides->at[i])) {
             c->overrides->at[i] = *override;

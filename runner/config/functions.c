@@ -173,6 +173,8 @@ static bool apply_tag(const function_call *c, cairn_value_set *result) {
         const char *tag = c->rest.at[i].value->text;
         if (!tag)
             return misused(c);
+        if (result->kind == CAIRN_VALUES_INTERVAL && strcmp(tag, "log"))
+            return cairn_refuse_at(c->e->error, c->e->origin, "the only tag of an interval is log, not %s", tag);
         result->log = result->log || !strcmp(tag, "log");
         result->grid = result->grid || !strcmp(tag, "grid");
     }

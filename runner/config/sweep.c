@@ -28,6 +28,7 @@ typedef struct cairn_sweep_plan {
     CAIRN_LIST(axis) axes; /* one for each override that sweeps */
     int trials;            /* 0 in a plain grid */
     uint64_t seed;
+    const cairn_config *settings; /* hydra.sweeper, as the jobs were made from it */
     CAIRN_LIST(int) combinations; /* of each job */
 } sweep_plan;
 
@@ -318,6 +319,7 @@ bool cairn_sweeper_open(cairn_arena *arena, const cairn_config_source *source, c
     if (!read_search(&p) || !cairn_axes_collect(arena, &p.outline, &given, &plan->overrides, &listed, error) ||
         !make_axes(&p) || !zip_axes(&p, listed) || !list_jobs(&p))
         return false;
+    plan->settings = cairn_config_child(p.outline.hydra, "sweeper");
     sweeper->count = plan->combinations.count;
     for (int i = 0; i < plan->axes.count; i++)
         CAIRN_PUSH(arena, &sweeper->keys, plan->axes.at[i].key);
@@ -356,6 +358,13 @@ const char *cairn_sweeper_value(const cairn_sweeper *sweeper, int job, int key) 
 
 bool cairn_sweeper_compose(cairn_arena *arena, const cairn_sweeper *sweeper, int job, cairn_composition *composition,
                            cairn_error *error) {
-    return cairn_composer_run(arena, &sweeper->plan->composer, overrides_of(arena, sweeper->plan, job),
-                              sweeper->multirun ? job : CAIRN_SINGLE_RUN, composition, error);
+    sweep_plan *plan = sweeper->plan;
+    if (!cairn_composer_run(arena, &plan->composer, overrides_of(arena, plan, job),
+                            sweeper->multirun ? job : CAIRN_SINGLE_RUN, composition, error))
+        return false;
+    const cairn_config *own = cairn_config_child(composition->hydra, "sweeper");
+    if (sweeper->multirun && own && (!plan->settings || !cairn_config_equal(own, plan->settings)))
+        cairn_composition_warn(arena, composition, own->origin,
+                               "hydra.sweeper does nothing in a file that the sweep itself chooses");
+    return true;
 }

@@ -279,6 +279,15 @@ static cairn_expression *parse_reference(parser *p) {
     return reference;
 }
 
+static cairn_expression *parse_arguments(parser *p, const cairn_expression *name) {
+    cairn_expression *call = parse_parts(p, CAIRN_EXPRESSION_RESOLVER, name, '}');
+    if (!call && *p->at == '(') {
+        cairn_error_advise(p->error, "an argument with parentheses needs quotes: ${eval:'(1 + 2) * 3'}");
+        p->at++; /* so that the calls around this one do not repeat it */
+    }
+    return call;
+}
+
 /* A resolver's dotted name reads as a reference until its colon comes. */
 static cairn_expression *parse_reference_or_resolver(parser *p) {
     cairn_expression *reference = parse_reference(p);
@@ -286,7 +295,7 @@ static cairn_expression *parse_reference_or_resolver(parser *p) {
     if (!reference)
         return NULL;
     if (!reference->dots && accept(p, ':'))
-        return parse_parts(p, CAIRN_EXPRESSION_RESOLVER, reference, '}');
+        return parse_arguments(p, reference);
     return accept(p, '}') ? reference : expected(p, "`}`");
 }
 

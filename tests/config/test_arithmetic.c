@@ -46,6 +46,7 @@ TEST(formulas_have_pythons_values) {
 TEST(a_formula_is_only_arithmetic) {
     expect_error(test, formula(test, "__import__(os)"), "expected a number at `__import__");
     expect_error(test, formula(test, "n * 2"), "a key is written ${key}");
+    expect_error(test, value_of(test, "${eval:2*(1+2)}"), "parentheses needs quotes");
     expect_error(test, formula(test, "1 2"), "expected an operator");
     expect_error(test, formula(test, "(1"), "expected `)`");
     expect_error(test, formula(test, "0x10"), "expected a number");

@@ -1,4 +1,5 @@
 /* Where values come from, and the warnings about those that vanish or do nothing. */
+#include "core/files.h"
 #include "tests/support/cli.h"
 
 static void write_tree(cairn_test *test) {
@@ -58,7 +59,10 @@ TEST(sibling_groups_that_disagree_get_a_warning) {
 
 TEST(the_shipped_configs_get_no_warning) {
     cli_ok(test, "config --strict -m model=glob(*) dataset=glob(*) optimizer=glob(*) scheduler=glob(*)");
-    cli_ok(test, "config --strict -m experiment=glob(*)");
+    cairn_names files;
+    expect_ok(test, cairn_list_folder(&test->arena, CAIRN_TEST_SOURCE_DIR "/experiments", &files, &test->error));
+    for (int i = 0; i < files.count; i++)
+        cli_ok(test, "config --strict experiment=%s", cairn_path_stem(&test->arena, files.at[i]));
 }
 
 TEST(a_users_value_that_a_shipped_file_replaces_gets_a_warning) {
@@ -84,6 +88,7 @@ TEST(settings_that_do_nothing_get_a_warning) {
     expect_contains(cli_ok(test, "config hydra.sweeper.n_trails=2").err, "did you mean hydra.sweeper.n_trials?");
     expect_contains(cli_ok(test, "config hydra.sweeper.params.trainer.seed=1").err, "acts only in a sweep");
     expect_contains(cli_ok(test, "config hydra.sweeper.n_trials=3").err, "acts only in a sweep");
+    expect_contains(cli_ok(test, "config -m experiment=choice(lr_grid)").err, "a file that the sweep itself chooses");
     cli_ok(test, "config --strict hydra.run.dir=a hydra.sweep.dir=b hydra.job.name=c hydra/sweeper=basic");
 }
 

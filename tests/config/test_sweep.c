@@ -87,6 +87,7 @@ TEST(bad_sweeps_are_refused_with_their_cause) {
     expect_error(test, jobs(test, "lr=interval(0,1)"), "hydra.sweeper.n_trials=20");
     expect_error(test, jobs(test, "lr=interval(1,0)"), "from a lower number");
     expect_error(test, jobs(test, "lr=tag(log,interval(0,1))"), "must start above 0");
+    expect_error(test, jobs(test, "lr=tag(lgo,interval(1,2))"), "only tag of an interval is log");
     expect_error(test, jobs(test, "hydra.sweep.dir=a,b"), "takes one value");
     expect_error(test, jobs(test, "hydra.mode=many"), "RUN or MULTIRUN");
     expect_error(test, jobs(test, "hydra.sweeper.n_trials=3"), "no key has values to draw from");
