@@ -158,7 +158,8 @@ static bool rehearse(multirun *run, cairn_error *error) {
     if (!cairn_call_preview(run->call, &run->sweep, &run->queue, &run->launcher, error))
         return false;
     fflush(stdout);
-    fprintf(stderr, "every job can run; the %d of them would go to %s\n", run->sweeper->count, run->sweep.folder);
+    fprintf(stderr, "checked %d job%s, which would go to %s\n", run->sweeper->count,
+            run->sweeper->count == 1 ? "" : "s", run->sweep.folder);
     return true;
 }
 

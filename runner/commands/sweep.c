@@ -40,8 +40,11 @@ bool cairn_call_launcher(const cairn_call *call, cairn_launcher *launcher, cairn
         return cairn_refuse(error, "--launcher takes local or slurm, not %s", name);
     if (name)
         launcher->slurm = !strcasecmp(name, "slurm");
-    if (!number_flag(call, "--jobs", 1, CAIRN_MAX_PARALLEL, &launcher->parallel, error))
+    int parallel = 0;
+    if (!number_flag(call, "--jobs", 1, launcher->slurm ? CAIRN_MAX_JOBS : CAIRN_MAX_PARALLEL, &parallel, error))
         return false;
+    if (parallel)
+        cairn_launcher_set_parallel(call->arena, launcher, parallel);
     if (launcher->slurm)
         return cairn_call_refuse_flags(call, (const char *[]){"--fail-fast", "--json", NULL},
                                        "is for jobs on this machine, not for Slurm's", error) &&

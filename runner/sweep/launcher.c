@@ -15,22 +15,22 @@ static bool names_slurm(const char *name) {
     return name && strcasestr(name, "slurm");
 }
 
-/* n_jobs is joblib's name for -j, where -1 is one for each core; array_parallelism is submitit's. */
-static bool take_parallel(cairn_launcher *launcher, const char *key, cairn_error *error) {
-    const cairn_config *value = cairn_config_remove(launcher->settings, key);
+/* n_jobs is the name that Hydra's joblib launcher has for -j. There, -1 is one for each core. */
+static bool take_parallel(cairn_launcher *launcher, cairn_error *error) {
+    const cairn_config *value = cairn_config_remove(launcher->settings, "n_jobs");
     if (!value || value->kind == CAIRN_CONFIG_NULL)
         return true;
     int64_t count = value->kind != CAIRN_CONFIG_INT ? 0
                     : value->integer == -1          ? cairn_share_core_count()
                                                     : value->integer;
     if (count < 1 || count > CAIRN_MAX_PARALLEL)
-        return cairn_refuse_at(error, value->origin, "hydra.launcher.%s must be a number of jobs, 1 to %d", key,
+        return cairn_refuse_at(error, value->origin, "hydra.launcher.n_jobs must be a number of jobs, 1 to %d",
                                CAIRN_MAX_PARALLEL);
     launcher->parallel = (int)count;
     return true;
 }
 
-/* Takes what every launcher has out of the settings. */
+/* Takes out of the settings all that is not Slurm's. */
 static bool settle(cairn_launcher *launcher, cairn_error *error) {
     if (launcher->settings->kind != CAIRN_CONFIG_MAP)
         return cairn_refuse_at(error, launcher->settings->origin, "hydra.launcher must be a map, but is %s",
@@ -38,7 +38,7 @@ static bool settle(cairn_launcher *launcher, cairn_error *error) {
     const cairn_config *target = cairn_config_remove(launcher->settings, "_target_");
     if (target)
         launcher->slurm = names_slurm(target->text);
-    return take_parallel(launcher, "n_jobs", error) && take_parallel(launcher, "array_parallelism", error);
+    return take_parallel(launcher, error);
 }
 
 static cairn_config *or_empty(cairn_arena *arena, cairn_config *settings) {
@@ -94,6 +94,13 @@ bool cairn_launcher_take_overrides(cairn_arena *arena, cairn_launcher *launcher,
     }
     *arguments = others;
     return settle(launcher, error);
+}
+
+void cairn_launcher_set_parallel(cairn_arena *arena, cairn_launcher *launcher, int count) {
+    if (launcher->slurm)
+        cairn_config_put(arena, launcher->settings, "array_parallelism", cairn_config_int(arena, count, nowhere));
+    else
+        launcher->parallel = count;
 }
 
 const char *cairn_launcher_yaml(cairn_arena *arena, const cairn_launcher *launcher, cairn_error *error) {

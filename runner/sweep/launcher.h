@@ -5,8 +5,8 @@
 
 typedef struct {
     bool slurm;
-    int parallel;           /* 0 if the user has not said */
-    cairn_config *settings; /* the map hydra.launcher */
+    int parallel;           /* jobs at a time on this machine; 0 if the user has not said */
+    cairn_config *settings; /* the map hydra.launcher, with Slurm's keys */
 } cairn_launcher;
 
 /* From hydra/launcher and hydra.launcher. */
@@ -19,6 +19,9 @@ bool cairn_launcher_read(cairn_arena *arena, const char *folder, cairn_launcher 
 /* Applies the arguments that set a key of hydra.launcher, and leaves the others in the list. */
 bool cairn_launcher_take_overrides(cairn_arena *arena, cairn_launcher *launcher, cairn_names *arguments,
                                    cairn_error *error);
+
+/* For -j. A number that suits a cluster never carries over to this machine. */
+void cairn_launcher_set_parallel(cairn_arena *arena, cairn_launcher *launcher, int count);
 
 /* The text of launcher.yaml. */
 const char *cairn_launcher_yaml(cairn_arena *arena, const cairn_launcher *launcher, cairn_error *error);

@@ -39,6 +39,7 @@ static const slurm_setting known[] = {
     {"mem_per_cpu", "mem-per-cpu", NULL},
     {"mem_per_gpu", "mem-per-gpu", NULL},
     {"signal_delay_s", NULL, ""},
+    {"array_parallelism", NULL, ""},
     {"additional_parameters", NULL, NULL},
     {"setup", NULL, NULL},
 };
@@ -238,7 +239,7 @@ static void add_header(script *out, const char *folder, const cairn_queue *queue
     add_line(out, "#!/bin/bash");
     if (!setting(launcher, "name"))
         add_option(out, "job-name", strrchr(folder, '/') + 1);
-    add_option(out, "array", array_text(arena, queue, launcher->parallel));
+    add_option(out, "array", array_text(arena, queue, whole_setting(launcher, "array_parallelism")));
     add_option(out, "output",
                cairn_arena_printf(arena, "%s/slurm/%%a.out", cairn_text_escape(arena, folder, "%", "%")));
     add_option(out, "open-mode", "append");

@@ -26,11 +26,12 @@ void cairn_table_add_sweep(cairn_table *table, const char *prefix, const cairn_s
                                .job = job});
 }
 
-/* Numbers names in the order in which they come. A config's map serves as the hash table. */
-static cairn_config *new_numbering(cairn_arena *arena) {
+/* A config's map serves as a hash table. */
+static cairn_config *new_map(cairn_arena *arena) {
     return cairn_config_new(arena, CAIRN_CONFIG_MAP, (cairn_origin){0});
 }
 
+/* Numbers names in the order in which they come. */
 static int number_of(cairn_arena *arena, cairn_config *numbering, const char *name) {
     const cairn_config *known = cairn_config_child(numbering, name);
     if (!known)
@@ -181,7 +182,7 @@ static void add_to_group(cairn_seed_group *group, double value) {
 }
 
 static void group_by_seed(cairn_table *table, cairn_arena *scratch) {
-    cairn_config *groups = new_numbering(scratch), *counted = new_numbering(scratch);
+    cairn_config *groups = new_map(scratch), *counted = new_map(scratch);
     for (int i = 0; i < table->rows.count; i++) {
         cairn_row *row = &table->rows.at[i];
         row->group =
@@ -203,45 +204,39 @@ static void group_by_seed(cairn_table *table, cairn_arena *scratch) {
     }
 }
 
-/* One contest for each metric and direction. */
-typedef struct {
-    cairn_arena *arena;
-    cairn_config *numbering;
-    CAIRN_LIST(struct leader {
-        double value;
-        bool *is_best;
-    })
-    leaders;
-} contests;
+/* The lowest cost so far, of the runs or groups with this row's metric and direction. */
+static double *record_of(cairn_arena *arena, cairn_config *records, const cairn_row *row) {
+    const char *name = cairn_arena_printf(arena, "%d%s", row->maximises, row->status.progress.best_metric);
+    cairn_config *record = cairn_config_child(records, name);
+    if (!record)
+        record = cairn_config_put(arena, records, name, cairn_config_float(arena, INFINITY, records->origin));
+    return &record->real;
+}
 
-static void compete(contests *all, const cairn_row *row, double value, bool *is_best) {
-    const char *name = cairn_arena_printf(all->arena, "%d%s", row->maximises, row->status.progress.best_metric);
-    int index = number_of(all->arena, all->numbering, name);
-    struct leader rival = {row->maximises ? -value : value, is_best};
-    if (index == all->leaders.count)
-        CAIRN_PUSH(all->arena, &all->leaders, rival);
-    else if (rival.value >= all->leaders.at[index].value)
-        return;
-    *all->leaders.at[index].is_best = false;
-    all->leaders.at[index] = rival;
-    *is_best = true;
+/* The first round finds each record, and the second gives it to the first that holds it. */
+static bool wins(cairn_arena *arena, cairn_config *records, const cairn_row *row, double value, int round) {
+    double cost = row->maximises ? -value : value, *record = record_of(arena, records, row);
+    bool holds = cost <= *record;
+    if (holds)
+        *record = round ? -INFINITY : cost;
+    return holds;
 }
 
 static void mark_best(cairn_table *table, cairn_arena *scratch) {
-    contests runs = {.arena = scratch, .numbering = new_numbering(scratch)};
-    contests groups = {.arena = scratch, .numbering = new_numbering(scratch)};
-    for (cairn_row *row = table->rows.at; row < table->rows.at + table->rows.count; row++)
-        if (row->status.progress.best_metric)
-            compete(&runs, row, row->status.progress.best_value, &row->is_best);
-    for (cairn_seed_group *group = table->groups.at; group < table->groups.at + table->groups.count; group++)
-        if (group->count)
-            compete(&groups, &table->rows.at[group->row], group->mean, &group->is_best);
+    cairn_config *runs = new_map(scratch), *groups = new_map(scratch);
+    for (int round = 0; round < 2; round++) {
+        for (cairn_row *row = table->rows.at; row < table->rows.at + table->rows.count; row++)
+            row->is_best =
+                row->status.progress.best_metric && wins(scratch, runs, row, row->status.progress.best_value, round);
+        for (cairn_seed_group *group = table->groups.at; group < table->groups.at + table->groups.count; group++)
+            group->is_best = group->count && wins(scratch, groups, &table->rows.at[group->row], group->mean, round);
+    }
 }
 
 void cairn_table_fill(cairn_table *table) {
     if (!table->rows.count)
         return;
-    gathering all = {.table = table, .numbering = new_numbering(table->arena)};
+    gathering all = {.table = table, .numbering = new_map(table->arena)};
     for (int i = 0; i < table->rows.count; i++)
         read_row(&all, i);
     choose_columns(&all);

@@ -109,8 +109,8 @@ static void freeze(cairn_test *test, const char *arguments) {
 TEST(a_failure_is_shown_at_once_and_the_others_go_on) {
     for (int i = 0; i < 2; i++)
         cli_write_pairs(test, i ? "b.h5" : "a.h5", 2, (bool[]){true, true});
-    freeze(test, TINY_MODEL
-           "dataset=hdf5 dataset.path=a.h5,b.h5 dataloader.batch_size=1 trainer.steps=1 trainer.val_every=0");
+    freeze(test, "-j 100 " TINY_MODEL
+                 "dataset=hdf5 dataset.path=a.h5,b.h5 dataloader.batch_size=1 trainer.steps=1 trainer.val_every=0");
     move(test, "a.h5", "away.h5");
     cli_result result = cli_run(test, "resume --launcher local --fail-fast");
     assert_int_equal(result.status, 1);
@@ -135,7 +135,7 @@ TEST(a_failure_is_shown_at_once_and_the_others_go_on) {
 }
 
 TEST(a_crashed_job_fails_but_a_killed_one_is_only_interrupted) {
-    static const int signals[] = {SIGKILL, SIGSYS};
+    static const int signals[] = {SIGKILL, SIGALRM};
     cli_process process = {0};
     cli_start(test, &process, "train -m " QUICK "trainer.seed=0,1 trainer.steps=" ENDLESS);
     for (int job = 0; job < 2; job++) {
