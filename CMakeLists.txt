@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(cairn VERSION 0.1.0 LANGUAGES C)
+project(cairn VERSION 0.1.0 LANGUAGES C CXX)
 
 option(CAIRN_WERROR "Treat warnings as errors" OFF)
 option(CAIRN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
@@ -12,6 +12,8 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_FLAGS_RELEASE "-O2") # without NDEBUG: assertions guard Cairn's own bugs in every build
+set(CMAKE_CXX_STANDARD 17) # for Gloo
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 set(host_flags -Wall -Wextra -Wshadow -Wvla)
@@ -35,17 +37,19 @@ pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET yaml-0.1 libcjson hdf5)
 # oneDNN's own CMake package asks for OpenCL headers that a CPU user has no need of.
 find_path(DNNL_INCLUDE_DIR dnnl.h REQUIRED)
 find_library(DNNL_LIBRARY dnnl REQUIRED)
+find_path(GLOO_INCLUDE_DIR gloo/allreduce.h REQUIRED)
+find_library(GLOO_LIBRARY gloo REQUIRED)
 include(cmake/cuda.cmake)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
-     core/*.c formats/*.c kernels/*.c tasks/*.c models/*.c datasets/*.c optim/*.c runner/*.c)
+     core/*.c formats/*.c kernels/*.c tasks/*.c models/*.c datasets/*.c optim/*.c runner/*.c runner/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/runner/main\\.c$|/kernels/cuda/[^/]+$")
 add_library(cairn STATIC ${sources})
 target_include_directories(cairn PUBLIC ${PROJECT_SOURCE_DIR})
-target_include_directories(cairn SYSTEM PUBLIC ${DNNL_INCLUDE_DIR})
+target_include_directories(cairn SYSTEM PUBLIC ${DNNL_INCLUDE_DIR} PRIVATE ${GLOO_INCLUDE_DIR})
 target_compile_definitions(cairn PUBLIC _GNU_SOURCE CAIRN_VERSION="${PROJECT_VERSION}" CAIRN_HAS_CUDA=${CAIRN_HAS_CUDA})
-target_link_libraries(cairn PUBLIC PkgConfig::LIBS PNG::PNG JPEG::JPEG ${DNNL_LIBRARY} OpenMP::OpenMP_C
-                                   Threads::Threads ${CMAKE_DL_LIBS} m)
+target_link_libraries(cairn PUBLIC PkgConfig::LIBS PNG::PNG JPEG::JPEG ${DNNL_LIBRARY} ${GLOO_LIBRARY}
+                                   OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS} m)
 
 # The CPU's loops are compiled once for each instruction set. No flag changes a result; without the two -fno ones the
 # compiler leaves loops with sqrt or a comparison scalar.
@@ -58,7 +62,8 @@ foreach(set avx512 avx2 plain)
   set_source_files_properties(kernels/cpu/loops_${set}.c PROPERTIES COMPILE_OPTIONS "${loop_flags};${${set}_flags}")
 endforeach()
 
-# run.json records the commit that was built. Git appends to its log of HEAD whenever that changes.
+# run.json records the commit that was built, and ranks compare it.
+# Git appends to its log of HEAD whenever that changes.
 if(EXISTS ${PROJECT_SOURCE_DIR}/.git)
   execute_process(COMMAND git rev-parse HEAD WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE commit
                   OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
@@ -66,7 +71,8 @@ endif()
 if(EXISTS ${PROJECT_SOURCE_DIR}/.git/logs/HEAD)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS .git/logs/HEAD)
 endif()
-set_source_files_properties(runner/train/summary.c PROPERTIES COMPILE_DEFINITIONS CAIRN_COMMIT="${commit}")
+set_source_files_properties(runner/train/summary.c runner/dist/alike.c PROPERTIES COMPILE_DEFINITIONS
+                                                                                  CAIRN_COMMIT="${commit}")
 set_source_files_properties(runner/config/search.c PROPERTIES COMPILE_DEFINITIONS
                                                               CAIRN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 

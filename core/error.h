@@ -17,6 +17,7 @@ typedef enum {
  * spaces, say what to do. It has no "error:" in front and no newline at its end. */
 typedef struct {
     cairn_status status;
+    bool shared; /* every rank of the run has it, so that none needs to tell the others */
     char message[4096];
 } cairn_error;
 

@@ -1,5 +1,6 @@
 #include "core/group.h"
 
+#include <sched.h>
 #include <string.h>
 
 static bool sum_alone(cairn_group *group, void *data, int64_t count, cairn_sum_type type, cairn_error *error) {
@@ -21,9 +22,21 @@ static bool gather_alone(cairn_group *group, cairn_bytes mine, cairn_bytes *all,
     return all->data != NULL;
 }
 
+static bool await_alone(cairn_group *group, cairn_poll *is_done, void *context, cairn_error *error) {
+    (void)group;
+    cairn_error fault = {0};
+    while (!is_done(context, &fault) && fault.status == CAIRN_OK)
+        sched_yield();
+    return fault.status == CAIRN_OK || cairn_fail(error, "%s", fault.message);
+}
+
 cairn_group *cairn_group_alone(void) {
-    static cairn_group alone = {
-        .size = 1, .local_size = 1, .sum = sum_alone, .broadcast = broadcast_alone, .gather = gather_alone};
+    static cairn_group alone = {.size = 1,
+                                .local_size = 1,
+                                .sum = sum_alone,
+                                .broadcast = broadcast_alone,
+                                .gather = gather_alone,
+                                .await = await_alone};
     return &alone;
 }
 
@@ -47,8 +60,10 @@ bool cairn_group_agree(cairn_group *group, bool ok, cairn_error *error) {
     if (!group->sum(group, &failures, 1, CAIRN_SUM_I64, error))
         return false;
     cairn_error agreed = *error;
-    if (failures && collect_error(group, &agreed, error) && group->broadcast(group, &agreed, sizeof agreed, error))
+    if (failures && collect_error(group, &agreed, error) && group->broadcast(group, &agreed, sizeof agreed, error)) {
         *error = agreed;
+        error->shared = true;
+    }
     return !failures;
 }
 

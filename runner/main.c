@@ -1,5 +1,6 @@
 #include "core/suggest.h"
 #include "runner/commands/config.h"
+#include "runner/dist/ranks.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -79,13 +80,16 @@ static bool flush_results(cairn_error *error) {
 int main(int argc, char *argv[]) {
     signal(SIGXFSZ, SIG_IGN); /* so that a limit on file size fails the write, with a message, as a full disk does */
     cairn_arena arena = {0};
+    cairn_call call = {.arena = &arena, .commands = commands, .arguments = {(const char **)argv, argc}};
     cairn_error error = {0};
-    cairn_call call = {.arena = &arena, .commands = commands};
     bool ok = dispatch(&call, argc - 1, argv + 1, &error) && flush_results(&error);
+    cairn_ending ending = {.error = ok ? (cairn_error){0} : error, .signal = call.signal};
+    cairn_ranks_settle(call.ranks, &ending);
+    if (ending.error.status != CAIRN_OK && ending.unheard)
+        fprintf(stderr, "error: %s\n", ending.error.message);
+    cairn_ranks_close(call.ranks);
     cairn_arena_free(&arena);
-    if (!ok) {
-        fprintf(stderr, "error: %s\n", error.message);
-        return (int)error.status;
-    }
-    return call.signal ? 128 + call.signal : 0;
+    if (ending.error.status != CAIRN_OK)
+        return (int)ending.error.status;
+    return ending.signal ? 128 + ending.signal : 0;
 }

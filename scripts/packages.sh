@@ -4,8 +4,8 @@
 set -euo pipefail
 
 # Each name exists on Debian 12 and on Ubuntu.
-wanted=(gcc libc6-dev make cmake ninja-build pkg-config
-    libyaml-dev libcjson-dev libhdf5-dev libpng-dev libjpeg-dev libdnnl-dev)
+wanted=(gcc g++ libc6-dev make cmake ninja-build pkg-config
+    libyaml-dev libcjson-dev libhdf5-dev libpng-dev libjpeg-dev libdnnl-dev libgloo-dev)
 [[ $1 == run ]] || wanted+=(libcmocka-dev)
 [[ $1 != ci ]] || wanted+=(clang-format clang-tidy libomp-dev shellcheck git python3-venv python3-h5py python3-numpy
     clang libclang-rt-dev)

@@ -3,6 +3,7 @@
 
 #include "kernels/cpu/library.h"
 #include "kernels/cpu/loops.h"
+#include "kernels/cpu/sums.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -41,18 +42,14 @@ static void *allocate(cairn_backend *backend, cairn_memory_kind kind, size_t byt
 }
 
 static void release(cairn_backend *backend, cairn_memory_kind kind, void *memory, size_t bytes) {
-    (void)backend, (void)kind;
+    (void)kind;
+    cairn_cpu_await_sums(backend);
     munmap(memory, bytes);
 }
 
 static void copy(cairn_backend *backend, void *to, const void *from, size_t bytes) {
     (void)backend;
     memcpy(to, from, bytes);
-}
-
-static bool nothing_to_wait_for(cairn_backend *backend, cairn_error *error) {
-    (void)backend, (void)error;
-    return true;
 }
 
 static const cairn_library_kernel library[] = {
@@ -76,7 +73,10 @@ cairn_backend *cairn_cpu_backend(void) {
         .release = release,
         .launch = cairn_cpu_launch,
         .copy = copy,
-        .wait = nothing_to_wait_for,
+        .wait = cairn_cpu_wait,
+        .join = cairn_cpu_join,
+        .start_sum = cairn_cpu_start_sum,
+        .await_sums = cairn_cpu_await_sums,
     };
     return &cpu;
 }

@@ -31,10 +31,12 @@ typedef struct {
 typedef struct {
     cairn_arena *arena;                          /* lives until the process ends */
     const struct cairn_command *const *commands; /* all that there are; ends with NULL */
+    cairn_names arguments;                       /* of the process, from argv[0] on */
     cairn_names words;                           /* all that is not a flag, in order */
     CAIRN_LIST(cairn_given_flag) flags;
-    cairn_names warned; /* the warnings that were printed */
-    int signal;         /* a command that stopped cleanly on a signal sets it; the process exits with 128 + it */
+    cairn_names warned;        /* the warnings that were printed */
+    int signal;                /* a command that stopped cleanly on a signal sets it; the process exits with 128 + it */
+    struct cairn_ranks *ranks; /* that a job has joined, or NULL; main ends them */
 } cairn_call;
 
 typedef struct cairn_command {

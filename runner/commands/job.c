@@ -2,7 +2,9 @@
 
 #include "kernels/cpu/parallel.h"
 #include "runner/commands/config.h"
+#include "runner/commands/join.h"
 #include "runner/config/yaml.h"
+#include "runner/dist/world.h"
 #include "runner/train/checkpoint.h"
 #include "runner/train/logdir.h"
 
@@ -61,20 +63,29 @@ bool cairn_job_take_run(cairn_job *job, bool takes_inputs, cairn_error *error) {
     return job->saved != NULL;
 }
 
-bool cairn_job_run(cairn_job *job, cairn_job_action *action, cairn_error *error) {
+/* Rank 0 prints them for all. */
+static bool heeds_warnings(const cairn_call *call) {
+    return !cairn_world_rank() || cairn_call_flag(call, "--strict");
+}
+
+static bool run(cairn_job *job, bool on_ranks, cairn_job_action *action, cairn_error *error) {
     cairn_call *call = job->call;
-    if (!cairn_call_check_cfg(call, error))
-        return false;
-    cairn_config_source source = cairn_call_source(call);
     cairn_composition composition;
-    if (job->saved ? !cairn_recompose(call->arena, &source, job->saved, job->overrides, &composition, error)
-                   : !cairn_compose(call->arena, &source, job->overrides, &composition, error))
-        return false;
-    if (!cairn_call_warn(call, &composition, error))
+    if (!cairn_call_check_cfg(call, error) || !cairn_job_compose(job, &composition, error) ||
+        (heeds_warnings(call) && !cairn_call_warn(call, &composition, error)))
         return false;
     if (cairn_call_flag(call, "--cfg"))
         return cairn_call_print_config(call, &composition, error);
-    return cairn_experiment_bind(call->arena, &composition, &job->experiment, error) && action(job, error);
+    return cairn_experiment_bind(call->arena, &composition, &job->experiment, error) &&
+           (!on_ranks || cairn_job_join(job, &composition, error)) && action(job, error);
+}
+
+bool cairn_job_run(cairn_job *job, cairn_job_action *action, cairn_error *error) {
+    return run(job, true, action, error);
+}
+
+bool cairn_job_run_alone(cairn_job *job, cairn_job_action *action, cairn_error *error) {
+    return run(job, false, action, error);
 }
 
 const char *cairn_job_weights(const cairn_job *job) {

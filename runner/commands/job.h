@@ -27,8 +27,12 @@ bool cairn_job_sort_words(cairn_job *job, int max_paths, cairn_error *error);
  * other path is refused, unless the command `takes_inputs`. */
 bool cairn_job_take_run(cairn_job *job, bool takes_inputs, cairn_error *error);
 
-/* Composes the config, on the saved one if there is one. With --cfg it prints it; otherwise it binds it and acts. */
+/* Composes the config, on the saved one if there is one. With --cfg it prints it; otherwise it binds it, starts or
+ * joins its ranks, and acts on each. Only rank 0 has a standard output then. */
 bool cairn_job_run(cairn_job *job, cairn_job_action *action, cairn_error *error);
+
+/* The same for an action that needs no ranks, whatever dist.nproc says. */
+bool cairn_job_run_alone(cairn_job *job, cairn_job_action *action, cairn_error *error);
 
 /* Makes a learner that predicts with RUN's weights, or else with trainer.loadckpt, and says which. */
 bool cairn_job_predictor(cairn_job *job, cairn_learner *learner, cairn_error *error);

@@ -1,5 +1,6 @@
 #include "runner/commands/sweep.h"
 
+#include "runner/commands/join.h"
 #include "runner/config/print.h"
 #include "runner/config/text.h"
 #include "runner/sweep/check.h"
@@ -197,7 +198,7 @@ bool cairn_call_multirun(cairn_call *call, const cairn_sweeper *sweeper, cairn_e
                     .sweeper = sweeper,
                     .sweep = {.arena = call->arena},
                     .faults = cairn_config_new(call->arena, CAIRN_CONFIG_MAP, (cairn_origin){0})};
-    bool ok = start(&run, error);
+    bool ok = cairn_refuse_launcher(call->arena, error) && start(&run, error);
     cairn_sweep_close(&run.sweep);
     return ok;
 }

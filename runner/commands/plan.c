@@ -54,7 +54,7 @@ static bool print_plan(cairn_job *job, cairn_error *error) {
 }
 
 static bool start(cairn_call *call, cairn_error *error) {
-    return cairn_job_run(&(cairn_job){.call = call, .overrides = call->words}, print_plan, error);
+    return cairn_job_run_alone(&(cairn_job){.call = call, .overrides = call->words}, print_plan, error);
 }
 
 const cairn_command cairn_command_plan = {

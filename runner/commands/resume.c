@@ -1,4 +1,4 @@
-#include "runner/commands/job.h"
+#include "runner/commands/join.h"
 #include "runner/commands/sweep.h"
 #include "runner/config/yaml.h"
 #include "runner/train/logdir.h"
@@ -82,7 +82,7 @@ static bool start(cairn_call *call, cairn_error *error) {
     if (!cairn_job_sort_words(&job, 1, error) || !find_logdir(&job, error))
         return false;
     if (cairn_is_sweep(job.logdir))
-        return resume_sweep(&job, error);
+        return cairn_refuse_launcher(call->arena, error) && resume_sweep(&job, error);
     const char *reason = cairn_arena_printf(call->arena, "is for a sweep, but %s is a single run", job.logdir);
     if (!cairn_call_refuse_flags(call, cairn_sweep_flag_names, reason, error) ||
         !cairn_call_refuse_flags(call, (const char *[]){"--only", "--dry-run", NULL}, reason, error))

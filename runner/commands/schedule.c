@@ -24,7 +24,7 @@ static bool print_schedule(cairn_job *job, cairn_error *error) {
 }
 
 static bool start(cairn_call *call, cairn_error *error) {
-    return cairn_job_run(&(cairn_job){.call = call, .overrides = call->words}, print_schedule, error);
+    return cairn_job_run_alone(&(cairn_job){.call = call, .overrides = call->words}, print_schedule, error);
 }
 
 const cairn_command cairn_command_schedule = {

@@ -29,9 +29,10 @@ static bool start(cairn_call *call, cairn_error *error) {
     if (sweeper.multirun)
         return cairn_call_flag(call, "--cfg") ? cairn_call_print_jobs(call, &sweeper, error)
                                               : cairn_call_multirun(call, &sweeper, error);
+    cairn_job job = {.call = call, .overrides = call->words};
     return cairn_call_refuse_flags(call, cairn_sweep_flag_names, "is for a sweep: add -m", error) &&
-           cairn_job_run(&(cairn_job){.call = call, .overrides = call->words},
-                         cairn_call_flag(call, "--dry-run") ? check : train, error);
+           (cairn_call_flag(call, "--dry-run") ? cairn_job_run_alone(&job, check, error)
+                                               : cairn_job_run(&job, train, error));
 }
 
 const cairn_command cairn_command_train = {

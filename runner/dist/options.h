@@ -3,7 +3,7 @@
 
 #include "core/options.h"
 
-enum { CAIRN_MAX_LOCAL_RANKS = 256, CAIRN_MAX_RANKS = 4096 };
+enum { CAIRN_MAX_LOCAL_RANKS = 256, CAIRN_MAX_RANKS = 1024 };
 
 typedef struct {
     int nproc;

@@ -53,7 +53,7 @@ static bool run(trial *t, cairn_arena *arena, const cairn_model *model, cairn_pr
         CAIRN_PUSH(arena, all, *override);
     for (int i = 0; i < overrides.count; i++)
         CAIRN_PUSH(arena, all, overrides.at[i]);
-    bool ok = cairn_job_run(&t->job, train, error);
+    bool ok = cairn_job_run_alone(&t->job, train, error);
     t->job.call = NULL;
     return ok;
 }

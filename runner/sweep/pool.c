@@ -100,9 +100,8 @@ static pool_entry *next_entry(job_pool *pool, bool has_gpu) {
 
 static cairn_command_line command_for(const job_pool *pool, pool_slot *slot) {
     cairn_arena *arena = &slot->arena;
-    /* After a rebuild the path leads to another program, but the link still leads to this one. */
     cairn_command_line command = {
-        .program = cairn_same_file(pool->program, "/proc/self/exe") ? pool->program : "/proc/self/exe",
+        .program = cairn_program_to_repeat(pool->program),
         .variable = slot->gpu ? cairn_arena_printf(arena, "CUDA_VISIBLE_DEVICES=%s", slot->gpu) : NULL,
         .cores = cairn_share_cores(arena, (int)(slot - pool->slots), pool->options.parallel)};
     const char *words[] = {program_invocation_name, "resume", "--", slot->logdir};
@@ -150,11 +149,6 @@ static void fill_slots(job_pool *pool) {
 
 /* Ending */
 
-static const char *cause_of(cairn_arena *arena, int status) {
-    return status < 0 ? cairn_arena_printf(arena, "signal %d (%s)", -status, strsignal(-status))
-                      : cairn_arena_printf(arena, "exit status %d", status);
-}
-
 /* A job that fails before it opens its log, or that crashes, has recorded nothing. */
 static void record_failure(pool_slot *slot, const char *cause) {
     cairn_error reason = {0};
@@ -176,7 +170,7 @@ static void fail(job_pool *pool, pool_slot *slot, int status) {
         pool->first_waiting = 0;
         return;
     }
-    const char *cause = cause_of(&slot->arena, status);
+    const char *cause = cairn_process_cause(&slot->arena, status);
     if (lock && cairn_summary_status(&slot->arena, slot->logdir).state != CAIRN_RUN_FINISHED)
         record_failure(slot, cause);
     cairn_lock_release(lock);

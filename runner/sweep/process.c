@@ -17,6 +17,10 @@ const char *cairn_own_program(cairn_arena *arena, cairn_error *error) {
     return NULL;
 }
 
+const char *cairn_program_to_repeat(const char *program) {
+    return cairn_same_file(program, "/proc/self/exe") ? program : "/proc/self/exe";
+}
+
 static char *const *terminated(cairn_arena *arena, cairn_names names) {
     const char **list = CAIRN_NEW(arena, const char *, names.count + 1);
     for (int i = 0; i < names.count; i++)
@@ -41,30 +45,40 @@ static _Noreturn void become(const cairn_command_line *command, char *const *arg
     bool tied = !prctl(PR_SET_PDEATHSIG, SIGKILL) && getppid() == parent;
     if (command->cores)
         sched_setaffinity(0, sizeof *command->cores, command->cores);
-    if (tied && dup2(output, STDOUT_FILENO) >= 0 && dup2(output, STDERR_FILENO) >= 0)
+    if (tied && (output < 0 || (dup2(output, STDOUT_FILENO) >= 0 && dup2(output, STDERR_FILENO) >= 0)))
         execvpe(command->program, arguments, environment);
     _exit(127);
 }
 
-bool cairn_process_start(cairn_process *process, const cairn_command_line *command, cairn_error *error) {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC))
-        return cairn_fail(error, "cannot start %s: %s", command->arguments.at[0], strerror(errno));
+static pid_t start(const cairn_command_line *command, int output, cairn_error *error) {
     signal(SIGCHLD, SIG_DFL); /* if whoever started us ignores it, no exit status would be kept */
     cairn_arena arena = {0};
     char *const *arguments = terminated(&arena, command->arguments);
     char *const *environment = environment_with(&arena, command->variable);
     pid_t parent = getpid(), pid = fork();
     if (!pid)
-        become(command, arguments, environment, ends[1], parent);
-    if (pid < 0) {
+        become(command, arguments, environment, output, parent);
+    if (pid < 0)
         cairn_error_set(error, CAIRN_FAILED, "cannot start %s: %s", command->arguments.at[0], strerror(errno));
+    cairn_arena_free(&arena);
+    return pid;
+}
+
+bool cairn_process_start(cairn_process *process, const cairn_command_line *command, cairn_error *error) {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC))
+        return cairn_fail(error, "cannot start %s: %s", command->arguments.at[0], strerror(errno));
+    pid_t pid = start(command, ends[1], error);
+    if (pid < 0)
         close(ends[0]);
-    } else
+    else
         *process = (cairn_process){.pid = pid, .output = ends[0]};
     close(ends[1]);
-    cairn_arena_free(&arena);
     return pid > 0;
+}
+
+pid_t cairn_process_start_beside(const cairn_command_line *command, cairn_error *error) {
+    return start(command, -1, error);
 }
 
 bool cairn_process_read(cairn_process *process, cairn_arena *arena, cairn_names *lines) {
@@ -90,4 +104,9 @@ int cairn_process_wait(cairn_process *process) {
     }
     process->pid = 0;
     return WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status);
+}
+
+const char *cairn_process_cause(cairn_arena *arena, int status) {
+    return status < 0 ? cairn_arena_printf(arena, "signal %d (%s)", -status, strsignal(-status))
+                      : cairn_arena_printf(arena, "exit status %d", status);
 }

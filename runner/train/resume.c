@@ -59,9 +59,10 @@ static bool find_changes(const cairn_experiment *experiment, const char *logdir,
     return true;
 }
 
-/* Where a run lies is no part of what it is, and neither are steps that follow from its epochs. */
+/* Where a run lies and on which ranks are no part of what it is, and neither are steps that follow from its epochs. */
 static bool is_incidental(const cairn_experiment *experiment, const char *key) {
-    return !strcmp(key, "trainer.logdir") || (!strcmp(key, "trainer.steps") && experiment->trainer.epochs.set);
+    return !strcmp(key, "trainer.logdir") || cairn_path_within(key, "dist", '.') ||
+           (!strcmp(key, "trainer.steps") && experiment->trainer.epochs.set);
 }
 
 static cairn_changes essential(const cairn_experiment *experiment, cairn_changes changes) {

@@ -1,0 +1,104 @@
+#include "runner/commands/join.h"
+
+#include "runner/commands/config.h"
+#include "runner/config/print.h"
+#include "runner/config/text.h"
+#include "runner/config/yaml.h"
+#include "runner/dist/alike.h"
+#include "runner/dist/ranks.h"
+
+bool cairn_job_compose(const cairn_job *job, cairn_composition *composition, cairn_error *error) {
+    cairn_arena *arena = job->call->arena;
+    cairn_config_source source = cairn_call_source(job->call);
+    return job->saved ? cairn_recompose(arena, &source, job->saved, job->overrides, composition, error)
+                      : cairn_compose(arena, &source, job->overrides, composition, error);
+}
+
+static bool find_world(const cairn_job *job, cairn_world *world, cairn_error *error) {
+    const cairn_experiment *experiment = &job->experiment;
+    int nproc = experiment->dist.nproc;
+    bool is_asked_for =
+        cairn_experiment_overrides(experiment, "dist.nproc") || cairn_experiment_overrides(experiment, "dist");
+    if (!cairn_world_read(job->call->arena, world, error))
+        return false;
+    /* A checkpoint's dist.nproc suited the machine that trained it. */
+    if (world->kind == CAIRN_NO_LAUNCHER && nproc > 1 && (is_asked_for || !job->checkpoint))
+        *world = cairn_world_create(job->call->arena, nproc);
+    if (world->kind == CAIRN_LAUNCHER && is_asked_for && !world->rank && nproc != world->size)
+        fprintf(stderr, "warning: dist.nproc is %d, but %s decides, and its number of ranks is %d\n", nproc,
+                world->launcher, world->size);
+    return true;
+}
+
+static bool is_override(const cairn_job *job, const char *word) {
+    for (int i = 0; i < job->overrides.count; i++)
+        if (word == job->overrides.at[i])
+            return true;
+    return false;
+}
+
+/* Without the overrides, whose effect is compared instead. */
+static const char *command_text(const cairn_job *job) {
+    const cairn_call *call = job->call;
+    cairn_names words = {0};
+    CAIRN_PUSH(call->arena, &words, call->arguments.at[1]);
+    for (int i = 0; i < call->words.count; i++)
+        if (!is_override(job, call->words.at[i]))
+            CAIRN_PUSH(call->arena, &words, call->words.at[i]);
+    for (const cairn_given_flag *given = call->flags.at; given < call->flags.at + call->flags.count; given++)
+        CAIRN_PUSH(
+            call->arena, &words,
+            cairn_arena_printf(call->arena, "%s%s%s", given->flag->name, *given->value ? "=" : "", given->value));
+    return cairn_text_join(call->arena, words.at, words.count, " ");
+}
+
+/* What each rank has found for itself may differ by a moment: the time, the newest run, and its newest checkpoint. */
+static bool take_findings(cairn_job *job, cairn_group *group, struct timespec *now, cairn_error *error) {
+    cairn_arena *arena = job->call->arena;
+    const char *saved = job->saved ? cairn_config_yaml(arena, job->saved, error) : NULL;
+    if ((job->saved && !saved) || !group->broadcast(group, now, sizeof *now, error) ||
+        !group->broadcast(group, &job->step, sizeof job->step, error) ||
+        !cairn_group_share_text(group, &job->logdir, arena, error) ||
+        !cairn_group_share_text(group, &job->checkpoint, arena, error) ||
+        !cairn_group_share_text(group, &saved, arena, error))
+        return false;
+    if (saved && !cairn_leads(group))
+        job->saved = cairn_config_parse(arena, saved, "rank 0's saved config", error);
+    return !saved || job->saved;
+}
+
+static bool bind_again(cairn_job *job, struct timespec now, cairn_composition *composition, cairn_error *error) {
+    if (!cairn_job_compose(job, composition, error))
+        return false;
+    composition->now = now;
+    return cairn_experiment_bind(job->call->arena, composition, &job->experiment, error);
+}
+
+bool cairn_job_join(cairn_job *job, cairn_composition *composition, cairn_error *error) {
+    cairn_call *call = job->call;
+    cairn_world world;
+    if (!find_world(job, &world, error))
+        return false;
+    if (world.size > 1) {
+        cairn_group *group = cairn_ranks_join(&call->ranks, &world, &job->experiment.dist, call->arguments, error);
+        struct timespec now = composition->now;
+        if (!group || !cairn_alike_commands(group, command_text(job), error) ||
+            !take_findings(job, group, &now, error) ||
+            !cairn_group_agree(group, cairn_leads(group) || bind_again(job, now, composition, error), error) ||
+            !cairn_alike_configs(group, composition->root, error))
+            return false;
+        job->experiment.group = group;
+    }
+    job->experiment.dist.nproc = world.size;
+    return true;
+}
+
+bool cairn_refuse_launcher(cairn_arena *arena, cairn_error *error) {
+    cairn_world world;
+    return cairn_world_read(arena, &world, error) &&
+           (world.kind == CAIRN_NO_LAUNCHER ||
+            cairn_refuse(error,
+                         "a sweep cannot run under %s, since it starts its jobs itself\n"
+                         "  run it directly; dist.nproc=N gives each job N ranks",
+                         world.launcher));
+}
