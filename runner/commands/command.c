@@ -43,6 +43,10 @@ static bool take_flag(cairn_call *call, const cairn_command *command, int count,
     char *name = cairn_arena_printf(call->arena, "%s", arguments[*at]), *value = strchr(name, '=');
     if (value)
         *value++ = '\0';
+    else if (name[1] && name[2] && !name[2 + strspn(name + 2, "0123456789")]) { /* -j4, as make takes it */
+        value = arguments[*at] + 2;
+        name[2] = '\0';
+    }
     const cairn_flag *flag = find_flag(command, name, error);
     if (!flag)
         return false;

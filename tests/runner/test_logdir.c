@@ -85,7 +85,7 @@ TEST(a_kill_during_a_claim_leaves_no_logdir) {
         setrlimit(RLIMIT_FSIZE, &(struct rlimit){1024, 1024}); /* the signal comes in the middle of the config */
         signal(SIGXFSZ, SIG_DFL);
         cairn_claim(&test->arena, &place, (cairn_first_file[]){{"config.yaml", text}, {0}}, (cairn_names){0},
-                    &(FILE *){0}, &test->error);
+                    &(cairn_lock *){0}, &test->error);
         _exit(0);
     }
     int status;

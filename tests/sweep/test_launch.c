@@ -6,7 +6,7 @@
 
 TEST(a_sweep_gives_each_job_the_bits_of_a_single_run) {
     cli_result result =
-        cli_ok(test, "train -m -j 2 " TINY "trainer.steps=1 trainer.val_first=false optimizer.lr=0.5,1e-3");
+        cli_ok(test, "train -m -j2 " TINY "trainer.steps=1 trainer.val_first=false optimizer.lr=0.5,1e-3");
     expect_contains(result.out, "run  state     step  optimizer.lr  best epe\n0    finished  1/1   0.5 ");
     expect_contains(result.err, "job 1 starts: optimizer.lr=0.001\n");
     expect_contains(result.err, "[1] finished 1 step");

@@ -48,6 +48,7 @@ TEST(six_jobs_killed_in_the_third_end_as_an_unbroken_sweep) {
     expect(!prctl(PR_SET_CHILD_SUBREAPER, 1));
     cli_process process = {0};
     cli_start(test, &process, "%s", sweep);
+    cli_await(test, &process, SWEEP "/2/train.log", "step-00000002.h5");
     cli_await(test, &process, SWEEP "/2/metrics.jsonl", "\"step\":3,");
     assert_string_equal(states_of(test, SWEEP), "finished finished running pending pending pending ");
     cli_refused(test, "is in use by process", "resume " SWEEP);
