@@ -34,6 +34,7 @@ find_package(OpenMP REQUIRED)
 find_package(PNG REQUIRED)
 find_package(JPEG REQUIRED)
 pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET yaml-0.1 libcjson hdf5)
+pkg_check_modules(XXHASH REQUIRED libxxhash) # only its header is used
 # oneDNN's own CMake package asks for OpenCL headers that a CPU user has no need of.
 find_path(DNNL_INCLUDE_DIR dnnl.h REQUIRED)
 find_library(DNNL_LIBRARY dnnl REQUIRED)
@@ -73,6 +74,7 @@ if(EXISTS ${PROJECT_SOURCE_DIR}/.git/logs/HEAD)
 endif()
 set_source_files_properties(runner/train/summary.c runner/dist/alike.c PROPERTIES COMPILE_DEFINITIONS
                                                                                   CAIRN_COMMIT="${commit}")
+set_source_files_properties(formats/seal.c PROPERTIES INCLUDE_DIRECTORIES "${XXHASH_INCLUDE_DIRS}")
 set_source_files_properties(runner/config/search.c PROPERTIES COMPILE_DEFINITIONS
                                                               CAIRN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 

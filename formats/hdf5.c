@@ -1,6 +1,8 @@
 /* The lock around libhdf5, its errors, and the life of a file. */
 #include "formats/hdf5_call.h"
 
+#include "formats/seal.h"
+
 #include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -10,7 +12,27 @@
 #include <string.h>
 #include <unistd.h>
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+/* Calls are served in the order of their arrival. A plain mutex would let a save, which comes straight back for its
+ * next tensor, keep a loader waiting until its last. */
+static struct {
+    pthread_mutex_t mutex;
+    pthread_cond_t moved;
+    uint64_t tickets, serving;
+} queue = {.mutex = PTHREAD_MUTEX_INITIALIZER, .moved = PTHREAD_COND_INITIALIZER};
+
+static void await_turn(void) {
+    pthread_mutex_lock(&queue.mutex);
+    for (uint64_t ticket = queue.tickets++; ticket != queue.serving;)
+        pthread_cond_wait(&queue.moved, &queue.mutex);
+    pthread_mutex_unlock(&queue.mutex);
+}
+
+static void end_turn(void) {
+    pthread_mutex_lock(&queue.mutex);
+    queue.serving++;
+    pthread_cond_broadcast(&queue.moved);
+    pthread_mutex_unlock(&queue.mutex);
+}
 
 static struct {
     hid_t held[16];
@@ -34,7 +56,7 @@ static herr_t note_failure(hid_t stack, void *unused) {
 }
 
 void cairn_hdf5_enter(void) {
-    pthread_mutex_lock(&lock);
+    await_turn();
     call.reason[0] = '\0';
     H5dont_atexit(); /* the library's exit handler crashes on a file that a full disk kept from closing */
     H5Eset_auto2(H5E_DEFAULT, note_failure, NULL); /* a thread-safe build keeps this for each thread */
@@ -55,7 +77,7 @@ bool cairn_hdf5_leave(bool ok, const cairn_hdf5 *file, const char *verb, const c
     else if (!ok)
         cairn_fail(error, "cannot %s %s: %s", verb, file->path, call.reason);
     H5Eclear2(H5E_DEFAULT);
-    pthread_mutex_unlock(&lock);
+    end_turn();
     return ok;
 }
 
@@ -107,7 +129,7 @@ cairn_hdf5 *cairn_hdf5_open(const char *path, cairn_error *error) {
 
 /* The library leaks memory when it cannot write even a new file's header. */
 static bool has_room_to_start(const cairn_hdf5 *file, cairn_error *error) {
-    static const char header[512];
+    static const char header[CAIRN_SEAL_BYTES + 512];
     FILE *draft = fopen(file->draft, "wbe");
     bool written = draft && fwrite(header, sizeof header, 1, draft) == 1;
     return (draft && !fclose(draft) && written) ||
@@ -118,6 +140,7 @@ static bool start_draft(cairn_hdf5 *file, cairn_error *error) {
     cairn_hdf5_enter();
     hid_t creation = cairn_hdf5_hold(H5Pcreate(H5P_FILE_CREATE)), access = unlocked_access();
     H5Pset_obj_track_times(creation, false);
+    H5Pset_userblock(creation, file->sealed ? CAIRN_SEAL_BYTES : 0);
     /* Without buffers a full disk fails a write. With them it fails a close, which leaves the file open for good. */
     H5Pset_sieve_buf_size(access, 0);
     H5Pset_cache(access, 0, 0, 0, 0);
@@ -125,13 +148,22 @@ static bool start_draft(cairn_hdf5 *file, cairn_error *error) {
     return cairn_hdf5_leave(file->id >= 0, file, "write", NULL, error);
 }
 
-cairn_hdf5 *cairn_hdf5_create(const char *path, cairn_error *error) {
+static cairn_hdf5 *create(const char *path, bool sealed, cairn_error *error) {
     cairn_hdf5 *file = new_file(path);
+    file->sealed = sealed;
     file->draft = cairn_draft_path(&file->arena, path);
     if (has_room_to_start(file, error) && start_draft(file, error))
         return file;
     cairn_hdf5_close(file);
     return NULL;
+}
+
+cairn_hdf5 *cairn_hdf5_create(const char *path, cairn_error *error) {
+    return create(path, false, error);
+}
+
+cairn_hdf5 *cairn_hdf5_create_sealed(const char *path, cairn_error *error) {
+    return create(path, true, error);
 }
 
 /* A close that cannot write leaks the file's whole cache, so a draft that is being dropped writes to nowhere. */
@@ -152,7 +184,9 @@ bool cairn_hdf5_publish(cairn_hdf5 *file, cairn_error *error) {
         cairn_hdf5_hold(file->id);
         file->id = H5I_INVALID_HID;
     }
-    ok = cairn_hdf5_leave(ok, file, "write", NULL, error) && cairn_publish(file->draft, file->path, error);
+    ok = cairn_hdf5_leave(ok, file, "write", NULL, error) &&
+         (!file->sealed || cairn_seal_draft(file->draft, file->path, error)) &&
+         cairn_publish(file->draft, file->path, error);
     cairn_hdf5_close(file);
     return ok;
 }

@@ -13,6 +13,7 @@ cairn_hdf5 *cairn_hdf5_open(const char *path, cairn_error *error);
 
 /* For writing. The file is a hidden draft until it is published. */
 cairn_hdf5 *cairn_hdf5_create(const char *path, cairn_error *error);
+cairn_hdf5 *cairn_hdf5_create_sealed(const char *path, cairn_error *error); /* with a checksum: see seal.h */
 
 /* Completes a created file, renames it to its path and frees `file`, whatever the result. After a failure the draft
  * is gone and an older file at the path is as it was. */
@@ -33,8 +34,10 @@ typedef struct {
 /* Whether there is a group or a dataset at `object`. */
 bool cairn_hdf5_has(cairn_hdf5 *file, const char *object);
 
-/* The names of the datasets directly under a group, sorted by byte value. */
+/* The names of the datasets, or of the groups, directly under a group, sorted by byte value. */
 bool cairn_hdf5_list(cairn_hdf5 *file, const char *group, cairn_arena *arena, cairn_names *names, cairn_error *error);
+bool cairn_hdf5_list_groups(cairn_hdf5 *file, const char *group, cairn_arena *arena, cairn_names *names,
+                            cairn_error *error);
 
 bool cairn_hdf5_describe(cairn_hdf5 *file, const char *object, cairn_hdf5_info *info, cairn_error *error);
 

@@ -9,6 +9,7 @@ struct cairn_hdf5 {
     cairn_arena arena;
     const char *path, *draft; /* no draft when reading */
     hid_t id;
+    bool sealed;
 };
 
 /* Takes the lock. */

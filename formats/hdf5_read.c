@@ -16,25 +16,35 @@ bool cairn_hdf5_has(cairn_hdf5 *file, const char *object) {
 typedef struct {
     cairn_arena *arena;
     cairn_names *names;
+    H5I_type_t type;
 } listing;
 
-static herr_t list_dataset(hid_t group, const char *name, const H5L_info_t *link, void *context) {
+static herr_t list_object(hid_t group, const char *name, const H5L_info_t *link, void *context) {
     (void)link;
     listing *list = context;
     hid_t object = H5Oopen(group, name, H5P_DEFAULT);
     if (object < 0)
         return -1;
-    if (H5Iget_type(object) == H5I_DATASET)
+    if (H5Iget_type(object) == list->type)
         CAIRN_PUSH(list->arena, list->names, cairn_arena_printf(list->arena, "%s", name));
     return H5Oclose(object);
 }
 
-bool cairn_hdf5_list(cairn_hdf5 *file, const char *group, cairn_arena *arena, cairn_names *names, cairn_error *error) {
-    *names = (cairn_names){0};
+static bool list_objects(cairn_hdf5 *file, const char *group, listing list, cairn_error *error) {
+    *list.names = (cairn_names){0};
     cairn_hdf5_enter();
-    bool ok = H5Literate_by_name(file->id, group, H5_INDEX_NAME, H5_ITER_INC, NULL, list_dataset,
-                                 &(listing){arena, names}, H5P_DEFAULT) >= 0;
+    bool ok =
+        H5Literate_by_name(file->id, group, H5_INDEX_NAME, H5_ITER_INC, NULL, list_object, &list, H5P_DEFAULT) >= 0;
     return cairn_hdf5_leave(ok, file, "list", group, error);
+}
+
+bool cairn_hdf5_list(cairn_hdf5 *file, const char *group, cairn_arena *arena, cairn_names *names, cairn_error *error) {
+    return list_objects(file, group, (listing){arena, names, H5I_DATASET}, error);
+}
+
+bool cairn_hdf5_list_groups(cairn_hdf5 *file, const char *group, cairn_arena *arena, cairn_names *names,
+                            cairn_error *error) {
+    return list_objects(file, group, (listing){arena, names, H5I_GROUP}, error);
 }
 
 bool cairn_hdf5_inspect(const cairn_hdf5 *file, const char *object, hid_t dataset, cairn_hdf5_info *info,

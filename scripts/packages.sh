@@ -5,10 +5,10 @@ set -euo pipefail
 
 # Each name exists on Debian 12 and on Ubuntu.
 wanted=(gcc g++ libc6-dev make cmake ninja-build pkg-config
-    libyaml-dev libcjson-dev libhdf5-dev libpng-dev libjpeg-dev libdnnl-dev libgloo-dev)
+    libyaml-dev libcjson-dev libhdf5-dev libxxhash-dev libpng-dev libjpeg-dev libdnnl-dev libgloo-dev)
 [[ $1 == run ]] || wanted+=(libcmocka-dev)
 [[ $1 != ci ]] || wanted+=(clang-format clang-tidy libomp-dev shellcheck git python3-venv python3-h5py python3-numpy
-    clang libclang-rt-dev)
+    clang libclang-rt-dev hdf5-tools)
 
 if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
     printf 'error: something that Cairn needs is missing, and this system has no apt\n' >&2

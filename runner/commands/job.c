@@ -5,8 +5,8 @@
 #include "runner/commands/join.h"
 #include "runner/config/yaml.h"
 #include "runner/dist/world.h"
-#include "runner/train/checkpoint.h"
 #include "runner/train/logdir.h"
+#include "runner/train/weights.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -40,10 +40,35 @@ static const char *checkpoint_of(cairn_arena *arena, const char *logdir, cairn_e
     return cairn_logdir_checkpoint(arena, logdir, steps.at[steps.count - 1]);
 }
 
+/* A live run may prune a checkpoint between our finding it and opening it. */
+static bool open_run(cairn_job *job, const char *path, cairn_error *error) {
+    enum { ATTEMPTS = 10 };
+    for (int attempt = 1;; attempt++) {
+        job->checkpoint = cairn_is_logdir(path) ? checkpoint_of(job->call->arena, path, error) : path;
+        if (!job->checkpoint)
+            return false;
+        cairn_error reason = {0};
+        if (cairn_checkpoint_open(&job->source, job->checkpoint, &reason))
+            return true;
+        if (cairn_is_file(job->checkpoint) || attempt == ATTEMPTS)
+            return cairn_refuse(error, "%s", reason.message);
+    }
+}
+
+static bool read_config(cairn_job *job, cairn_error *error) {
+    cairn_arena *arena = job->call->arena;
+    cairn_checkpoint_header header;
+    if (!cairn_checkpoint_header_of(arena, &job->source, &header, error))
+        return false;
+    job->step = header.progress.step;
+    job->saved =
+        cairn_config_parse(arena, header.config, cairn_arena_printf(arena, "%s/config", job->checkpoint), error);
+    return job->saved != NULL;
+}
+
 bool cairn_job_take_run(cairn_job *job, bool takes_inputs, cairn_error *error) {
     if (!job->paths.count)
         return true;
-    cairn_arena *arena = job->call->arena;
     const char *path = job->paths.at[0];
     if (cairn_has_suffix(path, ".safetensors"))
         return cairn_refuse(error, "%s holds weights but no config\n  give it as trainer.loadckpt=%s", path, path);
@@ -51,16 +76,13 @@ bool cairn_job_take_run(cairn_job *job, bool takes_inputs, cairn_error *error) {
         return takes_inputs ||
                cairn_refuse(error, "%s is neither a logdir, which has a config.yaml, nor a .h5 checkpoint", path);
     job->paths = (cairn_names){.at = job->paths.at + 1, .count = job->paths.count - 1};
-    job->checkpoint = cairn_is_logdir(path) ? checkpoint_of(arena, path, error) : path;
-    cairn_checkpoint_header header;
-    if (!job->checkpoint || !cairn_checkpoint_read_header(arena, job->checkpoint, &header, error)) {
-        error->status = CAIRN_REFUSED; /* as for a bad trainer.loadckpt */
-        return false;
-    }
-    job->step = header.progress.step;
-    job->saved =
-        cairn_config_parse(arena, header.config, cairn_arena_printf(arena, "%s/config", job->checkpoint), error);
-    return job->saved != NULL;
+    if (open_run(job, path, error) && read_config(job, error))
+        return true;
+    if (job->source.seal == CAIRN_SEAL_BROKEN)
+        cairn_error_advise(error, "if you edited it, load its weights with trainer.loadckpt=FILE");
+    cairn_hdf5_close(job->source.file);
+    error->status = CAIRN_REFUSED; /* as for a bad trainer.loadckpt */
+    return false;
 }
 
 /* Rank 0 prints them for all. */
@@ -68,7 +90,7 @@ static bool heeds_warnings(const cairn_call *call) {
     return !cairn_world_rank() || cairn_call_flag(call, "--strict");
 }
 
-static bool run(cairn_job *job, bool on_ranks, cairn_job_action *action, cairn_error *error) {
+static bool compose_and_act(cairn_job *job, bool on_ranks, cairn_job_action *action, cairn_error *error) {
     cairn_call *call = job->call;
     cairn_composition composition;
     if (!cairn_call_check_cfg(call, error) || !cairn_job_compose(job, &composition, error) ||
@@ -78,6 +100,12 @@ static bool run(cairn_job *job, bool on_ranks, cairn_job_action *action, cairn_e
         return cairn_call_print_config(call, &composition, error);
     return cairn_experiment_bind(call->arena, &composition, &job->experiment, error) &&
            (!on_ranks || cairn_job_join(job, &composition, error)) && action(job, error);
+}
+
+static bool run(cairn_job *job, bool on_ranks, cairn_job_action *action, cairn_error *error) {
+    bool ok = compose_and_act(job, on_ranks, action, error);
+    cairn_hdf5_close(job->source.file);
+    return ok;
 }
 
 bool cairn_job_run(cairn_job *job, cairn_job_action *action, cairn_error *error) {
@@ -90,6 +118,13 @@ bool cairn_job_run_alone(cairn_job *job, cairn_job_action *action, cairn_error *
 
 const char *cairn_job_weights(const cairn_job *job) {
     return job->checkpoint ? job->checkpoint : job->experiment.trainer.loadckpt;
+}
+
+static const char *load_run(const cairn_job *job, cairn_params *params, bool strict, cairn_error *error) {
+    cairn_weights_report report;
+    return cairn_weights_take(job->call->arena, &job->source, strict, params, &report, error)
+               ? cairn_weights_describe(job->call->arena, job->checkpoint, &report)
+               : NULL;
 }
 
 bool cairn_job_predictor(cairn_job *job, cairn_learner *learner, cairn_error *error) {
@@ -108,7 +143,8 @@ bool cairn_job_predictor(cairn_job *job, cairn_learner *learner, cairn_error *er
     /* A saved trainer.strict was about the weights that the run began with. */
     bool strict =
         experiment->trainer.strict || (job->checkpoint && !cairn_experiment_overrides(experiment, "trainer.strict"));
-    const char *note = cairn_learner_load(learner, weights, strict, error);
+    const char *note = job->checkpoint ? load_run(job, learner->params, strict, error)
+                                       : cairn_learner_load(learner, weights, strict, error);
     if (note)
         fprintf(stderr, "%s\n", note);
     return note != NULL;

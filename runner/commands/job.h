@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runner/commands/command.h"
+#include "runner/train/checkpoint.h"
 #include "runner/train/learner.h"
 
 /* Rows for the flag table of such a command. */
@@ -14,6 +15,7 @@ typedef struct {
     const char *logdir, *checkpoint; /* the run that the job starts from, if any */
     const cairn_config *saved;       /* its config */
     int64_t step;                    /* of its checkpoint */
+    cairn_checkpoint source; /* held open until cairn_job_run returns, since a live run may replace or prune it */
     cairn_experiment experiment;
 } cairn_job;
 

@@ -26,8 +26,7 @@ static bool check_output(const cairn_job *job, const char *out, cairn_error *err
     if (is_weights || (data && data->text && cairn_same_file(out, data->text)))
         return cairn_refuse(error, "-o %s would overwrite the %s\n  choose another name", out,
                             is_weights ? "weights" : "data");
-    cairn_checkpoint_header header;
-    if (cairn_is_file(out) && cairn_checkpoint_read_header(job->call->arena, out, &header, &(cairn_error){0}))
+    if (cairn_is_checkpoint(out))
         return cairn_refuse(error, "-o %s would overwrite a checkpoint\n  choose another name", out);
     return !cairn_is_folder(out) || cairn_refuse(error, "-o %s is a folder, but .h5 stands for a file", out);
 }

@@ -1,7 +1,5 @@
 #include "runner/train/checkpoint.h"
 
-#include "core/random.h"
-
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -42,7 +40,6 @@ typedef struct {
     const cairn_params *params;
     const char *group;
     float *flat;
-    uint64_t checksum; /* of the tensors so far; a sum, so that their order does not matter */
 } section;
 
 static section slot_section(section model, const cairn_optimizer *optimizer, int slot) {
@@ -56,10 +53,6 @@ static section slot_section(section model, const cairn_optimizer *optimizer, int
 
 static const char *object_of(const section *s, const cairn_param *param) {
     return cairn_arena_printf(s->arena, "%s/%s", s->group, param->name);
-}
-
-static const char *checksum_object(const section *s) {
-    return cairn_arena_printf(s->arena, "/state/checksums%s", s->group);
 }
 
 static cairn_array array_of(const section *s, const cairn_param *param) {
@@ -85,11 +78,10 @@ static bool write_header(cairn_hdf5 *file, const cairn_checkpoint_header *header
            cairn_hdf5_write_string(file, "/config", header->config, error);
 }
 
-static bool write_tensor(section *s, const cairn_param *param, cairn_error *error) {
+static bool write_tensor(const section *s, const cairn_param *param, cairn_error *error) {
     if (param->alias_of)
         return cairn_hdf5_link(s->file, object_of(s, param->alias_of), object_of(s, param), error);
     cairn_array array = array_of(s, param);
-    s->checksum += cairn_hash(array.data, cairn_array_bytes(&array));
     return cairn_hdf5_write(s->file, object_of(s, param), &array, error);
 }
 
@@ -99,7 +91,7 @@ static bool write_section(section s, bool trained_only, cairn_error *error) {
         if ((param->trained || !trained_only) && !write_tensor(&s, param, error))
             return false;
     }
-    return cairn_hdf5_write_int(s.file, checksum_object(&s), (int64_t)s.checksum, error);
+    return true;
 }
 
 static bool write_loss_scale(cairn_hdf5 *file, const cairn_loss_scale *scale, cairn_error *error) {
@@ -112,7 +104,7 @@ bool cairn_checkpoint_save(const char *path, const cairn_checkpoint_header *head
     if (!cairn_optimizer_fetch(optimizer, error))
         return false;
     cairn_arena arena = {0};
-    cairn_hdf5 *file = cairn_hdf5_create(path, error);
+    cairn_hdf5 *file = cairn_hdf5_create_sealed(path, error);
     section model = {&arena, file, path, optimizer->params, .group = "/model", .flat = optimizer->params->values};
     bool ok = file && write_header(file, header, error) && write_section(model, false, error) &&
               cairn_hdf5_write_int(file, updates_object, optimizer->updates, error) &&
@@ -137,12 +129,45 @@ static bool check_format(cairn_hdf5 *file, const char *path, cairn_error *error)
            cairn_fail(error, "%s is damaged or not a checkpoint: it has no /model", path);
 }
 
-cairn_hdf5 *cairn_checkpoint_open(const char *path, cairn_error *error) {
-    cairn_hdf5 *file = cairn_hdf5_open(path, error);
-    if (file && check_format(file, path, error))
-        return file;
-    cairn_hdf5_close(file);
-    return NULL;
+static bool open_checked(cairn_checkpoint *checkpoint, const char *path, bool even_broken, cairn_error *error) {
+    *checkpoint = (cairn_checkpoint){.path = path};
+    if (!cairn_is_file(path))
+        return cairn_fail(error, "cannot read %s: there is no such file", path);
+    if (!cairn_seal_check(path, &checkpoint->seal, error))
+        return false;
+    if (checkpoint->seal == CAIRN_SEAL_BROKEN && !even_broken)
+        return cairn_fail(error, "%s is damaged or was edited: its checksum does not match", path);
+    checkpoint->file = cairn_hdf5_open(path, error);
+    if (checkpoint->file && check_format(checkpoint->file, path, error))
+        return true;
+    cairn_hdf5_close(checkpoint->file);
+    checkpoint->file = NULL;
+    return false;
+}
+
+bool cairn_checkpoint_open(cairn_checkpoint *checkpoint, const char *path, cairn_error *error) {
+    return open_checked(checkpoint, path, false, error);
+}
+
+bool cairn_checkpoint_open_any(cairn_checkpoint *checkpoint, const char *path, cairn_error *error) {
+    return open_checked(checkpoint, path, true, error);
+}
+
+bool cairn_is_checkpoint(const char *path) {
+    cairn_checkpoint checkpoint;
+    cairn_error reason = {0};
+    bool opened = cairn_checkpoint_open(&checkpoint, path, &reason);
+    cairn_hdf5_close(checkpoint.file);
+    return opened || reason.status == CAIRN_REFUSED || (checkpoint.seal == CAIRN_SEAL_BROKEN && cairn_has_seal(path));
+}
+
+const char *cairn_checkpoint_caveat(cairn_arena *arena, const cairn_checkpoint *checkpoint) {
+    if (checkpoint->seal == CAIRN_SEAL_SOUND)
+        return NULL;
+    if (checkpoint->seal == CAIRN_SEAL_ABSENT)
+        return cairn_arena_printf(arena, "%s has no checksum, so it is taken as it is", checkpoint->path);
+    return cairn_arena_printf(arena, "warning: the checksum of %s does not match: unless you edited it, IT IS DAMAGED",
+                              checkpoint->path);
 }
 
 static bool read_count(cairn_hdf5 *file, const char *path, const char *object, number_kind kind, int64_t *count,
@@ -168,17 +193,24 @@ static bool read_progress(cairn_arena *arena, cairn_hdf5 *file, const char *path
     return progress->best_metric != NULL;
 }
 
-bool cairn_checkpoint_read_header(cairn_arena *arena, const char *path, cairn_checkpoint_header *header,
-                                  cairn_error *error) {
-    *header = (cairn_checkpoint_header){0};
-    cairn_hdf5 *file = cairn_checkpoint_open(path, error);
-    if (file && read_progress(arena, file, path, &header->progress, error))
-        header->config = cairn_hdf5_read_string(file, "/config", arena, error);
-    cairn_hdf5_close(file);
+bool cairn_checkpoint_header_of(cairn_arena *arena, const cairn_checkpoint *checkpoint, cairn_checkpoint_header *header,
+                                cairn_error *error) {
+    *header = (cairn_checkpoint_header){.unchecked = checkpoint->seal != CAIRN_SEAL_SOUND};
+    if (read_progress(arena, checkpoint->file, checkpoint->path, &header->progress, error))
+        header->config = cairn_hdf5_read_string(checkpoint->file, "/config", arena, error);
     return header->config != NULL;
 }
 
-static bool read_tensor(section *s, const cairn_param *param, cairn_error *error) {
+bool cairn_checkpoint_read_header(cairn_arena *arena, const char *path, cairn_checkpoint_header *header,
+                                  cairn_error *error) {
+    cairn_checkpoint checkpoint;
+    bool ok = cairn_checkpoint_open(&checkpoint, path, error) &&
+              cairn_checkpoint_header_of(arena, &checkpoint, header, error);
+    cairn_hdf5_close(checkpoint.file);
+    return ok;
+}
+
+static bool read_tensor(const section *s, const cairn_param *param, cairn_error *error) {
     const char *object = object_of(s, param);
     cairn_array array = array_of(s, param);
     cairn_hdf5_info info;
@@ -187,18 +219,7 @@ static bool read_tensor(section *s, const cairn_param *param, cairn_error *error
     if (!cairn_shape_equal(info.shape, param->shape))
         return cairn_refuse(error, "%s has shape %s, but %s holds %s", param->name, cairn_shape_text(param->shape).text,
                             s->path, cairn_shape_text(info.shape).text);
-    if (!cairn_hdf5_read(s->file, object, &array, error))
-        return false;
-    s->checksum += cairn_hash(array.data, cairn_array_bytes(&array));
-    return true;
-}
-
-static bool verify(const section *s, cairn_error *error) {
-    int64_t saved = 0;
-    if (!cairn_hdf5_read_int(s->file, checksum_object(s), &saved, error))
-        return false;
-    return (uint64_t)saved == s->checksum ||
-           cairn_fail(error, "%s is damaged: the tensors in %s are not those that were saved", s->path, s->group);
+    return cairn_hdf5_read(s->file, object, &array, error);
 }
 
 static bool read_model(section s, cairn_error *error) {
@@ -215,7 +236,7 @@ static bool read_model(section s, cairn_error *error) {
         if (!param->alias_of && !read_tensor(&s, param, error))
             return false;
     }
-    return verify(&s, error);
+    return true;
 }
 
 /* Before the first update the state is all zeros, and need not have been saved. */
@@ -234,7 +255,7 @@ static bool read_slot(section s, int64_t updates, cairn_error *error) {
         if (saved && !read_tensor(&s, param, error))
             return false;
     }
-    return verify(&s, error);
+    return true;
 }
 
 /* A run that turns to fp16 only now keeps the scale that it begins with. */
@@ -251,11 +272,13 @@ static bool read_loss_scale(cairn_hdf5 *file, const char *path, cairn_loss_scale
 }
 
 bool cairn_checkpoint_restore(const char *path, cairn_optimizer *optimizer, cairn_error *error) {
+    cairn_checkpoint checkpoint;
+    if (!cairn_checkpoint_open(&checkpoint, path, error))
+        return false;
     cairn_arena arena = {0};
-    cairn_hdf5 *file = cairn_checkpoint_open(path, error);
+    cairn_hdf5 *file = checkpoint.file;
     section model = {&arena, file, path, optimizer->params, .group = "/model", .flat = optimizer->params->values};
-    bool ok =
-        file && read_model(model, error) && read_count(file, path, updates_object, INTEGER, &optimizer->updates, error);
+    bool ok = read_model(model, error) && read_count(file, path, updates_object, INTEGER, &optimizer->updates, error);
     for (int slot = 0; ok && slot < optimizer->slot_count; slot++)
         ok = read_slot(slot_section(model, optimizer, slot), optimizer->updates, error);
     ok = ok && read_loss_scale(file, path, &optimizer->loss_scale, error);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "formats/hdf5.h"
+#include "formats/seal.h"
 #include "optim/optimizer.h"
 
 enum { CAIRN_CHECKPOINT_VERSION = 1 };
@@ -26,16 +27,34 @@ void cairn_progress_take_best(cairn_progress *progress, const cairn_progress *fr
 typedef struct {
     const char *config; /* the resolved YAML */
     cairn_progress progress;
+    bool unchecked; /* when read: the file has no checksum that vouches for it */
 } cairn_checkpoint_header;
 
 /* Writes the header, the optimizer's state and the values of its parameters, and publishes the file by rename. */
 bool cairn_checkpoint_save(const char *path, const cairn_checkpoint_header *header, const cairn_optimizer *optimizer,
                            cairn_error *error);
 
-/* Opens a file that has a /model group, and refuses one of a newer format. */
-cairn_hdf5 *cairn_checkpoint_open(const char *path, cairn_error *error);
+typedef struct {
+    const char *path;
+    cairn_hdf5 *file; /* NULL after a failure; close it with cairn_hdf5_close */
+    cairn_seal seal;
+} cairn_checkpoint;
 
-/* Reads no tensor. The strings live in `arena`. */
+/* Both open a file that has a /model group, and refuse one of a newer format. The first, like all the calls here that
+ * take a path, fails on a broken checksum before libhdf5 sees the file. The second is for weights that a user may have
+ * edited. */
+bool cairn_checkpoint_open(cairn_checkpoint *checkpoint, const char *path, cairn_error *error);
+bool cairn_checkpoint_open_any(cairn_checkpoint *checkpoint, const char *path, cairn_error *error);
+
+/* Whether the file is a checkpoint or holds weights, be it damaged or of a newer format. */
+bool cairn_is_checkpoint(const char *path);
+
+/* A line for the user if no checksum vouches for the file; otherwise NULL. */
+const char *cairn_checkpoint_caveat(cairn_arena *arena, const cairn_checkpoint *checkpoint);
+
+/* They load no tensor. The strings live in `arena`. */
+bool cairn_checkpoint_header_of(cairn_arena *arena, const cairn_checkpoint *checkpoint, cairn_checkpoint_header *header,
+                                cairn_error *error);
 bool cairn_checkpoint_read_header(cairn_arena *arena, const char *path, cairn_checkpoint_header *header,
                                   cairn_error *error);
 

@@ -2,8 +2,8 @@
 
 #include <errno.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 const char *cairn_skip_reason(cairn_step_outcome outcome) {
@@ -50,34 +50,42 @@ static bool write_failed(const cairn_metrics_file *metrics, cairn_error *error) 
     return cairn_fail(error, "cannot write %s: %s", metrics->path, strerror(errno));
 }
 
-/* The bytes before the first line that is torn or lies after `step`. */
-static off_t bytes_up_to(FILE *file, int64_t step, bool *validated) {
-    off_t kept = 0;
-    char *text = NULL;
-    size_t capacity = 0;
-    for (ssize_t length; (length = getline(&text, &capacity, file)) > 0 && text[length - 1] == '\n'; kept += length) {
-        cJSON *line = cJSON_Parse(text);
-        double its_step = cJSON_GetNumberValue(cJSON_GetObjectItem(line, "step"));
+/* The bytes before the first line that is torn or lies after `step`. It reads from the end, and no further than that
+ * step's lines, so a long history costs nothing. */
+static size_t bytes_up_to(const char *text, size_t size, int64_t step, bool *validated) {
+    const char *end = memrchr(text, '\n', size);
+    size_t kept = end ? (size_t)(end - text) + 1 : 0;
+    for (double its_step = NAN; end && !(its_step < (double)step);) {
+        const char *before = memrchr(text, '\n', (size_t)(end - text)), *start = before ? before + 1 : text;
+        cJSON *line = cJSON_ParseWithLength(start, (size_t)(end - start));
+        its_step = cJSON_GetNumberValue(cJSON_GetObjectItem(line, "step"));
         const char *split = cJSON_GetStringValue(cJSON_GetObjectItem(line, "split"));
         *validated |= its_step == (double)step && split && !strcmp(split, "val");
         cJSON_Delete(line);
         if (its_step > (double)step)
-            break;
+            kept = (size_t)(start - text);
+        end = before;
     }
-    free(text);
     return kept;
+}
+
+static bool cut_after(int file, int64_t step, bool *validated) {
+    off_t size = lseek(file, 0, SEEK_END);
+    if (size <= 0)
+        return !size;
+    char *text = mmap(NULL, (size_t)size, PROT_READ, MAP_PRIVATE, file, 0);
+    if (text == MAP_FAILED)
+        return false;
+    size_t kept = bytes_up_to(text, (size_t)size, step, validated);
+    munmap(text, (size_t)size);
+    return !ftruncate(file, (off_t)kept);
 }
 
 bool cairn_metrics_open(cairn_metrics_file *metrics, const char *path, int64_t step, bool *validated,
                         cairn_error *error) {
     *metrics = (cairn_metrics_file){path, fopen(path, "a+e")};
     *validated = false;
-    if (!metrics->file)
-        return write_failed(metrics, error);
-    off_t kept = bytes_up_to(metrics->file, step, validated);
-    if (ferror(metrics->file) || ftruncate(fileno(metrics->file), kept) || fseek(metrics->file, 0, SEEK_END))
-        return write_failed(metrics, error);
-    return true;
+    return (metrics->file && cut_after(fileno(metrics->file), step, validated)) || write_failed(metrics, error);
 }
 
 bool cairn_metrics_append(cairn_metrics_file *metrics, cJSON *line, cairn_error *error) {

@@ -28,6 +28,7 @@ static bool try_file(search *state, const char *path, cairn_error *error) {
         !cairn_checkpoint_restore(path, state->optimizer, &reason))
         return pass_over(state, path, &reason, error);
     state->restored->path = path;
+    state->restored->unchecked = header.unchecked;
     state->restored->progress = header.progress;
     return true;
 }
@@ -65,14 +66,25 @@ bool cairn_restore_latest(cairn_arena *arena, const char *logdir, cairn_optimize
     return true;
 }
 
+static const char *aside_path(cairn_arena *arena, const char *path) {
+    const char *aside = cairn_arena_printf(arena, "%s.damaged", path);
+    for (int number = 2; cairn_is_file(aside); number++)
+        aside = cairn_arena_printf(arena, "%s.damaged%d", path, number);
+    return aside;
+}
+
 bool cairn_restore_set_aside(cairn_arena *arena, const cairn_restored *restored, cairn_names *notes,
                              cairn_error *error) {
     for (int i = 0; i < restored->damaged.count; i++) {
-        const char *path = restored->damaged.at[i], *aside = cairn_arena_printf(arena, "%s.damaged", path);
+        const char *path = restored->damaged.at[i], *aside = aside_path(arena, path);
         if (rename(path, aside))
             return cairn_fail(error, "cannot rename %s: %s", path, strerror(errno));
         CAIRN_PUSH(arena, notes,
                    cairn_arena_printf(arena, "warning: %s\n  it is kept as %s", restored->reasons.at[i], aside));
     }
+    if (restored->unchecked)
+        CAIRN_PUSH(
+            arena, notes,
+            cairn_checkpoint_caveat(arena, &(cairn_checkpoint){.path = restored->path, .seal = CAIRN_SEAL_ABSENT}));
     return true;
 }

@@ -3,10 +3,10 @@
 #include "runner/train/save.h"
 
 #include "core/clock.h"
+#include "core/thread.h"
 #include "runner/train/logdir.h"
 
 #include <math.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
 
@@ -70,7 +70,8 @@ static void *write_files(void *untyped) {
     cairn_save *save = untyped;
     cairn_run *run = save->run;
     cairn_error *error = &save->error;
-    if (cairn_metrics_sync(&run->metrics, error) && write_checkpoints(save) &&
+    if (cairn_lock_check(run->lock, run->logdir, error) && cairn_metrics_sync(&run->metrics, error) &&
+        write_checkpoints(save) &&
         cairn_summary_write(run->summary, run->logdir, CAIRN_RUN_RUNNING, &save->header.progress, error))
         cairn_logdir_prune(run->logdir, run->experiment->trainer.keep_last, error);
     save->done = true;
@@ -111,13 +112,13 @@ static cairn_save *new_save(cairn_run *run, bool checkpoint) {
     save->run = run;
     save->best = run->saving.owes_best ? cairn_logdir_best(&arena, run->logdir) : NULL;
     save->checkpoint = checkpoint ? cairn_logdir_checkpoint(&arena, run->logdir, run->progress.step) : NULL;
-    save->header = (cairn_checkpoint_header){run->config_text, run->progress};
+    save->header = (cairn_checkpoint_header){.config = run->config_text, .progress = run->progress};
     save->arena = arena;
     return save;
 }
 
 static bool start_thread(cairn_save *save, cairn_error *error) {
-    int reason = pthread_create(&save->thread, NULL, write_files, save);
+    int reason = cairn_thread_start(&save->thread, write_files, save);
     return !reason || cairn_fail(error, "cannot start the thread that saves: %s", strerror(reason));
 }
 
@@ -175,7 +176,7 @@ static bool is_time_to_save(cairn_run *run) {
 bool cairn_save_after_step(cairn_run *run, bool due, cairn_error *error) {
     if (run->saving.current && run->saving.current->done && !await_save(run, error))
         return false;
-    return start_save(run, is_time_to_save(run) || due, error);
+    return cairn_lock_check(run->lock, run->logdir, error) && start_save(run, is_time_to_save(run) || due, error);
 }
 
 bool cairn_save_finish(cairn_run *run, bool this_step, cairn_error *error) {

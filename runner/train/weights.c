@@ -2,7 +2,6 @@
 
 #include "formats/safetensors.h"
 #include "runner/config/text.h"
-#include "runner/train/checkpoint.h"
 
 #include <math.h>
 #include <string.h>
@@ -40,10 +39,9 @@ static const char *hdf5_object(const weights_file *file, const char *name) {
     return cairn_arena_printf(file->arena, "/model/%s", name);
 }
 
-static bool open_hdf5(weights_file *file, cairn_error *error) {
+static bool list_hdf5(weights_file *file, cairn_error *error) {
     cairn_names names;
-    file->hdf5 = cairn_checkpoint_open(file->path, error);
-    if (!file->hdf5 || !cairn_hdf5_list(file->hdf5, "/model", file->arena, &names, error))
+    if (!cairn_hdf5_list(file->hdf5, "/model", file->arena, &names, error))
         return false;
     for (int i = 0; i < names.count; i++) {
         cairn_hdf5_info info;
@@ -54,13 +52,8 @@ static bool open_hdf5(weights_file *file, cairn_error *error) {
     return true;
 }
 
-static bool open_file(weights_file *file, cairn_error *error) {
+static bool refuse_format(const char *path, cairn_error *error) {
     static const char *const pickles[] = {".pth", ".pt", ".ckpt", ".tar"};
-    const char *path = file->path;
-    if (cairn_has_suffix(path, ".safetensors"))
-        return open_safetensors(file, error);
-    if (cairn_has_suffix(path, ".h5") || cairn_has_suffix(path, ".hdf5"))
-        return open_hdf5(file, error);
     for (int i = 0; i < CAIRN_COUNT(pickles); i++)
         if (cairn_has_suffix(path, pickles[i]))
             return cairn_refuse(error,
@@ -196,22 +189,46 @@ static bool load_tensor(const weights_file *file, const stored_tensor *tensor, c
     return read_tensor(file, tensor, values, error) && check_finite(file->path, tensor, values, error);
 }
 
-bool cairn_weights_load(cairn_arena *arena, const char *path, bool strict, cairn_params *params,
-                        cairn_weights_report *report, cairn_error *error) {
-    *report = (cairn_weights_report){0};
-    weights_file file = {.arena = arena, .path = path, .params = params};
-    bool ok = open_file(&file, error);
-    if (ok) {
-        match_names(&file, report);
-        ok = check_match(path, strict, report, error);
-    }
-    for (int i = 0; ok && i < file.matched.count; i++)
-        ok = !fits(file.matched.at[i]) || load_tensor(&file, file.matched.at[i], error);
-    cairn_hdf5_close(file.hdf5);
-    cairn_safetensors_close(&file.safetensors);
+static bool load(weights_file *file, bool strict, cairn_weights_report *report, cairn_error *error) {
+    match_names(file, report);
+    bool ok = check_match(file->path, strict, report, error);
+    for (int i = 0; ok && i < file->matched.count; i++)
+        ok = !fits(file->matched.at[i]) || load_tensor(file, file->matched.at[i], error);
+    return ok;
+}
+
+static bool or_refused(bool ok, cairn_error *error) {
     if (!ok)
         error->status = CAIRN_REFUSED;
     return ok;
+}
+
+bool cairn_weights_take(cairn_arena *arena, const cairn_checkpoint *checkpoint, bool strict, cairn_params *params,
+                        cairn_weights_report *report, cairn_error *error) {
+    *report = (cairn_weights_report){.caveat = cairn_checkpoint_caveat(arena, checkpoint)};
+    weights_file file = {.arena = arena, .path = checkpoint->path, .params = params, .hdf5 = checkpoint->file};
+    bool ok = list_hdf5(&file, error) && load(&file, strict, report, error);
+    if (!ok && checkpoint->seal == CAIRN_SEAL_BROKEN)
+        cairn_error_advise(error, "%s", report->caveat);
+    return or_refused(ok, error);
+}
+
+bool cairn_weights_load(cairn_arena *arena, const char *path, bool strict, cairn_params *params,
+                        cairn_weights_report *report, cairn_error *error) {
+    *report = (cairn_weights_report){0};
+    bool ok;
+    if (cairn_has_suffix(path, ".safetensors")) {
+        weights_file file = {.arena = arena, .path = path, .params = params};
+        ok = open_safetensors(&file, error) && load(&file, strict, report, error);
+        cairn_safetensors_close(&file.safetensors);
+    } else if (cairn_has_suffix(path, ".h5") || cairn_has_suffix(path, ".hdf5")) {
+        cairn_checkpoint checkpoint;
+        ok = cairn_checkpoint_open_any(&checkpoint, path, error) &&
+             cairn_weights_take(arena, &checkpoint, strict, params, report, error);
+        cairn_hdf5_close(checkpoint.file);
+    } else
+        ok = refuse_format(path, error);
+    return or_refused(ok, error);
 }
 
 static void list_names(cairn_arena *arena, cairn_text *text, const char *label, cairn_names names) {
@@ -225,5 +242,7 @@ const char *cairn_weights_describe(cairn_arena *arena, const char *path, const c
     list_names(arena, &text, "not in the file", report->missing);
     list_names(arena, &text, "not in the model", report->unexpected);
     list_names(arena, &text, "skipped", report->mismatched);
+    if (report->caveat)
+        cairn_text_add(arena, &text, cairn_arena_printf(arena, "\n%s", report->caveat));
     return cairn_text_take(&text);
 }

@@ -1,14 +1,14 @@
 /* Loads a state dict by name, from a checkpoint (.h5) or a .safetensors file. A `module.` prefix is dropped. */
 #pragma once
 
-#include "core/files.h"
-#include "core/graph/params.h"
+#include "runner/train/checkpoint.h"
 
 typedef struct {
     int loaded;
     cairn_names missing;    /* in the model but not in the file; they keep their values */
     cairn_names unexpected; /* in the file but not in the model */
     cairn_names mismatched; /* in both with different shapes, as "NAME has shape A, but FILE holds B" */
+    const char *caveat;     /* see cairn_checkpoint_caveat */
 } cairn_weights_report;
 
 /* The values of `params` must be allocated. If `strict`, the three lists of the report must come out empty; an entry
@@ -16,6 +16,10 @@ typedef struct {
  * tensor must match. A tensor that is not finite is refused. Every failure is CAIRN_REFUSED, so load before making a
  * logdir. The report lives in `arena`. */
 bool cairn_weights_load(cairn_arena *arena, const char *path, bool strict, cairn_params *params,
+                        cairn_weights_report *report, cairn_error *error);
+
+/* The same from a file that is open. */
+bool cairn_weights_take(cairn_arena *arena, const cairn_checkpoint *checkpoint, bool strict, cairn_params *params,
                         cairn_weights_report *report, cairn_error *error);
 
 /* For the log: "loaded 337 tensors from PATH", then an indented line for each one that was left out. No newline at

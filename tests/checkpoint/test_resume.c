@@ -150,7 +150,7 @@ TEST(a_baseline_saved_before_any_training_plan_can_be_resumed) {
 
 static const char *write_stub(cairn_test *test, int64_t version) {
     const char *path = test_path(test, "stub.h5");
-    cairn_hdf5 *file = cairn_hdf5_create(path, &test->error);
+    cairn_hdf5 *file = cairn_hdf5_create_sealed(path, &test->error);
     expect_ok(test, file && cairn_hdf5_write_attribute(file, "format_version", version, &test->error) &&
                         cairn_hdf5_publish(file, &test->error));
     return path;
@@ -179,22 +179,45 @@ TEST(a_damaged_file_is_named) {
     }
 }
 
-TEST(a_flipped_bit_in_any_tensor_is_noticed) {
-    cairn_params params = {0};
-    cairn_optimizer *optimizer = start(test, &params, (variant){0});
-    train(test, optimizer, 1);
-    const float *buffers[] = {params.values, optimizer->slots[0], optimizer->slots[1]};
-    for (int i = 0; i < CAIRN_COUNT(buffers); i++) {
-        cairn_bytes bytes;
-        expect_ok(test, cairn_read_file(&test->arena, save_after(test, (variant){0}, 1, &header), SIZE_MAX, &bytes,
-                                        &test->error));
-        unsigned char *tensor = memmem(bytes.data, bytes.size, buffers[i], sizeof(float[12]));
-        expect(tensor);
-        tensor[20] ^= 1;
+TEST(a_flipped_bit_anywhere_is_noticed_before_the_file_is_parsed) {
+    cairn_bytes bytes;
+    expect_ok(test, cairn_read_file(&test->arena, save_after(test, (variant){0}, 1, &header), SIZE_MAX, &bytes,
+                                    &test->error));
+    for (size_t at = 0; at < bytes.size; at += at < 80 ? 1 : 61) {
+        bytes.data[at] ^= 1;
         const char *path = test_write_bytes(test, "flipped.h5", bytes.data, bytes.size);
-        expect_error(test, restore(test, path, (variant){0}), "flipped.h5 is damaged: the tensors in /");
+        expect_error(test, restore(test, path, (variant){0}), "flipped.h5 is damaged or was edited: its checksum");
+        bytes.data[at] ^= 1;
     }
+}
+
+static const char *load_weights(cairn_test *test, const char *path, float *first) {
+    cairn_params params = {0};
+    start(test, &params, (variant){.seed = 9});
+    cairn_weights_report report;
+    expect_ok(test, cairn_weights_load(&test->arena, path, true, &params, &report, &test->error));
+    *first = params.values[0];
     cairn_params_free(&params);
+    return cairn_weights_describe(&test->arena, path, &report);
+}
+
+TEST(an_edited_or_foreign_file_serves_as_weights_with_a_word) {
+    const char *path = save_after(test, (variant){0}, 1, &header);
+    float first, edited = 0.5f;
+    expect(!strstr(load_weights(test, path, &first), "checksum"));
+    cairn_bytes bytes;
+    expect_ok(test, cairn_read_file(&test->arena, path, SIZE_MAX, &bytes, &test->error));
+
+    path = test_write_bytes(test, "bare.h5", bytes.data + CAIRN_SEAL_BYTES, bytes.size - CAIRN_SEAL_BYTES);
+    expect_contains(load_weights(test, path, &first), "bare.h5 has no checksum");
+    expect_ok(test, restore(test, path, (variant){0}));
+
+    void *stored = memmem(bytes.data, bytes.size, &first, sizeof first);
+    expect(stored);
+    memcpy(stored, &edited, sizeof edited);
+    path = test_write_bytes(test, "edited.h5", bytes.data, bytes.size);
+    expect_contains(load_weights(test, path, &first), "edited.h5 does not match: unless you edited it");
+    expect(first == edited && cairn_is_checkpoint(path) && !cairn_is_checkpoint(test_write(test, "empty.h5", "")));
 }
 
 int main(void) {
@@ -207,7 +230,8 @@ int main(void) {
         TEST_CASE(a_baseline_saved_before_any_training_plan_can_be_resumed),
         TEST_CASE(a_newer_format_is_refused),
         TEST_CASE(a_damaged_file_is_named),
-        TEST_CASE(a_flipped_bit_in_any_tensor_is_noticed),
+        TEST_CASE(a_flipped_bit_anywhere_is_noticed_before_the_file_is_parsed),
+        TEST_CASE(an_edited_or_foreign_file_serves_as_weights_with_a_word),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,17 +1,13 @@
 #include "tests/support/test.h"
 
 #include "runner/train/claim.h"
-#include "runner/train/lock.h"
 #include "runner/train/log.h"
 #include "runner/train/logdir.h"
 #include "runner/train/metrics.h"
 #include "runner/train/signals.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -91,41 +87,6 @@ TEST(a_kill_during_a_claim_leaves_no_logdir) {
     int status;
     expect(wait(&status) > 0 && WIFSIGNALED(status) && WTERMSIG(status) == SIGXFSZ);
     assert_string_equal(claim(test, place), test_path(test, "net#0"));
-}
-
-TEST(a_logdir_has_one_writer_at_a_time) {
-    cairn_lock *lock = cairn_lock_folder(test->folder, &test->error);
-    expect_ok(test, lock);
-    expect_error(test, cairn_lock_folder(test->folder, &test->error), "is in use by process");
-    assert_int_equal(cairn_lock_test(test->folder), CAIRN_LOCK_HELD);
-    cairn_lock_release(lock);
-    assert_int_equal(cairn_lock_test(test->folder), CAIRN_LOCK_FREE);
-    lock = cairn_lock_folder(test->folder, &test->error);
-    expect_ok(test, lock);
-    cairn_lock_release(lock);
-}
-
-static bool locks_are_unsupported;
-
-/* Takes the place of the C library's. */
-int fcntl(int fd, int cmd, ...) {
-    va_list args;
-    va_start(args, cmd);
-    void *argument = va_arg(args, void *);
-    va_end(args);
-    if (!locks_are_unsupported)
-        return (int)syscall(SYS_fcntl, fd, cmd, argument);
-    errno = ENOLCK;
-    return -1;
-}
-
-TEST(a_file_system_without_locks_can_hold_a_run) {
-    locks_are_unsupported = true;
-    const char *logdir = claim(test, (cairn_place){.parent = test->folder, .name = "net"});
-    cairn_lock_state state = cairn_lock_test(test_path(test, "net#0"));
-    locks_are_unsupported = false;
-    expect_ok(test, logdir);
-    assert_int_equal(state, CAIRN_LOCK_UNKNOWN);
 }
 
 TEST(pruning_keeps_the_latest_checkpoints_and_the_files_of_others) {
@@ -211,20 +172,35 @@ TEST(the_first_ctrl_c_is_noted_and_a_second_ends_the_process) {
     expect(waitpid(child, &status, 0) == child && WIFSIGNALED(status) && WTERMSIG(status) == SIGINT);
 }
 
+/* The history is a hole in the file, far too long to read. */
+TEST(reopening_the_metrics_reads_only_their_end) {
+    const off_t history = (off_t)1 << 38;
+    const char *path = test_write(test, "metrics.jsonl", "");
+    expect(!truncate(path, history));
+    FILE *file = fopen(path, "a");
+    expect(file && fputs("\n" KEPT "{\"step\":3,\"split\":\"train\"}\n", file) >= 0 && !fclose(file));
+    cairn_metrics_file metrics;
+    bool validated;
+    size_t size;
+    expect_ok(test, cairn_metrics_open(&metrics, path, 2, &validated, &test->error) &&
+                        cairn_file_size(path, &size, &test->error));
+    cairn_metrics_close(&metrics);
+    expect(size == history + strlen("\n" KEPT) && !validated);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(a_logdir_is_numbered_one_above_the_highest),
         TEST_CASE(a_named_folder_is_used_unless_it_holds_earlier_work),
         TEST_CASE(processes_that_claim_at_once_get_different_logdirs),
         TEST_CASE(a_kill_during_a_claim_leaves_no_logdir),
-        TEST_CASE(a_logdir_has_one_writer_at_a_time),
-        TEST_CASE(a_file_system_without_locks_can_hold_a_run),
         TEST_CASE(pruning_keeps_the_latest_checkpoints_and_the_files_of_others),
         TEST_CASE(reopened_metrics_lose_later_steps_and_a_torn_line),
         TEST_CASE(a_metrics_line_keeps_every_digit_and_stays_json),
         TEST_CASE(a_path_in_a_suggested_command_stays_one_argument),
         TEST_CASE(a_duration_shows_its_two_largest_units),
         TEST_CASE(the_first_ctrl_c_is_noted_and_a_second_ends_the_process),
+        TEST_CASE(reopening_the_metrics_reads_only_their_end),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

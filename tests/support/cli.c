@@ -97,12 +97,16 @@ const char *cli_read(cairn_test *test, const char *name) {
     return test_read(test, test_path(test, name));
 }
 
+void cli_expect_running(cairn_test *test, const cli_process *process, const char *until) {
+    siginfo_t ended = {0};
+    expect(!waitid(P_PID, (id_t)process->pid, &ended, WEXITED | WNOHANG | WNOWAIT));
+    expect_that(!ended.si_pid, "the run ended before %s:\n%s", until, cli_finish(test, process).err);
+}
+
 void cli_await(cairn_test *test, const cli_process *process, const char *name, const char *part) {
+    const char *until = cairn_arena_printf(&test->arena, "%s held \"%s\"", name, part);
     while (!cli_exists(test, name) || !strstr(cli_read(test, name), part)) {
-        siginfo_t ended = {0};
-        expect(!waitid(P_PID, (id_t)process->pid, &ended, WEXITED | WNOHANG | WNOWAIT));
-        expect_that(!ended.si_pid, "the run ended before %s held \"%s\":\n%s", name, part,
-                    cli_finish(test, process).err);
+        cli_expect_running(test, process, until);
         usleep(5000);
     }
 }

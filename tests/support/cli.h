@@ -37,6 +37,9 @@ typedef struct {
 void cli_start(cairn_test *test, cli_process *process, const char *format, ...) CAIRN_PRINTF(3, 4);
 cli_result cli_finish(cairn_test *test, const cli_process *process);
 
+/* Ends the test if the process has ended, saying that it did so before `until`. */
+void cli_expect_running(cairn_test *test, const cli_process *process, const char *until);
+
 /* Waits until a file in the test's folder holds `part`. The test ends if the process does first. */
 void cli_await(cairn_test *test, const cli_process *process, const char *name, const char *part);
 
