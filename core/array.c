@@ -77,6 +77,15 @@ bool cairn_fields_alike(const cairn_fields *a, const cairn_fields *b) {
     return alike;
 }
 
+cairn_fields cairn_fields_range(const cairn_fields *batch, int64_t first, int64_t count) {
+    cairn_fields range = *batch, start = cairn_fields_sample(batch, first);
+    for (int i = 0; i < range.count; i++) {
+        range.at[i].data = start.at[i].data;
+        range.at[i].shape.dim[0] = count;
+    }
+    return range;
+}
+
 cairn_fields cairn_fields_sample(const cairn_fields *batch, int64_t index) {
     cairn_fields sample = *batch;
     for (int i = 0; i < sample.count; i++) {

@@ -52,5 +52,8 @@ void *cairn_fields_add(cairn_fields *fields, cairn_arena *arena, const char *nam
 /* Whether names, dtypes and shapes agree, in order. */
 bool cairn_fields_alike(const cairn_fields *a, const cairn_fields *b);
 
+/* A view of some samples of a batch. */
+cairn_fields cairn_fields_range(const cairn_fields *batch, int64_t first, int64_t count);
+
 /* A view of one sample of a batch. */
 cairn_fields cairn_fields_sample(const cairn_fields *batch, int64_t index);

@@ -9,6 +9,7 @@ typedef enum { CAIRN_F32, CAIRN_U8, CAIRN_BF16, CAIRN_F16 } cairn_dtype;
 
 /* A function that the host and the GPU both compile. */
 #ifdef __CUDACC__
+#include <cuda_bf16.h>
 #include <cuda_fp16.h>
 #define CAIRN_SHARED static __host__ __device__ __forceinline__
 #else
@@ -32,12 +33,11 @@ CAIRN_SHARED float cairn_from_bf16(uint16_t bits) {
 }
 
 /* Both narrowings round to the nearest, ties to even, overflow to infinity and keep NaN. */
-CAIRN_SHARED uint16_t cairn_to_bf16(float value) {
-    uint32_t bits = cairn_bits_of(value);
-    return (uint16_t)((bits & 0x7FFFFFFF) > 0x7F800000 ? 0x7FFF : (bits + 0x7FFF + (bits >> 16 & 1)) >> 16);
-}
-
 #ifdef __CUDA_ARCH__
+
+CAIRN_SHARED uint16_t cairn_to_bf16(float value) {
+    return __bfloat16_as_ushort(__float2bfloat16_rn(value));
+}
 
 CAIRN_SHARED float cairn_from_f16(uint16_t bits) {
     return __half2float(__ushort_as_half(bits));
@@ -48,6 +48,11 @@ CAIRN_SHARED uint16_t cairn_to_f16(float value) {
 }
 
 #else
+
+CAIRN_SHARED uint16_t cairn_to_bf16(float value) {
+    uint32_t bits = cairn_bits_of(value);
+    return (uint16_t)((bits & 0x7FFFFFFF) > 0x7F800000 ? 0x7FFF : (bits + 0x7FFF + (bits >> 16 & 1)) >> 16);
+}
 
 /* Neither passes through a float32 denormal, which the CPU back end flushes. The formats' exponents differ by 112. */
 CAIRN_SHARED float cairn_from_f16(uint16_t bits) {

@@ -1,5 +1,6 @@
-/* Samples are numbered by their place in the stream of batches. Workers claim places in turn and read each into its
- * slot of a ring; the caller empties the slots in order. So the threads decide when a sample is read, but not which. */
+/* Samples are numbered by their place in this rank's stream of batches. Workers claim places in turn and read each into
+ * its slot of a ring; the caller empties the slots in order. So the threads decide when a sample is read, but not
+ * which. */
 #include "datasets/loader.h"
 
 #include "datasets/order.h"
@@ -8,6 +9,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum { MAX_WORKERS = 256, MAX_BATCH = 16384 };
 
@@ -30,6 +32,9 @@ struct cairn_loader {
     cairn_loader_config config;
     bool training;
     uint64_t seed;
+    struct {
+        int64_t first, count, of; /* this rank takes a run of `count` out of every `of` samples of the stream */
+    } part;
 
     pthread_mutex_t lock;
     pthread_cond_t sample_ready, slot_free;
@@ -53,8 +58,9 @@ static void read_next(cairn_loader *loader) {
     int64_t place = loader->claimed++;
     pthread_mutex_unlock(&loader->lock);
     const cairn_source *source = loader->source;
-    cairn_pick pick = loader->training ? cairn_training_pick(&loader->config, source->count, loader->seed, place)
-                                       : (cairn_pick){.index = place};
+    int64_t position = place / loader->part.count * loader->part.of + loader->part.first + place % loader->part.count;
+    cairn_pick pick = loader->training ? cairn_training_pick(&loader->config, source->count, loader->seed, position)
+                                       : (cairn_pick){.index = position};
     slot *into = slot_of(loader, place);
     into->name = source->name(source, pick.index, &into->arena);
     into->ok = source->read(source, pick.index, pick.random, &into->arena, &into->sample, &into->error);
@@ -107,21 +113,27 @@ static cairn_loader *start(const cairn_loader *settings, cairn_error *error) {
 }
 
 cairn_loader *cairn_loader_train(const cairn_source *source, const cairn_loader_config *config, uint64_t seed,
-                                 int64_t steps_done, cairn_error *error) {
+                                 int64_t steps_done, const cairn_portion *portion, cairn_error *error) {
+    int size = portion ? cairn_portion_load(portion) : config->batch_size;
     return start(&(cairn_loader){.source = source,
                                  .config = *config,
                                  .training = true,
                                  .seed = seed,
-                                 .taken = steps_done * config->batch_size,
+                                 .part = {portion ? portion->first : 0, size, config->batch_size},
+                                 .taken = steps_done * size,
                                  .end = INT64_MAX,
-                                 .ring_size = 2 * config->batch_size + config->workers},
+                                 .ring_size = 2 * size + config->workers},
                  error);
 }
 
-cairn_loader *cairn_loader_val(const cairn_source *source, const cairn_loader_config *config, cairn_error *error) {
+cairn_loader *cairn_loader_val(const cairn_source *source, const cairn_loader_config *config, const cairn_group *group,
+                               cairn_error *error) {
+    int64_t size = config->val_batch_size, first = group->rank * size, round = group->size * size;
+    int64_t in_last_round = MIN(MAX(source->count % round - first, 0), size);
     return start(&(cairn_loader){.source = source,
                                  .config = *config,
-                                 .end = source->count,
+                                 .part = {first, size, round},
+                                 .end = source->count / round * size + in_last_round,
                                  .ring_size = config->val_batch_size + config->workers},
                  error);
 }
@@ -141,7 +153,7 @@ static const slot *await(cairn_loader *loader, int64_t place) {
 
 /* Waits for the next batch's samples, and counts them. */
 static bool await_batch(cairn_loader *loader, int *size, cairn_error *error) {
-    int wanted = loader->training ? loader->config.batch_size : loader->config.val_batch_size;
+    int64_t wanted = loader->part.count - loader->taken % loader->part.count;
     const slot *first = slot_of(loader, loader->taken);
     for (*size = 0; *size < wanted && loader->taken + *size < loader->end; ++*size) {
         const slot *next = await(loader, loader->taken + *size);
@@ -207,7 +219,7 @@ const cairn_batch *cairn_loader_next(cairn_loader *loader, cairn_error *error) {
 static bool batch_is_ready(cairn_loader *loader) {
     bool ready = true;
     pthread_mutex_lock(&loader->lock);
-    for (int i = 0; i < loader->config.batch_size; i++)
+    for (int i = 0; i < loader->part.count; i++)
         ready &= slot_of(loader, loader->taken + i)->ready;
     pthread_mutex_unlock(&loader->lock);
     return ready;

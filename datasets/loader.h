@@ -1,7 +1,9 @@
 /* Loaders read a source's samples ahead on worker threads and stack them into batches. One thread takes the batches. */
 #pragma once
 
+#include "core/group.h"
 #include "core/options.h"
+#include "core/portion.h"
 #include "tasks/source.h"
 
 typedef struct {
@@ -27,13 +29,15 @@ typedef struct cairn_loader cairn_loader;
 int64_t cairn_loader_steps_per_epoch(const cairn_loader_config *config, int64_t samples);
 
 /* Endless training batches, from the one that follows `steps_done` steps. A batch depends on the seed and its step,
- * never on the workers or on where the loader started. The source must outlive the loader. */
+ * never on the workers, the ranks or where the loader started. With a `portion`, it gives that part of each, as
+ * cairn_portion_load says. The source must outlive the loader. */
 cairn_loader *cairn_loader_train(const cairn_source *source, const cairn_loader_config *config, uint64_t seed,
-                                 int64_t steps_done, cairn_error *error);
+                                 int64_t steps_done, const cairn_portion *portion, cairn_error *error);
 
-/* One pass for validation or prediction: each sample once, in order, in batches of up to val_batch_size consecutive
- * samples of equal shape. */
-cairn_loader *cairn_loader_val(const cairn_source *source, const cairn_loader_config *config, cairn_error *error);
+/* One pass for validation or prediction: each sample once, in order. The ranks take val_batch_size samples in turn,
+ * which make one batch unless their shapes differ. */
+cairn_loader *cairn_loader_val(const cairn_source *source, const cairn_loader_config *config, const cairn_group *group,
+                               cairn_error *error);
 
 /* Waits for the next batch, which is valid until the next call. NULL if one of its samples cannot be read. */
 const cairn_batch *cairn_loader_next(cairn_loader *loader, cairn_error *error);

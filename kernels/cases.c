@@ -77,6 +77,14 @@ static nn_tensor *norms(const cairn_case_frame *f) {
     return nn_standardise(nn_cat(NN_CHANNELS, instance, map(f, "b")), 2, 1e-5F);
 }
 
+/* The doctor's one rank is all that there are. */
+static nn_tensor *batch_norm(const cairn_case_frame *f) {
+    f->graph->presence = nn_fill(f->graph, (cairn_shape){0}, 1);
+    nn_batch_statistics batch = nn_standardise_batch(map(f, "a"), 1e-5F);
+    return nn_axis_affine(batch.result, NN_CHANNELS, batch.variance,
+                          nn_sum_over_ranks(vector(f, "shift", f->channels)));
+}
+
 static nn_tensor *resampling(const cairn_case_frame *f) {
     nn_tensor *padded = nn_pad_edge(map(f, "a"), (nn_margins){1, 2, 3, 0});
     nn_tensor *pooled = nn_avg_pool(padded, (nn_window){3, 2, 1}, (nn_window){2, 2, 0});
@@ -154,6 +162,7 @@ const cairn_op_case cairn_op_cases[] = {
     CASE(affine),
     CASE(long_sums),
     CASE(norms),
+    CASE(batch_norm),
     CASE(resampling),
     CASE(products),
     CASE(transposed_product),

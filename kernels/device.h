@@ -6,7 +6,7 @@
 typedef enum { CAIRN_DEVICE_AUTO, CAIRN_DEVICE_CPU, CAIRN_DEVICE_CUDA } cairn_device;
 
 typedef struct {
-    bool tf32;          /* whether float32 convolutions and products may round their operands to 10 bits */
+    bool tf32;          /* whether float32 convolutions may round their operands to 10 bits */
     bool deterministic; /* whether only algorithms that give the same bits in every run may be chosen */
     bool capture;       /* whether plans replay as CUDA graphs */
 } cairn_gpu_options;

@@ -62,6 +62,16 @@ nn_tensor *nn_convolve(nn_tensor *x, nn_tensor *weight, nn_tensor *bias, int str
 /* Gives each sample's groups of channels zero mean and unit variance. One channel a group is instance norm. */
 nn_tensor *nn_standardise(nn_tensor *x, int groups, float eps);
 
+/* The same for each channel of the whole batch: this micro-batch and, in training, those of the other ranks. */
+typedef struct {
+    nn_tensor *result;
+    nn_tensor *mean, *variance, *count; /* constants, for each channel; the variance is the biased one */
+} nn_batch_statistics;
+nn_batch_statistics nn_standardise_batch(nn_tensor *x, float eps);
+
+/* Completes a sum over the batch with the other ranks' terms, as float32. See cairn_graph's `presence`. */
+nn_tensor *nn_sum_over_ranks(nn_tensor *x);
+
 /* Resampling rows and columns. */
 typedef struct {
     int size, stride, pad; /* padding is zeros, and counts in the average */

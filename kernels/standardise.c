@@ -1,5 +1,6 @@
-/* Instance and group norm, without their gain and bias. Each direction is a reduction, which gives float32 statistics,
- * and a pass that applies them. All four ops take the first few of (x, moments, dy, means). */
+/* Instance, group and batch norm, without their gain and bias. Each direction is a reduction, which gives float32
+ * statistics, and a pass that applies them. All four ops take the first few of (x, moments, dy, means). A reduction
+ * over the ranks also takes the graph's `presence`. */
 #include "kernels/launch.h"
 #include "kernels/nn.h"
 #include "kernels/pointwise.h"
@@ -10,11 +11,18 @@ typedef struct {
     int groups;
     float eps;
     int relu; /* whether a ReLU follows, and is taken in */
+    int whole_batch;
 } standardise_attrs;
+
+enum { PRESENCE = 4 };
+
+static int64_t samples_of(const nn_tensor *y) {
+    return ((const standardise_attrs *)y->attrs)->whole_batch ? 1 : nn_dim(y->in[0], NN_BATCH);
+}
 
 static cairn_standardise_args args_of(const cairn_call *call) {
     const nn_tensor *x = call->node->in[0];
-    int64_t channels = nn_dim(x, NN_CHANNELS), pixels = nn_count(x) / (nn_dim(x, NN_BATCH) * channels);
+    int64_t channels = nn_dim(x, NN_CHANNELS), pixels = nn_count(x) / (samples_of(call->node) * channels);
     return (cairn_standardise_args){
         .out = cairn_out(call),
         .x = cairn_in(call, 0),
@@ -36,7 +44,7 @@ static cairn_partial_sums sums_of(const cairn_call *call) {
 
 static bool reduction_prepare(cairn_call *call, cairn_arena *arena) {
     (void)arena;
-    call->scratch_bytes = cairn_partial_sums_bytes(sums_of(call));
+    call->scratch_bytes = cairn_partial_sums_bytes(sums_of(call)) + sizeof(double); /* for offer_sums */
     return true;
 }
 
@@ -49,9 +57,16 @@ static void reduction_run(const cairn_call *call) {
     else
         CAIRN_LAUNCH(call->backend, sum_powers, sums.groups * sums.parts, args.channels, args);
     cairn_fold(call->backend, sums, NULL);
+    if (call->in[PRESENCE]) {
+        CAIRN_LAUNCH(call->backend, offer_sums, 1, sums.width + 1,
+                     {sums.at, call->in[PRESENCE], sums.width, args.pixels});
+        call->backend->start_sum(call->backend, sums.at, sums.width + 1, CAIRN_SUM_F64);
+        call->backend->await_sums(call->backend);
+    }
     CAIRN_LAUNCH(call->backend, group_means, sums.groups, attrs->groups,
                  {call->out, sums.at, sums.parts * sums.width, args.pixels, args.channels,
-                  args.channels / attrs->groups, .moments = !args.dy.data, attrs->eps});
+                  args.channels / attrs->groups, .moments = !args.dy.data, .over_ranks = call->in[PRESENCE] != NULL,
+                  attrs->eps});
 }
 
 static void apply_run(const cairn_call *call) {
@@ -71,7 +86,7 @@ static bool apply_infer(nn_tensor *y) {
 static bool reduction_infer(nn_tensor *y) {
     const standardise_attrs *attrs = y->attrs;
     const nn_tensor *x = y->in[0];
-    y->shape = CAIRN_SHAPE(nn_dim(x, NN_BATCH), 2, nn_dim(x, NN_CHANNELS));
+    y->shape = CAIRN_SHAPE(samples_of(y), 2, nn_dim(x, NN_CHANNELS));
     return (x->shape.rank >= 2 && attrs->groups > 0 && nn_dim(x, NN_CHANNELS) % attrs->groups == 0) ||
            cairn_reject(y, "the channels do not divide into the groups");
 }
@@ -89,7 +104,8 @@ APPLICATION(standardise_grad, .in_place = 1U << 0 | 1U << 2);
 
 static void standardise_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
     nn_tensor *x = y->in[0], *moments = y->in[1];
-    nn_tensor *means = CAIRN_RECORD(grad_moments_op, .in = {x, moments, dy}, .attrs = y->attrs);
+    nn_tensor *means =
+        CAIRN_RECORD(grad_moments_op, .in = {x, moments, dy, [PRESENCE] = moments->in[PRESENCE]}, .attrs = y->attrs);
     din[0] = CAIRN_RECORD(standardise_grad_op, .in = {x, moments, dy, means}, .attrs = y->attrs);
 }
 
@@ -107,4 +123,18 @@ nn_tensor *nn_standardise(nn_tensor *x, int groups, float eps) {
     standardise_attrs attrs = {.groups = groups, .eps = eps};
     nn_tensor *moments = CAIRN_RECORD(moments_op, .in = {x}, .attrs = &attrs);
     return CAIRN_RECORD(standardise_op, .in = {x, moments}, .attrs = &attrs);
+}
+
+nn_batch_statistics nn_standardise_batch(nn_tensor *x, float eps) {
+    cairn_graph *graph = x->graph;
+    int64_t channels = nn_dim(x, NN_CHANNELS), pixels = nn_count(x) / channels;
+    standardise_attrs attrs = {.groups = (int)channels, .eps = eps, .whole_batch = true};
+    nn_tensor *moments = CAIRN_RECORD(moments_op, .in = {x, [PRESENCE] = graph->presence}, .attrs = &attrs);
+    nn_tensor *both = nn_reshape(moments, CAIRN_SHAPE(2 * channels)), *scale = nn_chunk(both, 0, 1, 2);
+    return (nn_batch_statistics){
+        .result = CAIRN_RECORD(standardise_op, .in = {x, moments}, .attrs = &attrs),
+        .mean = nn_chunk(both, 0, 0, 2),
+        .variance = nn_scale_shift(nn_divide(nn_fill(graph, scale->shape, 1), nn_mul(scale, scale)), 1, -eps),
+        .count = nn_sum_over_ranks(nn_fill(graph, scale->shape, (float)pixels)),
+    };
 }

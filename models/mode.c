@@ -1,11 +1,13 @@
 #include "models/mode.h"
 
-#include "tasks/task.h"
-
 #include <assert.h>
 
+static nn_tensor *step_input(const cairn_planned_mode *p, int which) {
+    return cairn_graph_input(p->graph, p->batch.count + which, CAIRN_F32, (cairn_shape){0});
+}
+
 cairn_planned_mode *cairn_mode_record(cairn_graph *graph, const cairn_model *model, const void *config, cairn_mode mode,
-                                      const cairn_fields *batch) {
+                                      const cairn_fields *batch, bool across_ranks) {
     cairn_planned_mode *p = CAIRN_NEW(&graph->arena, cairn_planned_mode, 1);
     *p = (cairn_planned_mode){graph, *batch, .recording = {.root = {.graph = graph, .path = ""}, .mode = mode}};
     for (int i = 0; i < batch->count; i++) {
@@ -14,57 +16,80 @@ cairn_planned_mode *cairn_mode_record(cairn_graph *graph, const cairn_model *mod
         field->data = NULL;
         nn_name(&p->recording.inputs, field->name, nn_float(cairn_graph_input(graph, i, field->dtype, field->shape)));
     }
+    graph->training = mode == CAIRN_TRAIN;
+    graph->presence = graph->training && across_ranks ? step_input(p, CAIRN_PRESENCE_INPUT) : NULL;
     model->record(&p->recording, config);
     return p;
 }
 
 static void keep_result(cairn_planned_mode *p, cairn_program *program, const char *name, nn_tensor *tensor) {
     assert(p->results.count < CAIRN_MAX_FIELDS);
-    cairn_program_keep(program, nn_float(tensor));
-    p->results.at[p->results.count++] = (cairn_array){name, CAIRN_F32, tensor->shape, NULL};
+    cairn_program_keep(program, tensor);
+    p->results.at[p->results.count++] = (cairn_array){name, tensor->dtype, tensor->shape, NULL};
+}
+
+static nn_tensor *as_pair(nn_tensor *sum, nn_tensor *count) {
+    return nn_cat(0, nn_reshape(nn_float(sum), CAIRN_SHAPE(1)), nn_reshape(count, CAIRN_SHAPE(1)));
 }
 
 /* The loss comes first, so that each prediction is consumed as soon as it is made. */
 static void keep_results(cairn_planned_mode *p, cairn_program *program, const cairn_task *task) {
     const cairn_recording *r = &p->recording;
+    if (r->mode == CAIRN_TRAIN)
+        p->scores = task->record_scores(&r->inputs, &r->outputs);
     if (r->mode != CAIRN_PREDICT) {
-        keep_result(p, program, "loss_sum", r->loss_sum);
-        keep_result(p, program, "loss_count", r->loss_count);
+        nn_tensor *totals = as_pair(r->loss_sum, nn_sum(r->loss_terms));
+        for (int i = 0; i < p->scores.count; i++)
+            totals = nn_cat(0, totals, as_pair(p->scores.at[i].sum, p->scores.at[i].count));
+        keep_result(p, program, "totals", totals);
     }
-    nn_named rest = r->mode == CAIRN_TRAIN ? task->record_scores(&r->inputs, &r->outputs) : r->outputs;
-    for (int i = 0; i < rest.count; i++)
-        keep_result(p, program, rest.at[i].name, rest.at[i].tensor);
+    for (int i = 0; r->mode != CAIRN_TRAIN && i < r->outputs.count; i++)
+        keep_result(p, program, r->outputs.at[i].name, r->outputs.at[i].tensor);
 }
 
-/* It differentiates the sum, so that the parts of a batch can be added before dividing. The sum's gradients would
- * overflow fp16, so there it takes the loss times the scale. */
-static void add_backward_pass(cairn_planned_mode *p, cairn_program *program) {
-    nn_tensor *sum = program->goals.at[CAIRN_LOSS_SUM].tensor, *count = program->goals.at[CAIRN_LOSS_COUNT].tensor;
-    nn_tensor *divisor = count, *seed = nn_fill(p->graph, (cairn_shape){0}, 1);
-    if (cairn_scales_loss(p->graph->precision)) {
-        divisor = cairn_graph_input(p->graph, p->batch.count, CAIRN_F32, (cairn_shape){0});
-        seed = nn_divide(divisor, count);
+/* A buffer's change is delivered like a gradient, times the number of samples, so that it too can be averaged over the
+ * parts of a batch. A layer that nothing reads leaves its buffers alone. */
+static void keep_changes(const cairn_planned_mode *p, cairn_program *program) {
+    cairn_graph *graph = p->graph;
+    cairn_schedule(program);
+    bool *needed = CAIRN_NEW(&graph->arena, bool, graph->count);
+    for (int i = 0; i < program->order.count; i++)
+        needed[program->order.at[i]->id] = true;
+    for (int i = 0; program->order.count && i < graph->assignments.count; i++) {
+        const cairn_assignment *assignment = &graph->assignments.at[i];
+        if (!needed[assignment->cause->id])
+            continue;
+        nn_tensor *change = nn_scale(nn_sub(assignment->value, assignment->buffer), (float)p->batch.at[0].shape.dim[0]);
+        CAIRN_PUSH(&graph->arena, &program->goals, (cairn_goal){change, cairn_param_of(assignment->buffer)});
     }
-    p->loss = cairn_program_keep(program, nn_divide(sum, count));
-    p->divisor = cairn_program_keep(program, divisor);
-    nn_differentiate(program, sum, seed);
 }
 
-/* Fusing comes first so that the backward pass needs, and keeps alive, only what the fused ops read; and again after
- * it, for the gradients' own sums. */
+/* It differentiates the loss's sum, so that the parts of a batch can be added before dividing. Fusing comes first so
+ * that the backward pass needs, and keeps alive, only what the fused ops read; and again after it, for the gradients'
+ * sums. */
+static void add_backward_pass(const cairn_planned_mode *p, cairn_program *program) {
+    int sum = cairn_program_keep(program, p->recording.loss_sum);
+    keep_changes(p, program);
+    cairn_fuse(program);
+    nn_differentiate(program, program->goals.at[sum].tensor, step_input(p, CAIRN_SEED_INPUT));
+}
+
 bool cairn_mode_plan(cairn_planned_mode *p, const cairn_task *task, cairn_error *error) {
     cairn_program program = {.graph = p->graph};
     keep_results(p, &program, task);
-    cairn_fuse(&program);
-    if (p->recording.mode == CAIRN_TRAIN) {
+    if (p->recording.mode == CAIRN_TRAIN)
         add_backward_pass(p, &program);
-        cairn_fuse(&program);
-    }
+    cairn_fuse(&program);
     p->plan = cairn_plan_create(program, CAIRN_REUSE_MEMORY, error);
-    for (int i = 0; p->plan && i < program.goals.count; i++)
-        if (program.goals.at[i].gradient_of)
-            program.goals.at[i].gradient_of->trained = true;
-    return p->plan != NULL;
+    if (!p->plan)
+        return false;
+    for (int i = 0; i < program.goals.count; i++) {
+        cairn_param *param = program.goals.at[i].gradient_of;
+        if (param)
+            *(param->kind == CAIRN_WEIGHT ? &param->trained : &param->tracked) = true;
+    }
+    p->buckets = cairn_buckets_of(p->plan);
+    return true;
 }
 
 void cairn_mode_free(cairn_planned_mode *p) {

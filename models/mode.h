@@ -1,11 +1,20 @@
 /* A model recorded and planned for one mode and one shape of batch. */
 #pragma once
 
-#include "core/graph/plan.h"
+#include "core/portion.h"
+#include "models/buckets.h"
 #include "models/recording.h"
+#include "tasks/task.h"
 
-/* Unless the mode is CAIRN_PREDICT, the results begin with these. */
-enum { CAIRN_LOSS_SUM, CAIRN_LOSS_COUNT, CAIRN_LOSS_RESULTS };
+#include <math.h>
+
+/* A plan's totals are a vector of pairs, each a sum and a count: the loss's, and in training those of the task's
+ * scores. */
+enum { CAIRN_LOSS_SUM, CAIRN_LOSS_COUNT, CAIRN_FIRST_SCORE };
+
+/* The scalars that a training plan reads after the batch's fields: the gradient of the loss's sum, and 0 for a stand-in
+ * or else 1. */
+enum { CAIRN_SEED_INPUT, CAIRN_PRESENCE_INPUT, CAIRN_STEP_INPUTS };
 
 /* It lives in its graph's arena. */
 typedef struct {
@@ -14,16 +23,20 @@ typedef struct {
     cairn_recording recording;
     cairn_plan *plan;
 
-    /* Without data; each is the plan's goal of the same place. The model's outputs come last or, in training, the
-     * task's scores. */
+    /* Without data; each is the plan's goal of the same place. First come the totals, except in prediction; then the
+     * model's outputs, except in training. */
     cairn_fields results;
-    /* Goals in training; see cairn_device_loss. A plan that scales its loss reads the scale as one more field of the
-     * batch. */
-    int loss, divisor;
+    nn_ratios scores; /* in training */
+    cairn_buckets buckets;
 } cairn_planned_mode;
 
-/* Takes over the graph, which gets any error. */
+/* Takes over the graph, which gets any error. With `across_ranks`, what the model sums over the batch takes in the
+ * other ranks' samples. */
 cairn_planned_mode *cairn_mode_record(cairn_graph *graph, const cairn_model *model, const void *config, cairn_mode mode,
-                                      const cairn_fields *batch);
+                                      const cairn_fields *batch, bool across_ranks);
 bool cairn_mode_plan(cairn_planned_mode *planned, const cairn_task *task, cairn_error *error);
 void cairn_mode_free(cairn_planned_mode *planned); /* takes NULL too */
+
+static inline double cairn_power_of_two_from(double least) {
+    return exp2(ceil(log2(least)));
+}

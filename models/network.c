@@ -1,81 +1,35 @@
 #include "models/network.h"
 
-#include "kernels/launch.h"
+#include "models/collector.h"
 #include "models/cost.h"
-#include "models/mode.h"
+#include "models/inspector.h"
+#include "models/plans.h"
 #include "models/transfer.h"
 
 #include <assert.h>
-#include <string.h>
-
-/* Enough for training and a validation set of a few image sizes; a plan that fell out is simply made again. */
-enum { CACHED_PLANS = 8 };
 
 struct cairn_network {
     cairn_arena arena;
-    const cairn_model *model;
-    const void *config;
-    cairn_dtype precision;
     cairn_params params;
-    cairn_region workspace, loss_scale;
+    cairn_plans plans;
+    cairn_region workspace;
     cairn_transfer transfer;
-    cairn_planned_mode *plans[CACHED_PLANS]; /* the last used first */
-    cairn_fields results;                    /* of that one, on the host */
+    cairn_collector collector;
+    cairn_fields results; /* of the last run, on the host */
     bool profiling;
     cairn_op_times times;
 };
-
-static cairn_planned_mode *record(cairn_network *network, cairn_mode mode, const cairn_fields *batch) {
-    cairn_graph *graph = cairn_graph_create(&network->params);
-    graph->precision = network->precision;
-    return cairn_mode_record(graph, network->model, network->config, mode, batch);
-}
-
-static void blame_size(const cairn_network *network, const cairn_fields *batch, cairn_error *error) {
-    cairn_error_prefix(error, "cannot run %s on a batch of %s: ", network->model->component.name,
-                       cairn_shape_text(batch->at[0].shape).text);
-    cairn_error_advise(error, "use a smaller batch or smaller images");
-}
-
-static cairn_planned_mode *plan_for(cairn_network *network, cairn_mode mode, const cairn_fields *batch,
-                                    cairn_error *error) {
-    cairn_planned_mode **plans = network->plans, *p = NULL;
-    int place = 0;
-    for (; place < CACHED_PLANS && !p; place++)
-        if (plans[place] && plans[place]->recording.mode == mode && cairn_fields_alike(&plans[place]->batch, batch))
-            p = plans[place];
-    if (!p) {
-        if (!cairn_task_check(network->model->task, batch, mode != CAIRN_PREDICT, error))
-            return NULL;
-        p = record(network, mode, batch);
-        if (!cairn_mode_plan(p, network->model->task, error)) { /* the model did record on its task's example */
-            blame_size(network, batch, error);
-            cairn_mode_free(p);
-            return NULL;
-        }
-        cairn_mode_free(plans[CACHED_PLANS - 1]);
-    }
-    memmove(plans + 1, plans, (size_t)(place - 1) * sizeof(cairn_planned_mode *));
-    return plans[0] = p;
-}
 
 cairn_network *cairn_network_create(const cairn_model *model, const void *config, cairn_backend *backend,
                                     cairn_dtype precision, cairn_error *error) {
     cairn_arena arena = {0};
     cairn_network *network = CAIRN_NEW(&arena, cairn_network, 1);
     *network = (cairn_network){.arena = arena,
-                               .model = model,
-                               .config = config,
-                               .precision = precision,
                                .params.backend = backend,
-                               .transfer = cairn_transfer_start(backend)};
-
-    cairn_fields example = model->task->example();
-    cairn_planned_mode *declaration = record(network, CAIRN_TRAIN, &example);
-    bool ok = declaration->graph->error.status == CAIRN_OK ||
-              cairn_refuse(error, "%s: %s", model->component.name, declaration->graph->error.message);
-    cairn_mode_free(declaration);
-    if (ok)
+                               .plans = {model, config, &network->params, .precision = precision},
+                               .transfer = cairn_transfer_start(backend),
+                               .collector.params = &network->params};
+    if (cairn_plans_declare(&network->plans, error))
         return network;
     cairn_network_free(network);
     return NULL;
@@ -85,11 +39,11 @@ void cairn_network_free(cairn_network *network) {
     if (!network)
         return;
     cairn_backend *backend = network->params.backend;
-    backend->wait(backend, &(cairn_error){0}); /* a run that failed may have left work queued */
-    for (int i = 0; i < CACHED_PLANS; i++)
-        cairn_mode_free(network->plans[i]);
+    backend->await_sums(backend); /* a run that failed may have left work queued */
+    backend->wait(backend, &(cairn_error){0});
+    cairn_plans_free(&network->plans);
     cairn_region_free(backend, &network->workspace);
-    cairn_region_free(backend, &network->loss_scale);
+    cairn_collector_free(&network->collector);
     cairn_transfer_free(&network->transfer);
     cairn_params_free(&network->params);
     cairn_arena_free(&network->arena);
@@ -99,55 +53,80 @@ cairn_params *cairn_network_params(cairn_network *network) {
     return &network->params;
 }
 
+void cairn_network_divide(cairn_network *network, cairn_portion portion) {
+    network->plans.portion = portion;
+}
+
 bool cairn_network_plan(cairn_network *network, cairn_mode mode, const cairn_fields *batch, cairn_arena *arena,
                         cairn_network_cost *cost, cairn_error *error) {
-    const cairn_planned_mode *p = plan_for(network, mode, batch, error);
+    const cairn_planned_mode *p = cairn_plans_get(&network->plans, mode, batch, error);
     if (p)
         *cost = cairn_plan_cost(p->plan, arena);
     return p != NULL;
 }
 
-static bool add_loss_scale(cairn_network *network, double scale, cairn_fields *inputs, cairn_error *error) {
-    cairn_backend *backend = network->params.backend;
-    if (!cairn_region_reserve(backend, &network->loss_scale, sizeof(float), error))
-        return false;
-    assert(inputs->count < CAIRN_MAX_FIELDS);
-    inputs->at[inputs->count++] = (cairn_array){.data = network->loss_scale.memory};
-    cairn_fill(backend, (cairn_values){network->loss_scale.memory, CAIRN_F32}, 1, (float)scale);
-    return true;
-}
-
-/* Gives the plan all its memory, and points the inputs at their copies there. */
-static bool take_in(cairn_network *network, const cairn_planned_mode *p, cairn_fields *inputs, cairn_error *error) {
-    if (!cairn_params_place(&network->params, p->recording.mode == CAIRN_TRAIN, error))
-        return false;
-    if (cairn_transfer_in(&network->transfer, inputs, error) &&
+/* Finds the plan for a batch that has landed on the device, gives it its memory, and moves the batch to where it reads.
+ */
+static const cairn_planned_mode *take_in(cairn_network *network, cairn_mode mode, cairn_fields *inputs,
+                                         cairn_error *error) {
+    const cairn_planned_mode *p = cairn_plans_get(&network->plans, mode, inputs, error);
+    if (!p || !cairn_params_place(&network->params, mode == CAIRN_TRAIN, error))
+        return NULL;
+    if (cairn_transfer_fix(&network->transfer, inputs, error) &&
         cairn_region_reserve(network->params.backend, &network->workspace, p->plan->workspace_bytes, error))
-        return true;
-    blame_size(network, &p->batch, error);
-    return false;
+        return p;
+    cairn_plans_blame(&network->plans, inputs, error);
+    return NULL;
 }
 
-bool cairn_network_start(cairn_network *network, cairn_mode mode, const cairn_fields *batch, double loss_scale,
-                         cairn_device_loss *loss, cairn_error *error) {
-    const cairn_planned_mode *p = plan_for(network, mode, batch, error);
-    cairn_fields inputs = *batch;
-    if (!p || !take_in(network, p, &inputs, error))
-        return false;
-    if (mode == CAIRN_TRAIN && cairn_scales_loss(network->precision) &&
-        !add_loss_scale(network, loss_scale, &inputs, error))
-        return false;
-    cairn_replay replay = {network->workspace.memory, &inputs, network->profiling};
-    if (!cairn_plan_replay(p->plan, &replay, error))
+/* Leaves the results pointing into the workspace. */
+static bool replay(cairn_network *network, const cairn_planned_mode *p, const cairn_fields *inputs,
+                   cairn_replay_hooks *hooks, cairn_error *error) {
+    cairn_replay how = {network->workspace.memory, inputs, network->profiling, hooks};
+    if (!cairn_plan_replay(p->plan, &how, error))
         return false;
     if (network->profiling)
         cairn_add_op_times(&network->times, p->plan, &network->arena);
-    if (loss && mode == CAIRN_TRAIN)
-        *loss = (cairn_device_loss){cairn_plan_result(p->plan, &replay, p->loss),
-                                    cairn_plan_result(p->plan, &replay, p->divisor)};
     network->results = p->results;
     for (int i = 0; i < p->results.count; i++)
-        network->results.at[i].data = cairn_plan_result(p->plan, &replay, i);
+        network->results.at[i].data = cairn_plan_result(p->plan, &how, i);
+    return true;
+}
+
+static bool land_portion(cairn_network *network, cairn_fields *batch, cairn_error *error) {
+    int samples = (int)batch->at[0].shape.dim[0];
+    cairn_portion portion = network->plans.portion;
+    network->collector.portion = portion.global ? portion : cairn_portion_of(samples, 0, false, 0, 1);
+    assert(samples == cairn_portion_load(&network->collector.portion));
+    return cairn_transfer_land(&network->transfer, batch, error);
+}
+
+/* With `hooks`, they stand in for the collector's. */
+static bool run_round(cairn_network *network, const cairn_fields *landed, int round, double loss_scale,
+                      cairn_replay_hooks *hooks, cairn_error *error) {
+    cairn_collector *collector = &network->collector;
+    cairn_micro_batch part = cairn_micro_batch_of(&collector->portion, round);
+    cairn_fields inputs = cairn_fields_range(landed, part.first, part.count);
+    const cairn_planned_mode *p = take_in(network, CAIRN_TRAIN, &inputs, error);
+    collector->terms = network->plans.terms;
+    if (!p || (!round && !cairn_collect_begin(collector, p, loss_scale, error)))
+        return false;
+    cairn_replay_hooks *collecting = cairn_collect_round(collector, p, round, &inputs);
+    if (!replay(network, p, &inputs, hooks ? hooks : collecting, error))
+        return false;
+    cairn_collect_totals(collector, round, network->results.at[0].data);
+    return true;
+}
+
+bool cairn_network_start_step(cairn_network *network, const cairn_fields *batch, double loss_scale,
+                              cairn_device_loss *loss, cairn_error *error) {
+    cairn_fields landed = *batch;
+    if (!land_portion(network, &landed, error))
+        return false;
+    for (int round = 0; round < network->collector.portion.rounds; round++)
+        if (!run_round(network, &landed, round, loss_scale, NULL, error))
+            return false;
+    *loss = cairn_collect_end(&network->collector, &network->results.at[0]);
     return cairn_transfer_out(&network->transfer, &network->results, error);
 }
 
@@ -155,33 +134,64 @@ bool cairn_network_prefetch(cairn_network *network, const cairn_fields *batch, c
     return cairn_transfer_ahead(&network->transfer, batch, error);
 }
 
-static double scalar_of(const cairn_array *result) {
-    return *(const float *)result->data;
-}
-
-bool cairn_network_finish(cairn_network *network, cairn_result *result, cairn_error *error) {
+bool cairn_network_finish_step(cairn_network *network, cairn_result *result, cairn_error *error) {
     cairn_backend *backend = network->params.backend;
     if (!backend->wait(backend, error))
         return false;
-    cairn_mode mode = network->plans[0]->recording.mode;
-    const cairn_array *results = network->results.at;
-    *result = (cairn_result){0};
-    if (mode != CAIRN_PREDICT) {
-        result->loss_sum = scalar_of(&results[CAIRN_LOSS_SUM]);
-        result->loss_count = scalar_of(&results[CAIRN_LOSS_COUNT]);
-    }
-    for (int i = mode == CAIRN_PREDICT ? 0 : CAIRN_LOSS_RESULTS; i < network->results.count; i++) {
-        if (mode != CAIRN_TRAIN)
-            result->outputs.at[result->outputs.count++] = results[i];
-        else if (result->loss_count)
-            result->scores.at[result->scores.count++] = (struct cairn_score){results[i].name, scalar_of(&results[i])};
+    const cairn_collector *collector = &network->collector;
+    const cairn_array *table = &network->results.at[0];
+    *result = (cairn_result){.loss_sum = cairn_collected(collector, table, CAIRN_LOSS_SUM),
+                             .loss_count = cairn_collected(collector, table, CAIRN_LOSS_COUNT)};
+    const nn_ratios *scores = &collector->planned->scores;
+    for (int i = 0; i < scores->count; i++) {
+        double sum = cairn_collected(collector, table, CAIRN_FIRST_SCORE + 2 * i);
+        double count = cairn_collected(collector, table, CAIRN_FIRST_SCORE + 2 * i + 1);
+        if (count)
+            result->scores.at[result->scores.count++] = (struct cairn_score){scores->at[i].name, sum / count};
     }
     return true;
 }
 
+bool cairn_network_inspect(cairn_network *network, const cairn_fields *batch, double loss_scale, cairn_arena *arena,
+                           cairn_culprit *culprit, cairn_error *error) {
+    *culprit = (cairn_culprit){0};
+    cairn_inspector inspector = {.backend = network->params.backend};
+    cairn_fields landed = *batch;
+    bool ok = land_portion(network, &landed, error);
+    for (int round = 0; ok && round < network->collector.portion.rounds;
+         round++) { /* all, since other ranks take them */
+        cairn_micro_batch part = cairn_micro_batch_of(&network->collector.portion, round);
+        int step = -1;
+        ok = cairn_inspector_reset(&inspector, error) &&
+             run_round(network, &landed, round, loss_scale, &inspector.hooks, error) &&
+             cairn_inspector_read(&inspector, &step, error);
+        if (ok && step >= 0 && !part.stand_in && !culprit->tensor)
+            *culprit = (cairn_culprit){cairn_step_text(network->collector.planned, step, arena), part, step};
+    }
+    cairn_inspector_free(&inspector);
+    return ok;
+}
+
 bool cairn_network_run(cairn_network *network, cairn_mode mode, const cairn_fields *batch, cairn_result *result,
                        cairn_error *error) {
-    return cairn_network_start(network, mode, batch, 1, NULL, error) && cairn_network_finish(network, result, error);
+    if (mode == CAIRN_TRAIN)
+        return cairn_network_start_step(network, batch, 0, &(cairn_device_loss){0}, error) &&
+               cairn_network_finish_step(network, result, error);
+    cairn_backend *backend = network->params.backend;
+    cairn_fields inputs = *batch, *results = &network->results;
+    const cairn_planned_mode *p =
+        cairn_transfer_land(&network->transfer, &inputs, error) ? take_in(network, mode, &inputs, error) : NULL;
+    if (!p || !replay(network, p, &inputs, NULL, error) || !cairn_transfer_out(&network->transfer, results, error) ||
+        !backend->wait(backend, error))
+        return false;
+    *result = (cairn_result){0};
+    if (mode == CAIRN_EVALUATE) {
+        result->loss_sum = ((const float *)results->at[0].data)[CAIRN_LOSS_SUM];
+        result->loss_count = ((const float *)results->at[0].data)[CAIRN_LOSS_COUNT];
+    }
+    for (int i = mode == CAIRN_EVALUATE; i < results->count; i++)
+        result->outputs.at[result->outputs.count++] = results->at[i];
+    return true;
 }
 
 void cairn_network_start_profile(cairn_network *network) {

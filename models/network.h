@@ -2,14 +2,15 @@
 #pragma once
 
 #include "core/graph/params.h"
+#include "core/portion.h"
 #include "models/model.h"
 #include "tasks/task.h"
 
 typedef struct cairn_network cairn_network;
 
 typedef struct {
-    cairn_fields
-        outputs; /* the task's, samples first, except in training; valid until the network runs or plans again */
+    /* The task's, samples first, except in training. They are valid until the network runs or plans again. */
+    cairn_fields outputs;
     cairn_scores scores; /* the task's quick ones, in training on a batch with ground truth */
     /* The loss is their ratio. They are kept apart so that the parts of a batch can be added before dividing.
      * loss_count is 0 for a batch with no ground truth. */
@@ -26,6 +27,7 @@ typedef struct {
     double flops;           /* of one replay: convolutions and matrix products, a multiply-add counted as two */
     size_t workspace_bytes; /* every activation, intermediate gradient and scratch buffer */
     int ops;
+    bool mixes_samples;                    /* whether a sample's result depends on the others in its micro-batch */
     CAIRN_LIST(cairn_module_cost) modules; /* two levels of names deep */
 } cairn_network_cost;
 
@@ -45,6 +47,10 @@ void cairn_network_free(cairn_network *network); /* takes NULL too */
 
 cairn_params *cairn_network_params(cairn_network *network);
 
+/* Makes each training batch this rank's portion of a larger one, in place of the whole. Call it before planning, and
+ * let every rank plan first for `portion.micro` samples. With several ranks, the back end must have joined them. */
+void cairn_network_divide(cairn_network *network, cairn_portion portion);
+
 /* Plans for batches shaped like this one, without running or allocating. It reads no data, and needs no parameter
  * values. For CAIRN_TRAIN it sets each parameter's `trained`. The cost lives in `arena`. */
 bool cairn_network_plan(cairn_network *network, cairn_mode mode, const cairn_fields *batch, cairn_arena *arena,
@@ -55,14 +61,26 @@ bool cairn_network_plan(cairn_network *network, cairn_mode mode, const cairn_fie
 bool cairn_network_run(cairn_network *network, cairn_mode mode, const cairn_fields *batch, cairn_result *result,
                        cairn_error *error);
 
-/* cairn_network_run in two halves, between which more work can be queued; only the second waits for the back end.
- * `loss_scale` is for training in fp16. `loss` may be NULL, and says in training where the optimizer finds it. */
-bool cairn_network_start(cairn_network *network, cairn_mode mode, const cairn_fields *batch, double loss_scale,
-                         cairn_device_loss *loss, cairn_error *error);
-bool cairn_network_finish(cairn_network *network, cairn_result *result, cairn_error *error);
+/* Training in two halves, between which more work can be queued; only the second waits for the back end. The gradients
+ * and the result are those of the whole batch, over all micro-batches and ranks. `loss_scale` is 0 for none. `loss`
+ * says where the optimizer finds it. */
+bool cairn_network_start_step(cairn_network *network, const cairn_fields *batch, double loss_scale,
+                              cairn_device_loss *loss, cairn_error *error);
+bool cairn_network_finish_step(cairn_network *network, cairn_result *result, cairn_error *error);
 
 /* Optional, once between those halves: begins to upload the batch that may run next. It must not change before then. */
 bool cairn_network_prefetch(cairn_network *network, const cairn_fields *batch, cairn_error *error);
+
+/* The first tensor on this rank that is not finite. */
+typedef struct {
+    const char *tensor; /* in words; NULL if there is none */
+    cairn_micro_batch part;
+    int op; /* its place in the plan */
+} cairn_culprit;
+
+/* Takes a training step again, on every rank, only to find that. The text lives in `arena`. */
+bool cairn_network_inspect(cairn_network *network, const cairn_fields *batch, double loss_scale, cairn_arena *arena,
+                           cairn_culprit *culprit, cairn_error *error);
 
 /* From this call on, runs add up the time of each kind of op. The times come longest first, and live in `arena`. */
 void cairn_network_start_profile(cairn_network *network);

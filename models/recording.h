@@ -9,9 +9,7 @@ struct cairn_recording {
     nn_scope root;
     cairn_mode mode;
     nn_named inputs, outputs;
-
-    /* Scalars. The loss is their ratio; the count is a constant that can be added over the parts of a batch. */
-    nn_tensor *loss_sum, *loss_count;
+    nn_tensor *loss_sum, *loss_terms;
 };
 
 /* A field of the batch, as float32. */
@@ -19,3 +17,7 @@ nn_tensor *nn_input(cairn_recording *recording, const char *name);
 
 /* `name` must be static, and the tensor must have the samples along its first axis. */
 void nn_output(cairn_recording *recording, const char *name, nn_tensor *tensor);
+
+/* The loss is the scalar `sum` over the sum of `terms`, which is a constant with 1 for each term that counts, and else
+ * 0. Both are added over the parts of a batch before dividing. */
+void nn_loss(cairn_recording *recording, nn_tensor *sum, nn_tensor *terms);

@@ -48,32 +48,35 @@ bool cairn_transfer_ahead(cairn_transfer *transfer, const cairn_fields *batch, c
     return transfer->ahead != NULL;
 }
 
-bool cairn_transfer_in(cairn_transfer *transfer, cairn_fields *batch, cairn_error *error) {
-    cairn_backend *backend = transfer->backend;
-    if (backend->on_host)
+bool cairn_transfer_land(cairn_transfer *transfer, cairn_fields *batch, cairn_error *error) {
+    if (transfer->backend->on_host)
         return true;
     bool uploaded = transfer->ahead == batch->at[0].data;
     transfer->ahead = NULL;
-    size_t bytes = offset_of(batch, batch->count);
-    if (!cairn_region_reserve(backend, &transfer->inputs, bytes, error) ||
-        (!uploaded && !upload(transfer, batch, error)))
+    if (!uploaded && !upload(transfer, batch, error))
         return false;
-    backend->copy(backend, transfer->inputs.memory, transfer->slots[transfer->slot].landed.memory, bytes);
     for (int i = 0; i < batch->count; i++)
-        batch->at[i].data = transfer->inputs.memory + offset_of(batch, i);
+        batch->at[i].data = transfer->slots[transfer->slot].landed.memory + offset_of(batch, i);
     return true;
 }
 
-bool cairn_transfer_out(cairn_transfer *transfer, cairn_fields *results, cairn_error *error) {
-    cairn_backend *backend = transfer->backend;
+static bool move_into(cairn_backend *backend, cairn_region *region, cairn_fields *fields, cairn_error *error) {
     if (backend->on_host)
         return true;
-    if (!cairn_region_reserve(backend, &transfer->results, offset_of(results, results->count), error))
+    if (!cairn_region_reserve(backend, region, offset_of(fields, fields->count), error))
         return false;
-    for (int i = 0; i < results->count; i++) {
-        char *copy = transfer->results.memory + offset_of(results, i);
-        backend->copy(backend, copy, results->at[i].data, cairn_array_bytes(&results->at[i]));
-        results->at[i].data = copy;
+    for (int i = 0; i < fields->count; i++) {
+        char *copy = region->memory + offset_of(fields, i);
+        backend->copy(backend, copy, fields->at[i].data, cairn_array_bytes(&fields->at[i]));
+        fields->at[i].data = copy;
     }
     return true;
+}
+
+bool cairn_transfer_fix(cairn_transfer *transfer, cairn_fields *landed, cairn_error *error) {
+    return move_into(transfer->backend, &transfer->inputs, landed, error);
+}
+
+bool cairn_transfer_out(cairn_transfer *transfer, cairn_fields *results, cairn_error *error) {
+    return move_into(transfer->backend, &transfer->results, results, error);
 }

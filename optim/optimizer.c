@@ -41,17 +41,14 @@ cairn_optimizer *cairn_optimizer_create(const cairn_optimizer_kind *kind, const 
 
 typedef CAIRN_LIST(cairn_span) spans;
 
-static spans cut_into_spans(cairn_params *params) {
-    spans list = {0};
+static void add_spans(cairn_params *params, bool of_buffers, spans *list) {
     for (int i = 0; i < params->entries.count; i++) {
         const cairn_param *param = params->entries.at[i];
-        for (int64_t done = 0; param->trained && done < param->count; done += CAIRN_SPAN_FLOATS)
-            CAIRN_PUSH(&params->arena, &list,
+        for (int64_t done = 0; (of_buffers ? param->tracked : param->trained) && done < param->count;
+             done += CAIRN_SPAN_FLOATS)
+            CAIRN_PUSH(&params->arena, list,
                        (cairn_span){param->offset + done, MIN(param->count - done, CAIRN_SPAN_FLOATS)});
     }
-    if (!list.count) /* a loop needs a row */
-        CAIRN_PUSH(&params->arena, &list, (cairn_span){0});
-    return list;
 }
 
 static cairn_partial_sums square_sums(const cairn_update *update) {
@@ -63,9 +60,14 @@ static cairn_update *place(const cairn_optimizer *optimizer, cairn_error *error)
     cairn_params *params = optimizer->params;
     if (!cairn_params_place(params, true, error))
         return NULL;
-    spans list = cut_into_spans(params);
+    spans list = {0};
+    add_spans(params, false, &list);
+    if (!list.count) /* a loop needs a row */
+        CAIRN_PUSH(&params->arena, &list, (cairn_span){0});
     cairn_update update = {params->backend, list.count,
                            .buffers = {.weights = params->device_values, .gradients = params->device_gradients}};
+    add_spans(params, true, &list);
+    update.tracked_spans = list.count - update.spans;
     for (int i = 0; i < optimizer->slot_count; i++)
         update.buffers.slots[i] = cairn_params_upload(params, optimizer->slots[i], cairn_params_bytes(params), error);
     update.buffers.spans = cairn_params_upload(params, list.at, (size_t)list.count * sizeof *list.at, error);
@@ -90,6 +92,10 @@ bool cairn_optimizer_start(cairn_optimizer *optimizer, cairn_optimizer_step step
     update->number = optimizer->updates + 1;
     update->lr = step.lr;
     optimizer->kind->update(optimizer->config, update);
+    cairn_track_args changes = {update->buffers, (float)step.loss.change_divisor};
+    changes.buffers.spans += update->spans;
+    if (update->tracked_spans)
+        CAIRN_LAUNCH(backend, track, update->tracked_spans, CAIRN_SPAN_FLOATS, changes);
     backend->copy(backend, update->verdict, verdict, sizeof *verdict);
     return true;
 }

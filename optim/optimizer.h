@@ -50,9 +50,10 @@ int cairn_optimizer_slot_count(const cairn_optimizer_kind *kind, const void *con
 cairn_optimizer *cairn_optimizer_create(const cairn_optimizer_kind *kind, const void *config, cairn_params *params,
                                         cairn_error *error);
 
-/* Queues a step on the parameters' back end: it divides, clips and updates, leaving the gradients as they are. If the
- * loss or the gradient's norm is not finite, neither the weights nor the optimizer's state change. The result does not
- * depend on the number of threads. Restore any state before the first step. */
+/* Queues a step on the parameters' back end: it divides, clips and updates, leaving the gradients as they are, and
+ * applies the changes of tracked buffers. If the loss or the gradient's norm is not finite, neither the weights nor the
+ * optimizer's state change. The result does not depend on the number of threads. Restore any state before the first
+ * step. */
 bool cairn_optimizer_start(cairn_optimizer *optimizer, cairn_optimizer_step step, cairn_error *error);
 
 /* Once the back end has been waited for: returns the norm before clipping, which is not finite for a skipped step. */

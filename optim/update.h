@@ -7,7 +7,7 @@
 
 struct cairn_update {
     cairn_backend *backend;
-    int64_t spans;
+    int64_t spans, tracked_spans; /* the buffers' follow the weights' */
     cairn_update_buffers buffers;
     int64_t number; /* of this update, from 1 */
     double lr;

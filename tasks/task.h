@@ -25,6 +25,16 @@ typedef struct {
     } at[CAIRN_MAX_SCORES];
 } cairn_scores;
 
+/* Scores in a graph, each the ratio of two scalars that can be added over the parts of a batch. A count of 0 is no
+ * score. */
+typedef struct {
+    int count;
+    struct {
+        const char *name;
+        nn_tensor *sum, *count;
+    } at[CAIRN_MAX_SCORES];
+} nn_ratios;
+
 /* A task's running totals over a validation set. */
 typedef struct cairn_tally cairn_tally;
 
@@ -47,9 +57,9 @@ struct cairn_task {
     void (*tally_add)(cairn_tally *tally, const cairn_fields *batch, const cairn_fields *outputs);
     cairn_scores (*tally_scores)(const cairn_tally *tally);
 
-    /* The few cheap scores of a training line. They are scalars in the step's graph, so that the outputs can stay on
+    /* The few cheap scores of a training line. They are in the step's graph, so that the outputs can stay on
      * the device. */
-    nn_named (*record_scores)(const nn_named *batch, const nn_named *outputs);
+    nn_ratios (*record_scores)(const nn_named *batch, const nn_named *outputs);
 
     /* Writes a PNG of one sample beside its outputs. Get both with cairn_fields_sample. */
     bool (*write_picture)(const char *path, const cairn_fields *sample, const cairn_fields *outputs,

@@ -16,5 +16,6 @@ model:
   corr_radius: 4
   corr_implementation: reg
   context_norm: batch
+  freeze_bn: true
   shared_backbone: false
   slow_fast_gru: false

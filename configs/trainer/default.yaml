@@ -9,6 +9,8 @@ loss_scale: 65536.0
 loss_scale_interval: 2000
 deterministic: true
 cuda_graph: true
+micro_batch_size: null
+invariant: false
 threads: 0
 clip_grad_norm: 0.0
 logdir: logs

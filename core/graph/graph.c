@@ -115,6 +115,26 @@ nn_tensor *cairn_graph_param(cairn_graph *graph, cairn_param entry) {
                         .learns = param->kind == CAIRN_WEIGHT && !param->frozen);
 }
 
+static cairn_assignment *assignment_of(const nn_tensor *buffer) {
+    for (int i = 0; i < buffer->graph->assignments.count; i++)
+        if (buffer->graph->assignments.at[i].buffer == buffer)
+            return &buffer->graph->assignments.at[i];
+    return NULL;
+}
+
+void cairn_graph_assign(nn_tensor *buffer, nn_tensor *value, nn_tensor *cause) {
+    cairn_assignment *earlier = assignment_of(buffer);
+    if (earlier)
+        earlier->value = value;
+    else
+        CAIRN_PUSH(&buffer->graph->arena, &buffer->graph->assignments, (cairn_assignment){buffer, value, cause});
+}
+
+nn_tensor *cairn_graph_assigned(nn_tensor *buffer) {
+    const cairn_assignment *latest = assignment_of(buffer);
+    return latest ? latest->value : buffer;
+}
+
 int cairn_input_index(const nn_tensor *tensor) {
     return tensor->op == &input_op ? *(const int *)tensor->attrs : -1;
 }

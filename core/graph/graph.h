@@ -29,10 +29,24 @@ struct nn_tensor {
 
 typedef CAIRN_LIST(nn_tensor *) cairn_tensors;
 
+/* A buffer's value after the step. It takes effect only if the step needs `cause`. */
+typedef struct {
+    nn_tensor *buffer, *value, *cause;
+} cairn_assignment;
+
 struct cairn_graph {
     cairn_arena arena;
     cairn_params *params;
-    cairn_dtype precision; /* of convolutions; set it before recording */
+
+    /* Set these before recording. */
+    cairn_dtype precision; /* of convolutions */
+    bool training;
+    /* NULL unless sums over the batch take in other ranks. Then a scalar, which is 0 while this rank runs a stand-in
+     * that must add nothing to them. */
+    nn_tensor *presence;
+
+    bool mixes_samples; /* whether there is such a sum */
+    CAIRN_LIST(cairn_assignment) assignments;
     cairn_error error;
     nn_tensor poison;
     const char *module; /* given to the tensors that are recorded next */
@@ -56,6 +70,10 @@ nn_tensor *cairn_record(nn_tensor node);
  * name again gives the same parameter. A new name is declared, unless the values are already allocated. */
 nn_tensor *cairn_graph_input(cairn_graph *graph, int index, cairn_dtype dtype, cairn_shape shape);
 nn_tensor *cairn_graph_param(cairn_graph *graph, cairn_param entry);
+
+/* Gives a buffer a new value, which a later assignment in the same step may build on. */
+void cairn_graph_assign(nn_tensor *buffer, nn_tensor *value, nn_tensor *cause);
+nn_tensor *cairn_graph_assigned(nn_tensor *buffer); /* the latest, or else the buffer itself */
 
 /* What a leaf stands for; -1 and NULL for any other tensor. */
 int cairn_input_index(const nn_tensor *tensor);

@@ -26,6 +26,7 @@ typedef struct cairn_param {
     bool frozen;                        /* set it before the first training plan, to leave the weight untrained */
     bool trained; /* a weight that is not frozen and that the loss depends on; never an alias. As in PyTorch, no
                      other entry has a gradient, weight decay or optimizer state. A training plan sets it. */
+    bool tracked; /* a buffer that training changes. Its change lies where a weight's gradient would. */
 } cairn_param;
 
 /* Start it as {.backend = ...}; without one, it can only be declared, read and written. */
@@ -39,9 +40,10 @@ typedef struct {
     CAIRN_LIST(cairn_region) regions;
 } cairn_params;
 
-/* Two scalars in the back end's memory that go with the gradients, which are `divisor` times those of the loss. */
+/* What goes with the gradients of a step. */
 typedef struct {
-    const float *loss, *divisor;
+    const float *loss, *divisor; /* in the back end's memory. The gradients are `divisor` times those of the loss, */
+    double change_divisor;       /* and the buffers' changes this times the true ones */
 } cairn_device_loss;
 
 /* NULL if there is none. */

@@ -135,9 +135,7 @@ cairn_plan *cairn_plan_create(cairn_program program, cairn_reuse reuse, cairn_er
 void cairn_plan_release(cairn_plan *plan) {
     if (!plan)
         return;
-    cairn_backend *backend = plan->program.graph->params->backend;
-    if (plan->capture)
-        backend->discard(backend, plan->capture);
+    cairn_plan_drop_captures(plan);
     for (int index = 0; index < plan->program.order.count; index++) {
         const cairn_step *step = &plan->steps[index];
         if (step->call.state && step->kernel->release)

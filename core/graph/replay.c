@@ -2,6 +2,10 @@
 
 #include "core/clock.h"
 
+static cairn_backend *backend_of(const cairn_plan *plan) {
+    return plan->program.graph->params->backend;
+}
+
 static char *address(const cairn_plan *plan, const cairn_replay *replay, cairn_location location) {
     switch (location.memory) {
     case CAIRN_IN_PARAMS:
@@ -13,7 +17,8 @@ static char *address(const cairn_plan *plan, const cairn_replay *replay, cairn_l
     }
 }
 
-static void run_step(const cairn_plan *plan, const cairn_replay *replay, cairn_step *step) {
+static void run_step(const cairn_plan *plan, const cairn_replay *replay, int index) {
+    cairn_step *step = &plan->steps[index];
     cairn_call *call = &step->call;
     call->out = address(plan, replay, step->out);
     if (step->kernel) {
@@ -22,22 +27,28 @@ static void run_step(const cairn_plan *plan, const cairn_replay *replay, cairn_s
         call->scratch = call->scratch_bytes ? address(plan, replay, step->scratch) : NULL;
         step->kernel->run(call);
     }
-    for (int i = 0; i < step->gradient_of.count; i++)
+    if (replay->hooks)
+        replay->hooks->after_step(replay->hooks, step, index);
+    for (int i = 0; !replay->hooks && i < step->gradient_of.count; i++)
         call->backend->copy(call->backend,
                             plan->program.graph->params->device_gradients + step->gradient_of.at[i]->offset, call->out,
                             call->out_bytes);
 }
 
 static bool run_steps(cairn_plan *plan, const cairn_replay *replay, cairn_error *error) {
+    cairn_backend *backend = backend_of(plan);
     cairn_error failure = {0};
     for (int index = 0; index < plan->program.order.count && failure.status == CAIRN_OK; index++) {
         cairn_step *step = &plan->steps[index];
         double start = replay->timed ? cairn_seconds() : 0;
         step->call.error = &failure;
-        run_step(plan, replay, step);
+        run_step(plan, replay, index);
         step->call.error = NULL;
-        if (replay->timed && step->call.backend->wait(step->call.backend, &failure))
+        if (replay->timed) {
+            backend->await_sums(backend);
+            backend->wait(backend, &failure);
             step->seconds = cairn_seconds() - start;
+        }
     }
     return failure.status == CAIRN_OK || cairn_fail(error, "%s", failure.message);
 }
@@ -53,31 +64,42 @@ static bool repeats_addresses(cairn_plan *plan, const cairn_replay *replay) {
     return same;
 }
 
-static bool capture(cairn_backend *backend, cairn_plan *plan, const cairn_replay *replay, cairn_error *error) {
+static cairn_capture *capture(cairn_plan *plan, const cairn_replay *replay, cairn_error *error) {
+    cairn_backend *backend = backend_of(plan);
     backend->begin_capture(backend);
     bool ok = run_steps(plan, replay, error);
     cairn_capture *work = backend->end_capture(backend, error);
     if (work && !ok)
         backend->discard(backend, work);
-    plan->capture = ok ? work : NULL;
-    return plan->capture != NULL;
+    return ok ? work : NULL;
+}
+
+void cairn_plan_drop_captures(cairn_plan *plan) {
+    for (int i = 0; i < CAIRN_REPLAY_VARIANTS; i++) {
+        if (plan->variants[i].capture)
+            backend_of(plan)->discard(backend_of(plan), plan->variants[i].capture);
+        plan->variants[i] = (cairn_variant){0};
+    }
 }
 
 /* A first replay is never captured: libraries load and compile their kernels in it, and many a plan runs only once. */
 bool cairn_plan_replay(cairn_plan *plan, const cairn_replay *replay, cairn_error *error) {
-    cairn_backend *backend = plan->program.graph->params->backend;
-    if (!backend->begin_capture || replay->timed)
+    cairn_backend *backend = backend_of(plan);
+    int number = replay->hooks ? replay->hooks->variant : 0;
+    if (!backend->begin_capture || replay->timed || number == CAIRN_NOT_CAPTURED)
         return run_steps(plan, replay, error);
-    if (!repeats_addresses(plan, replay)) {
-        if (plan->capture)
-            backend->discard(backend, plan->capture);
-        plan->capture = NULL;
+    if (!repeats_addresses(plan, replay))
+        cairn_plan_drop_captures(plan);
+    cairn_variant *variant = &plan->variants[number];
+    if (!variant->seen) {
+        variant->seen = true;
         return run_steps(plan, replay, error);
     }
-    if (!plan->capture && !capture(backend, plan, replay, error))
-        return false;
-    backend->repeat(backend, plan->capture);
-    return true;
+    if (!variant->capture)
+        variant->capture = capture(plan, replay, error);
+    if (variant->capture)
+        backend->repeat(backend, variant->capture);
+    return variant->capture != NULL;
 }
 
 void *cairn_plan_result(const cairn_plan *plan, const cairn_replay *replay, int goal) {

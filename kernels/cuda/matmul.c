@@ -58,14 +58,13 @@ static void matmul_run(const cairn_call *call) {
     matrices a = matrices_of(node->in[0]), b = matrices_of(node->in[1]), y = matrices_of(node);
     int inner = (int)(opts->transpose_a ? a.rows : a.columns);
     cudaDataType type = types[node->dtype];
-    bool tf32 = gpu->options.tf32 && node->dtype == CAIRN_F32;
     if (cairn_gpu_ok(gpu) &&
         !CAIRN_CUBLAS(&gpu->failure, cublasGemmStridedBatchedEx, gpu->cublas, operation(opts->transpose_b),
                       operation(opts->transpose_a), (int)y.columns, (int)y.rows, inner, &one, //
                       call->in[1], type, (int)b.columns, b.rows * b.columns,                  //
                       call->in[0], type, (int)a.columns, a.rows * a.columns, &zero,           //
                       call->out, type, (int)y.columns, y.rows * y.columns, (int)y.count,      //
-                      tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT))
+                      CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT))
         cairn_blame(node, &gpu->failure);
 }
 

@@ -20,10 +20,10 @@ CAIRN_SHARED void cairn_conv_finish_item(const cairn_conv_finish_args *a, cairn_
     if (a->activation == CAIRN_RELU)
         CAIRN_EACH_LANE(i)
             y.at[i] = cairn_relu(y.at[i]);
-    else if (a->activation == CAIRN_SIGMOID)
+    if (a->activation == CAIRN_SIGMOID)
         CAIRN_EACH_LANE(i)
             y.at[i] = cairn_sigmoid(y.at[i]);
-    else if (a->activation == CAIRN_TANH)
+    if (a->activation == CAIRN_TANH)
         CAIRN_EACH_LANE(i)
             y.at[i] = cairn_tanh(y.at[i]);
     cairn_store(a->out, at, item.count, y);

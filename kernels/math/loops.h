@@ -2,6 +2,7 @@
  * is cairn_NAME_item(&arguments, item). */
 #pragma once
 
+#include "kernels/math/collect.h"
 #include "kernels/math/conv.h"
 #include "kernels/math/convex_upsample.h"
 #include "kernels/math/lookup.h"
@@ -25,6 +26,7 @@
     X(move_taps, cairn_move_taps_args, 1)                                                                              \
     X(sum_powers, cairn_standardise_args, CAIRN_LANES)                                                                 \
     X(sum_gradients, cairn_standardise_args, CAIRN_LANES)                                                              \
+    X(offer_sums, cairn_offer_sums_args, 1)                                                                            \
     X(group_means, cairn_group_means_args, 1)                                                                          \
     X(standardise, cairn_standardise_args, CAIRN_LANES)                                                                \
     X(standardise_grad, cairn_standardise_args, CAIRN_LANES)                                                           \
@@ -37,8 +39,14 @@
     X(convex_logits_grad, cairn_convex_args, CAIRN_LANES)                                                              \
     X(convex_owe, cairn_convex_args, 1)                                                                                \
     X(convex_collect, cairn_convex_args, 1)                                                                            \
+    X(collect, cairn_collect_args, CAIRN_LANES)                                                                        \
+    X(collect_fixed, cairn_collect_args, CAIRN_LANES)                                                                  \
+    X(unfix, cairn_unfix_args, 1)                                                                                      \
+    X(total_loss, cairn_total_loss_args, 1)                                                                            \
+    X(inspect, cairn_inspect_args, CAIRN_LANES)                                                                        \
     X(sum_squares, cairn_squares_args, CAIRN_LANES)                                                                    \
     X(judge, cairn_judge_args, 1)                                                                                      \
+    X(track, cairn_track_args, 1)                                                                                      \
     X(adam, cairn_adam_args, CAIRN_LANES)                                                                              \
     X(sgd, cairn_sgd_args, CAIRN_LANES)
 

@@ -1,6 +1,6 @@
-/* Instance and group norm. The columns are the channels. Each sample has a pair of rows of statistics, [N, 2, C]:
- *   moments   the mean, and 1 / the standard deviation
- *   means     the means of dy, and of dy times the result */
+/* Instance, group and batch norm; for the last, the whole batch is one sample. The columns are the channels. Each
+ * sample has a pair of rows of statistics, [N, 2, C]: moments   the mean, and 1 / the standard deviation means     the
+ * means of dy, and of dy times the result */
 #pragma once
 
 #include "kernels/math/sums.h"
@@ -69,18 +69,32 @@ CAIRN_SHARED void cairn_sum_gradients_item(const cairn_standardise_args *a, cair
     cairn_sum_pairs(a, item, true);
 }
 
+/* Readies folded sums for adding over the ranks: a last column gets the number of pixels, and a stand-in gives nothing.
+ */
+typedef struct {
+    double *sums;
+    const float *presence;
+    int64_t width, pixels;
+} cairn_offer_sums_args;
+
+CAIRN_SHARED void cairn_offer_sums_item(const cairn_offer_sums_args *a, cairn_item item) {
+    double value = item.column < a->width ? a->sums[item.column] : (double)a->pixels;
+    a->sums[item.column] = *a->presence != 0 ? value : 0;
+}
+
 /* Turns each sample's folded sums into its statistics. The rows are the samples, and the columns the groups. */
 typedef struct {
     float *out;
     const double *sums;
     int64_t sample, pixels, channels, group; /* the distance between samples' sums; a group's channels */
-    bool moments;
+    bool moments, over_ranks;                /* in which case the number of pixels follows the sums */
     float eps;
 } cairn_group_means_args;
 
 CAIRN_SHARED void cairn_group_means_item(const cairn_group_means_args *a, cairn_item item) {
     const double *sums = a->sums + item.row * a->sample + item.column * a->group;
-    double first = 0, second = 0, count = (double)(a->pixels * a->group);
+    double first = 0, second = 0,
+           count = (a->over_ranks ? a->sums[2 * a->channels] : (double)a->pixels) * (double)a->group;
     for (int64_t c = 0; c < a->group; c++) {
         first += sums[c] / count;
         second += sums[a->channels + c] / count;

@@ -54,6 +54,22 @@ CAIRN_SHARED void cairn_judge_item(const cairn_judge_args *a, cairn_item item) {
     a->verdict->gradient_scale = (float)scale;
 }
 
+/* Applies the changes of buffers, such as running statistics. The spans are theirs. */
+typedef struct {
+    cairn_update_buffers buffers;
+    float divisor;
+} cairn_track_args;
+
+CAIRN_SHARED void cairn_track_item(const cairn_track_args *a, cairn_item item) {
+    cairn_span span = a->buffers.spans[item.row];
+    if (item.column >= span.count || !isfinite(a->buffers.verdict->norm))
+        return;
+    int64_t at = span.offset + item.column;
+    float value = a->buffers.weights[at] + a->buffers.gradients[at] / a->divisor;
+    if (isfinite(value))
+        a->buffers.weights[at] = value;
+}
+
 /* An item's share of the buffers. */
 typedef struct {
     int64_t at;

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define NORM_EPS 1e-5F
+#define NORM_MOMENTUM 0.1F
 
 enum { MAX_NAME = 128, GROUP_CHANNELS = 8 };
 
@@ -70,6 +71,21 @@ const char *const nn_norm_names[] = {[NN_FROZEN_BATCH_NORM] = "batch",
                                      [NN_NO_NORM] = "none",
                                      NULL};
 
+static void follow(nn_tensor *running, nn_tensor *statistic, nn_tensor *cause) {
+    nn_tensor *kept = nn_scale(cairn_graph_assigned(running), 1 - NORM_MOMENTUM);
+    cairn_graph_assign(running, nn_add(kept, nn_scale(statistic, NORM_MOMENTUM)), cause);
+}
+
+/* The running variance is the unbiased one. A single value, which has none, leaves the biased one. */
+static nn_tensor *standardise_and_track(nn_tensor *x, nn_tensor *mean, nn_tensor *variance, nn_tensor *batches) {
+    nn_batch_statistics batch = nn_standardise_batch(x, NORM_EPS);
+    nn_tensor *freedom = nn_add(nn_scale_shift(batch.count, 1, -1), nn_below(batch.count, 2));
+    follow(mean, batch.mean, batch.result);
+    follow(variance, nn_mul(batch.variance, nn_divide(batch.count, freedom)), batch.result);
+    cairn_graph_assign(batches, nn_scale_shift(cairn_graph_assigned(batches), 1, 1), batch.result);
+    return batch.result;
+}
+
 static nn_tensor *learned_norm(nn_scope m, nn_tensor *x, nn_norm_kind kind) {
     cairn_shape channels = CAIRN_SHAPE(nn_dim(x, NN_CHANNELS));
     nn_tensor *gain = constant(m, "weight", CAIRN_WEIGHT, channels, 1);
@@ -79,7 +95,9 @@ static nn_tensor *learned_norm(nn_scope m, nn_tensor *x, nn_norm_kind kind) {
     } else {
         nn_tensor *mean = constant(m, "running_mean", CAIRN_BUFFER, channels, 0);
         nn_tensor *variance = constant(m, "running_var", CAIRN_BUFFER, channels, 1);
-        constant(m, "num_batches_tracked", CAIRN_COUNTER, (cairn_shape){0}, 0);
+        nn_tensor *batches = constant(m, "num_batches_tracked", CAIRN_COUNTER, (cairn_shape){0}, 0);
+        if (kind == NN_BATCH_NORM && m.graph->training)
+            return nn_axis_affine(standardise_and_track(x, mean, variance, batches), NN_CHANNELS, gain, shift);
         gain = nn_mul(gain, nn_rsqrt(nn_scale_shift(variance, 1, NORM_EPS)));
         shift = nn_sub(shift, nn_mul(mean, gain));
     }

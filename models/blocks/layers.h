@@ -33,8 +33,9 @@ typedef enum {
     NN_GROUP_NORM,        /* eight channels a group */
     NN_INSTANCE_NORM,     /* with no parameters */
     NN_NO_NORM,
+    NN_BATCH_NORM, /* as PyTorch's, with a momentum of 0.1; in training it takes in all ranks */
 } nn_norm_kind;
 
-extern const char *const nn_norm_names[];
+extern const char *const nn_norm_names[]; /* of the first four; a model has an option of its own to unfreeze */
 
 nn_tensor *nn_norm(nn_scope m, const char *name, nn_tensor *x, nn_norm_kind kind);

@@ -2,6 +2,10 @@
 
 enum { TRUNK_WIDTH = 128, FEATURE_WIDTH = 256 };
 
+static nn_norm_kind context_norm(const raftstereo_config *config) {
+    return config->context_norm == NN_FROZEN_BATCH_NORM && !config->freeze_bn ? NN_BATCH_NORM : config->context_norm;
+}
+
 static nn_scope encoder_scope(nn_scope m, const char *name) {
     m.conv_init = NN_INIT_KAIMING_OUT;
     return nn_child(m, "%s", name);
@@ -33,9 +37,9 @@ static raftstereo_state first_state(nn_scope m, const raftstereo_config *config,
     for (int level = 0; level < RAFTSTEREO_LEVELS; level++) {
         int width = config->hidden_dims.at[RAFTSTEREO_LEVELS - 1 - level];
         if (level > 0)
-            x = nn_residual_stage(nn_child(cnet, "layer%d", 3 + level), x, TRUNK_WIDTH, 2, config->context_norm);
-        state.hidden[level] = nn_tanh(context_head(cnet, level, "0", x, width, config->context_norm));
-        nn_tensor *context = nn_relu(context_head(cnet, level, "1", x, width, config->context_norm));
+            x = nn_residual_stage(nn_child(cnet, "layer%d", 3 + level), x, TRUNK_WIDTH, 2, context_norm(config));
+        state.hidden[level] = nn_tanh(context_head(cnet, level, "0", x, width, context_norm(config)));
+        nn_tensor *context = nn_relu(context_head(cnet, level, "1", x, width, context_norm(config)));
         if (level >= config->n_gru_layers)
             continue;
         const char *name = cairn_arena_printf(&m.graph->arena, "context_zqr_convs.%d", level);
@@ -46,21 +50,29 @@ static raftstereo_state first_state(nn_scope m, const raftstereo_config *config,
     return state;
 }
 
-static nn_tensor *matching_features(nn_scope m, const raftstereo_config *config, nn_tensor *image) {
-    if (config->shared_backbone) {
-        nn_tensor *x = trunk(encoder_scope(m, "cnet"), image, config->n_downsample, config->context_norm);
-        return refine(nn_child(m, "conv2"), x, FEATURE_WIDTH, NN_INSTANCE_NORM);
-    }
+static nn_tensor *own_features(nn_scope m, const raftstereo_config *config, nn_tensor *image) {
     nn_scope fnet = encoder_scope(m, "fnet");
     return nn_conv_same(fnet, "conv2", trunk(fnet, image, config->n_downsample, NN_INSTANCE_NORM), FEATURE_WIDTH, 1);
 }
 
-/* No norm here mixes samples, so the views are encoded one after the other, which halves the peak memory of a
- * prediction. With a shared backbone, the graph keeps the left view's trunk once. */
+static nn_tensor *context_trunk(nn_scope m, const raftstereo_config *config, nn_tensor *image) {
+    return trunk(encoder_scope(m, "cnet"), image, config->n_downsample, context_norm(config));
+}
+
+/* The views are encoded one after the other, which halves the peak memory of a prediction. Only a shared backbone's
+ * live batch norm must see both at once. */
 raftstereo_encoding raftstereo_encode(nn_scope m, const raftstereo_config *config, nn_tensor *left, nn_tensor *right) {
-    nn_tensor *context = trunk(encoder_scope(m, "cnet"), left, config->n_downsample, config->context_norm);
+    bool together = config->shared_backbone && context_norm(config) == NN_BATCH_NORM && m.graph->training;
+    nn_tensor *first = context_trunk(m, config, together ? nn_cat(NN_BATCH, left, right) : left);
+    nn_tensor *context = together ? nn_chunk(first, NN_BATCH, 0, 2) : first;
     raftstereo_encoding encoding = {.state = first_state(m, config, context)};
-    encoding.left = matching_features(m, config, left);
-    encoding.right = matching_features(m, config, right);
+    if (config->shared_backbone) {
+        nn_tensor *other = together ? nn_chunk(first, NN_BATCH, 1, 2) : context_trunk(m, config, right);
+        encoding.left = refine(nn_child(m, "conv2"), context, FEATURE_WIDTH, NN_INSTANCE_NORM);
+        encoding.right = refine(nn_child(m, "conv2"), other, FEATURE_WIDTH, NN_INSTANCE_NORM);
+    } else {
+        encoding.left = own_features(m, config, left);
+        encoding.right = own_features(m, config, right);
+    }
     return encoding;
 }

@@ -38,8 +38,7 @@ static void record(cairn_recording *r, const void *options) {
     if (r->mode != CAIRN_PREDICT) {
         nn_tensor *truth = nn_input(r, "disparity");
         nn_tensor *mask = nn_mul(nn_input(r, "valid"), nn_below(nn_abs(truth), MAX_DISPARITY));
-        r->loss_sum = nn_sequence_error(disparities, iters, truth, mask);
-        r->loss_count = nn_sum(mask);
+        nn_loss(r, nn_sequence_error(disparities, iters, truth, mask), mask);
     }
     nn_output(r, "disparity", disparities[iters - 1]);
 }
@@ -55,8 +54,9 @@ static const cairn_option options[] = {
     CAIRN_INT(raftstereo_config, n_gru_layers, 3, 1, RAFTSTEREO_LEVELS, "GRU levels, each at half the last one's size"),
     CAIRN_INT(raftstereo_config, corr_levels, 4, 1, CAIRN_MAX_INPUTS, "levels of the correlation pyramid"),
     CAIRN_INT(raftstereo_config, corr_radius, 4, 0, 31, "columns looked up on each side of a match, at each level"),
-    CAIRN_ENUM(raftstereo_config, context_norm, NN_FROZEN_BATCH_NORM, nn_norm_names,
-               "norm in the context encoder; batch norm keeps its running statistics frozen"),
+    CAIRN_ENUM(raftstereo_config, context_norm, NN_FROZEN_BATCH_NORM, nn_norm_names, "norm in the context encoder"),
+    CAIRN_BOOL(raftstereo_config, freeze_bn, true,
+               "batch norm keeps to its running statistics in training too, as published"),
     CAIRN_BOOL(raftstereo_config, shared_backbone, false, "one encoder for both context and matching features"),
     CAIRN_BOOL(raftstereo_config, slow_fast_gru, false, "update the coarser GRU levels more often than the finest"),
     CAIRN_ENUM(raftstereo_config, corr_implementation, RAFTSTEREO_STORED_VOLUME, correlation_names,

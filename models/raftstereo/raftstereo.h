@@ -15,7 +15,7 @@ typedef struct {
     cairn_ints hidden_dims; /* coarsest first */
     int n_downsample, n_gru_layers, corr_levels, corr_radius;
     nn_norm_kind context_norm;
-    bool shared_backbone, slow_fast_gru;
+    bool freeze_bn, shared_backbone, slow_fast_gru;
     raftstereo_correlation_kind corr_implementation;
 } raftstereo_config;
 

@@ -1,8 +1,8 @@
 #include "runner/commands/job.h"
 
 #include "core/clock.h"
-#include "kernels/cpu/parallel.h"
 #include "runner/train/log.h"
+#include "runner/train/ranks.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -14,7 +14,7 @@ enum { WARM_UP_STEPS = 2, USUAL_STEPS = 5, MAX_STEPS = 1000000 };
 typedef struct {
     cairn_arena *arena;
     cairn_learner learner;
-    bool predict, profile;
+    bool predict, profile, leads;
     int steps, threads;
     double first_seconds;
     double *seconds; /* of each timed step, in rising order */
@@ -49,7 +49,8 @@ static bool time_steps(benchmark *bench, const cairn_fields *batch, cairn_error 
     double *seconds = CAIRN_NEW(bench->arena, double, total);
     bool ok = true;
     for (int i = 0; ok && i < total; i++) {
-        cairn_live_line("step %d/%d", i + 1, total);
+        if (bench->leads)
+            cairn_live_line("step %d/%d", i + 1, total);
         if (bench->profile && i == WARM_UP_STEPS)
             cairn_network_start_profile(bench->learner.network);
         double start = cairn_seconds();
@@ -108,6 +109,7 @@ static void print_json(const benchmark *bench) {
     cJSON_AddNumberToObject(result, "steps", bench->steps);
     cJSON_AddNumberToObject(result, "threads", bench->threads);
     cJSON_AddStringToObject(result, "device", cairn_device_name(bench->learner.backend));
+    cJSON_AddNumberToObject(result, "ranks", bench->learner.experiment->group->size);
     if (bench->profile)
         add_profile(cJSON_AddArrayToObject(result, "profile"), bench);
     cairn_json_print_line(result, stdout);
@@ -132,27 +134,29 @@ static void print_table(const benchmark *bench) {
     printf("peak_bytes    %s\n", cairn_bytes_text(peak_bytes(bench)).text);
     printf("threads       %d\n", bench->threads);
     printf("device        %s\n", cairn_device_name(bench->learner.backend));
+    printf("ranks         %d\n", bench->learner.experiment->group->size);
     if (bench->profile)
         print_profile(bench);
 }
 
-static bool prepare(benchmark *bench, cairn_error *error) {
-    const cairn_trainer_config *trainer = &bench->learner.experiment->trainer;
-    bench->threads = cairn_cpu_start(trainer->threads);
-    return (bench->predict ? cairn_learner_for_prediction : cairn_learner_for_training)(&bench->learner, error) &&
-           (!trainer->loadckpt || cairn_learner_load(&bench->learner, trainer->loadckpt, trainer->strict, error));
+static bool prepare(benchmark *bench, cairn_experiment *experiment, const cairn_source *source, cairn_error *error) {
+    const cairn_trainer_config *trainer = &experiment->trainer;
+    return cairn_experiment_count_epochs(experiment, source->count, error) &&
+           (bench->predict ? cairn_learner_for_prediction : cairn_learner_for_training)(&bench->learner, error) &&
+           (!trainer->loadckpt || !bench->leads ||
+            cairn_learner_load(&bench->learner, trainer->loadckpt, trainer->strict, error));
 }
 
 static bool time_first_batch(benchmark *bench, const cairn_source *source, cairn_error *error) {
     const cairn_experiment *experiment = bench->learner.experiment;
-    cairn_loader *loader =
-        cairn_loader_train(source, &experiment->loader, (uint64_t)experiment->trainer.seed, 0, error);
+    cairn_loader *loader = cairn_learner_loader(&bench->learner, source, 0, error);
     const cairn_batch *batch = loader ? cairn_loader_next(loader, error) : NULL;
-    if (batch)
+    bool ok = cairn_group_agree(experiment->group, batch != NULL, error) && batch;
+    if (ok && bench->leads)
         fprintf(stderr, "timing %s of %s on %s %s\n", bench->predict ? "predictions" : "training steps",
                 experiment->model->component.name, batch->fields.at[0].name,
                 cairn_shape_text(batch->fields.at[0].shape).text);
-    bool ok = batch && time_steps(bench, &batch->fields, error);
+    ok = ok && time_steps(bench, &batch->fields, error);
     cairn_loader_free(loader);
     return ok;
 }
@@ -162,16 +166,19 @@ static bool measure(cairn_job *job, cairn_error *error) {
     benchmark bench = {
         .arena = job->call->arena,
         .learner = {.experiment = experiment},
+        .leads = cairn_leads(experiment->group),
         .predict = cairn_call_flag(job->call, "--predict"),
         .profile = cairn_call_flag(job->call, "--profile"),
         .steps = cairn_experiment_overrides(experiment, "trainer.steps") ? experiment->trainer.steps : USUAL_STEPS,
     };
     if (bench.steps > MAX_STEPS)
         return cairn_refuse(error, "trainer.steps is %d, but `run bench` times at most %d", bench.steps, MAX_STEPS);
+    if (!cairn_ranks_start_threads(experiment->group, experiment->trainer.threads, &bench.threads, error))
+        return false;
     cairn_source *source = cairn_experiment_open(experiment, CAIRN_SPLIT_TRAIN, error);
-    bool ok = source && cairn_experiment_count_epochs(experiment, source->count, error) && prepare(&bench, error) &&
-              time_first_batch(&bench, source, error);
-    if (ok)
+    bool ok = cairn_group_agree(experiment->group, source && prepare(&bench, experiment, source, error), error) &&
+              cairn_ranks_share_learner(&bench.learner, error) && time_first_batch(&bench, source, error);
+    if (ok && bench.leads)
         (cairn_call_flag(job->call, "--json") ? print_json : print_table)(&bench);
     cairn_learner_free(&bench.learner);
     cairn_source_close(source);

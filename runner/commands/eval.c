@@ -2,18 +2,24 @@
 #include "runner/train/log.h"
 #include "runner/train/validate.h"
 
+static void print_metrics(const cairn_call *call, const cairn_val_metrics *metrics) {
+    if (cairn_call_flag(call, "--json"))
+        cairn_json_print_line(cairn_val_line(metrics), stdout);
+    else
+        puts(cairn_val_text(call->arena, metrics));
+}
+
 static bool evaluate(cairn_job *job, cairn_error *error) {
     cairn_source *source = cairn_experiment_open(&job->experiment, CAIRN_SPLIT_VAL, error);
+    cairn_group *group = job->experiment.group;
     cairn_learner learner = {0};
     cairn_val_metrics metrics;
-    bool ok = source && cairn_job_predictor(job, &learner, error);
-    if (ok)
+    bool ok = cairn_group_agree(group, source != NULL, error) && cairn_job_predictor(job, &learner, error);
+    if (ok && cairn_leads(group))
         fprintf(stderr, "%s\n", cairn_data_text(job->call->arena, source));
     ok = ok && cairn_validate(&learner, source, job->step, NULL, &metrics, error);
-    if (ok && cairn_call_flag(job->call, "--json"))
-        cairn_json_print_line(cairn_val_line(&metrics), stdout);
-    else if (ok)
-        puts(cairn_val_text(job->call->arena, &metrics));
+    if (ok && cairn_leads(group))
+        print_metrics(job->call, &metrics);
     cairn_learner_free(&learner);
     cairn_source_close(source);
     return ok;

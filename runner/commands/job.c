@@ -1,11 +1,11 @@
 #include "runner/commands/job.h"
 
-#include "kernels/cpu/parallel.h"
 #include "runner/commands/config.h"
 #include "runner/commands/join.h"
 #include "runner/config/yaml.h"
 #include "runner/dist/world.h"
 #include "runner/train/logdir.h"
+#include "runner/train/ranks.h"
 #include "runner/train/weights.h"
 
 #include <string.h>
@@ -127,14 +127,10 @@ static const char *load_run(const cairn_job *job, cairn_params *params, bool str
                : NULL;
 }
 
-bool cairn_job_predictor(cairn_job *job, cairn_learner *learner, cairn_error *error) {
+static bool load_weights(const cairn_job *job, cairn_learner *learner, cairn_error *error) {
     const cairn_experiment *experiment = &job->experiment;
-    *learner = (cairn_learner){.experiment = experiment};
     if (job->checkpoint && experiment->trainer.loadckpt && cairn_experiment_overrides(experiment, "trainer.loadckpt"))
         return cairn_refuse(error, "both %s and trainer.loadckpt name weights\n  give one of them", job->checkpoint);
-    cairn_cpu_start(experiment->trainer.threads);
-    if (!cairn_learner_for_prediction(learner, error))
-        return false;
     const char *weights = cairn_job_weights(job);
     if (!weights) {
         fputs("warning: THE MODEL IS UNTRAINED, since neither a RUN nor trainer.loadckpt gives it weights\n", stderr);
@@ -148,4 +144,15 @@ bool cairn_job_predictor(cairn_job *job, cairn_learner *learner, cairn_error *er
     if (note)
         fprintf(stderr, "%s\n", note);
     return note != NULL;
+}
+
+bool cairn_job_predictor(cairn_job *job, cairn_learner *learner, cairn_error *error) {
+    const cairn_experiment *experiment = &job->experiment;
+    cairn_group *group = experiment->group;
+    *learner = (cairn_learner){.experiment = experiment};
+    if (!cairn_ranks_start_threads(group, experiment->trainer.threads, &(int){0}, error))
+        return false;
+    bool ok =
+        cairn_learner_for_prediction(learner, error) && (!cairn_leads(group) || load_weights(job, learner, error));
+    return cairn_group_agree(group, ok, error) && cairn_ranks_share_learner(learner, error);
 }

@@ -2,6 +2,7 @@
 #include "runner/commands/job.h"
 #include "runner/train/checkpoint.h"
 #include "runner/train/log.h"
+#include "runner/train/pass.h"
 
 #include <inttypes.h>
 #include <libgen.h>
@@ -83,39 +84,25 @@ static bool write_files(prediction *pass, const cairn_batch *batch, const cairn_
     return true;
 }
 
-static bool predict_batch(prediction *pass, const cairn_batch *batch, cairn_error *error) {
-    cairn_result result;
-    if (!cairn_network_run(pass->learner.network, CAIRN_PREDICT, &batch->fields, &result, error)) {
-        cairn_error_prefix(error, "cannot predict on %s: ", batch->names[0]);
-        return false;
-    }
+static bool write_batch(void *context, const cairn_batch *batch, const cairn_result *result, cairn_error *error) {
+    prediction *pass = context;
     if (!pass->opened && !open_output(pass, error))
         return false;
-    return pass->file ? write_arrays(pass, &result.outputs, error) : write_files(pass, batch, &result.outputs, error);
-}
-
-static bool predict_all(prediction *pass, cairn_error *error) {
-    cairn_loader *loader = cairn_loader_val(pass->source, &pass->learner.experiment->loader, error);
-    bool ok = loader != NULL;
-    for (int64_t done = 0; ok && done < pass->source->count;) {
-        cairn_live_line("predicting %" PRId64 "/%" PRId64, done, pass->source->count);
-        const cairn_batch *batch = cairn_loader_next(loader, error);
-        ok = batch && predict_batch(pass, batch, error);
-        done += ok ? batch->size : 0;
-    }
-    cairn_live_line_clear();
-    cairn_loader_free(loader);
-    return ok;
+    return pass->file ? write_arrays(pass, &result->outputs, error) : write_files(pass, batch, &result->outputs, error);
 }
 
 static bool predict_into(cairn_job *job, prediction *pass, cairn_error *error) {
+    bool leads = cairn_leads(job->experiment.group);
     if (!cairn_job_predictor(job, &pass->learner, error))
         return false;
-    fprintf(stderr, "%s\n", cairn_data_text(job->call->arena, pass->source));
-    if (!predict_all(pass, error)) {
+    if (leads)
+        fprintf(stderr, "%s\n", cairn_data_text(job->call->arena, pass->source));
+    if (!cairn_pass_run(&(cairn_pass){&pass->learner, pass->source, CAIRN_PREDICT, write_batch, pass}, error)) {
         cairn_hdf5_close(pass->file);
         return false;
     }
+    if (!leads)
+        return true;
     if (pass->file && !cairn_hdf5_publish(pass->file, error))
         return false;
     fprintf(stderr, "wrote %" PRId64 " prediction%s to %s\n", pass->source->count, pass->source->count == 1 ? "" : "s",
@@ -123,18 +110,26 @@ static bool predict_into(cairn_job *job, prediction *pass, cairn_error *error) {
     return true;
 }
 
+static cairn_source *open_source(const cairn_job *job, const char *out, cairn_error *error) {
+    if (!out) {
+        cairn_error_set(error, CAIRN_REFUSED,
+                        "`run predict` needs a place for its results\n  add -o FOLDER or -o FILE.h5");
+        return NULL;
+    }
+    if (!check_output(job, out, error))
+        return NULL;
+    const cairn_experiment *experiment = &job->experiment;
+    return job->paths.count
+               ? experiment->model->task->open_inputs(job->paths.count, job->paths.at, job->call->arena, error)
+               : cairn_experiment_open(experiment, CAIRN_SPLIT_PREDICT, error);
+}
+
 static bool predict(cairn_job *job, cairn_error *error) {
     const char *out = cairn_call_flag(job->call, "--output");
-    if (!out)
-        return cairn_refuse(error, "`run predict` needs a place for its results\n  add -o FOLDER or -o FILE.h5");
-    if (!check_output(job, out, error))
-        return false;
-    const cairn_experiment *experiment = &job->experiment;
-    cairn_source *source = job->paths.count ? experiment->model->task->open_inputs(job->paths.count, job->paths.at,
-                                                                                   job->call->arena, error)
-                                            : cairn_experiment_open(experiment, CAIRN_SPLIT_PREDICT, error);
+    cairn_source *source = open_source(job, out, error);
     prediction pass = {.source = source, .out = out};
-    bool ok = source && spare_inputs(source, out, job->call->arena, error) && predict_into(job, &pass, error);
+    bool ok = source && spare_inputs(source, out, job->call->arena, error);
+    ok = cairn_group_agree(job->experiment.group, ok, error) && ok && predict_into(job, &pass, error);
     cairn_learner_free(&pass.learner);
     cairn_source_close(source);
     return ok;

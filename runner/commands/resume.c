@@ -1,8 +1,8 @@
 #include "runner/commands/join.h"
 #include "runner/commands/sweep.h"
 #include "runner/config/yaml.h"
+#include "runner/train/follow.h"
 #include "runner/train/logdir.h"
-#include "runner/train/run.h"
 #include "runner/train/signals.h"
 
 static bool is_finished(const char *logdir) {
@@ -53,10 +53,8 @@ static bool resume(cairn_job *job, cairn_error *error) {
     if (cairn_experiment_overrides(&job->experiment, "trainer.logdir"))
         return cairn_refuse(error, "a resume cannot change trainer.logdir: a run continues in its own folder\n"
                                    "  move the folder, and give its new place as LOGDIR");
-    cairn_run run = {.experiment = &job->experiment};
-    bool ok = cairn_run_resume(&run, job->logdir, error);
+    bool ok = cairn_run_on_ranks(&job->experiment, cairn_run_resume, job->logdir, error);
     job->call->signal = cairn_stop_signal();
-    cairn_run_close(&run);
     return ok;
 }
 

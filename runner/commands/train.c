@@ -1,17 +1,18 @@
 #include "runner/commands/job.h"
 #include "runner/commands/sweep.h"
 #include "runner/sweep/check.h"
-#include "runner/train/run.h"
+#include "runner/train/follow.h"
 #include "runner/train/signals.h"
 
-static bool train(cairn_job *job, cairn_error *error) {
-    const char *earlier = NULL;
-    if (job->experiment.trainer.resume && !cairn_run_find_alike(&job->experiment, &earlier, error))
+static bool lead(cairn_run *run, const char *earlier, cairn_error *error) {
+    if (run->experiment->trainer.resume && !cairn_run_find_alike(run->experiment, &earlier, error))
         return false;
-    cairn_run run = {.experiment = &job->experiment};
-    bool ok = earlier ? cairn_run_resume(&run, earlier, error) : cairn_run_train(&run, error);
+    return earlier ? cairn_run_resume(run, earlier, error) : cairn_run_train(run, error);
+}
+
+static bool train(cairn_job *job, cairn_error *error) {
+    bool ok = cairn_run_on_ranks(&job->experiment, lead, NULL, error);
     job->call->signal = cairn_stop_signal();
-    cairn_run_close(&run);
     return ok;
 }
 

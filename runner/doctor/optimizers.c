@@ -48,7 +48,7 @@ static bool take_step(trial *t, int step, cairn_error *error) {
     if (step == OVERFLOWING_STEP)
         gradients[0] = INFINITY;
     backend->copy(backend, t->params.device_gradients, gradients, cairn_params_bytes(&t->params));
-    cairn_optimizer_step update = {.lr = 0.1, .max_norm = 5000, .loss = {t->loss, t->loss + 1}};
+    cairn_optimizer_step update = {.lr = 0.1, .max_norm = 5000, .loss = {t->loss, t->loss + 1, 1}};
     if (!cairn_optimizer_start(t->optimizer, update, error) || !backend->wait(backend, error))
         return false;
     double norm = cairn_optimizer_finish(t->optimizer);

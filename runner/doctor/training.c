@@ -33,7 +33,7 @@ static bool train(cairn_job *job, cairn_error *error) {
     cairn_source *source = cairn_experiment_open(experiment, CAIRN_SPLIT_TRAIN, error);
     if (source && cairn_experiment_count_epochs(experiment, source->count, error) &&
         cairn_learner_for_training(&learner, error))
-        loader = cairn_loader_train(source, &experiment->loader, (uint64_t)experiment->trainer.seed, 0, error);
+        loader = cairn_learner_loader(&learner, source, 0, error);
     bool ok = loader && take_steps((trial *)job, &learner, loader, error);
     cairn_learner_free(&learner);
     cairn_loader_free(loader);

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 
 static const char *plural(int64_t count) {
     return count == 1 ? "" : "s";
@@ -19,6 +20,23 @@ static void announce_device(const cairn_run *run) {
                       plural(run->progress.threads), precision);
     else
         cairn_log_say(&run->log, "device: %s, %s", backend->hardware, precision);
+}
+
+static void announce_portions(const cairn_run *run) {
+    const cairn_portion *p = &run->learner.portion;
+    if (p->ranks > 1 || p->rounds > 1 || p->invariant)
+        cairn_log_say(&run->log, "batch:  %d rank%s taking %d micro-batch%s of up to %d sample%s%s", p->ranks,
+                      p->ranks > 1 ? "s, each" : "", p->rounds, p->rounds > 1 ? "es" : "", p->micro, plural(p->micro),
+                      p->invariant ? ", invariant" : "");
+    int together = p->invariant ? p->micro : MIN(p->micro * p->ranks, p->global);
+    if (run->learner.cost.mixes_samples && together < p->global)
+        cairn_log_say(&run->log,
+                      "warning: this model's batch norm or loss takes statistics over up to %d sample%s at a time, "
+                      "so the result differs from that of whole batches of %d",
+                      together, plural(together), p->global);
+    int busy = p->invariant ? howmany(p->global, p->micro) : p->global;
+    if (busy < p->ranks)
+        cairn_log_say(&run->log, "warning: a batch has work for only %d of the %d ranks", busy, p->ranks);
 }
 
 void cairn_announce_start(const cairn_run *run) {
@@ -37,6 +55,7 @@ void cairn_announce_start(const cairn_run *run) {
                   experiment->optimizer->component.name, experiment->schedule.peak,
                   experiment->schedule.scheduler->component.name);
     announce_device(run);
+    announce_portions(run);
     cairn_log_say(log, "logdir: %s", run->logdir);
     for (int i = 0; i < run->notes.count; i++)
         cairn_log_say(log, "%s", run->notes.at[i]);

@@ -21,6 +21,15 @@ static bool open_backend(cairn_learner *learner, cairn_error *error) {
                cairn_device_names[trainer->device], cause.message);
 }
 
+/* A command that only plans has started no ranks, and plans for the first of dist.nproc. */
+static cairn_portion portion_of(const cairn_experiment *experiment) {
+    const cairn_trainer_config *trainer = &experiment->trainer;
+    const cairn_group *group = experiment->group;
+    return cairn_portion_of(experiment->loader.batch_size,
+                            trainer->micro_batch_size.set ? trainer->micro_batch_size.value : 0, trainer->invariant,
+                            group->rank, group->size > 1 ? group->size : experiment->dist.nproc);
+}
+
 static bool create_network(cairn_learner *learner, cairn_error *error) {
     const cairn_experiment *experiment = learner->experiment;
     if (!open_backend(learner, error))
@@ -30,6 +39,8 @@ static bool create_network(cairn_learner *learner, cairn_error *error) {
     if (!learner->network)
         return false;
     learner->params = cairn_network_params(learner->network);
+    learner->portion = portion_of(experiment);
+    cairn_network_divide(learner->network, learner->portion);
     return true;
 }
 
@@ -84,6 +95,8 @@ bool cairn_learner_plan(cairn_learner *learner, cairn_error *error) {
             return false;
     if (all_frozen(learner->params))
         return cairn_refuse(error, "trainer.freeze leaves no parameter to train");
+    for (int i = 0; i < shapes->count; i++)
+        shapes->at[i].shape.dim[0] = learner->portion.micro;
     return cairn_network_plan(learner->network, CAIRN_TRAIN, shapes, experiment->arena, &learner->cost, error);
 }
 
@@ -124,12 +137,19 @@ int64_t cairn_learner_trained_count(const cairn_learner *learner) {
     return count;
 }
 
+cairn_loader *cairn_learner_loader(const cairn_learner *learner, const cairn_source *source, int64_t steps_done,
+                                   cairn_error *error) {
+    const cairn_experiment *experiment = learner->experiment;
+    return cairn_loader_train(source, &experiment->loader, (uint64_t)experiment->trainer.seed, steps_done,
+                              &learner->portion, error);
+}
+
 bool cairn_learner_start_step(cairn_learner *learner, const cairn_fields *batch, int64_t step, cairn_error *error) {
     const cairn_experiment *experiment = learner->experiment;
     cairn_optimizer_step update = {.lr = cairn_schedule_lr(&experiment->schedule, step - 1),
                                    .max_norm = experiment->trainer.clip_grad_norm};
-    return cairn_network_start(learner->network, CAIRN_TRAIN, batch, learner->optimizer->loss_scale.value, &update.loss,
-                               error) &&
+    return cairn_network_start_step(learner->network, batch, learner->optimizer->loss_scale.value, &update.loss,
+                                    error) &&
            cairn_optimizer_start(learner->optimizer, update, error);
 }
 
@@ -146,7 +166,7 @@ static cairn_step_outcome settle(cairn_loss_scale *scale, const cairn_train_metr
 bool cairn_learner_finish_step(cairn_learner *learner, int64_t step, cairn_train_metrics *metrics, cairn_error *error) {
     cairn_optimizer *optimizer = learner->optimizer;
     cairn_result result;
-    if (!cairn_network_finish(learner->network, &result, error))
+    if (!cairn_network_finish_step(learner->network, &result, error))
         return false;
     *metrics = (cairn_train_metrics){.step = step,
                                      .loss = result.loss_count ? result.loss_sum / result.loss_count : NAN,

@@ -11,7 +11,8 @@ typedef struct {
     cairn_network *network;
     cairn_params *params;
     cairn_optimizer *optimizer;
-    cairn_fields batch_shapes; /* of a training step, */
+    cairn_portion portion;
+    cairn_fields batch_shapes; /* of the largest micro-batch, */
     cairn_network_cost cost;   /* and its cost */
 } cairn_learner;
 
@@ -27,6 +28,10 @@ const char *cairn_learner_load(cairn_learner *learner, const char *path, bool st
 
 /* The number of floats that training changes. */
 int64_t cairn_learner_trained_count(const cairn_learner *learner);
+
+/* This rank's training batches, from the one after `steps_done` steps. */
+cairn_loader *cairn_learner_loader(const cairn_learner *learner, const cairn_source *source, int64_t steps_done,
+                                   cairn_error *error);
 
 /* Training step number `step`, from 1. The first half queues all its work; the second waits for it, and fills all of
  * `metrics` but the times. */

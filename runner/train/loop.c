@@ -3,13 +3,14 @@
 #include "runner/train/run.h"
 
 #include "core/clock.h"
+#include "runner/train/follow.h"
 #include "runner/train/save.h"
 #include "runner/train/signals.h"
 #include "runner/train/validate.h"
 
 #include <inttypes.h>
 
-enum { MAX_NOT_FINITE_IN_A_ROW = 10, MAX_NAMED_SAMPLES = 16 };
+enum { MAX_NOT_FINITE_IN_A_ROW = 10 };
 
 static bool at_last_step(const cairn_run *run) {
     return run->progress.step >= run->experiment->schedule.steps;
@@ -48,7 +49,8 @@ static void count_time(cairn_run *run) {
 static bool validate(cairn_run *run, cairn_arena *scratch, cairn_error *error) {
     cairn_val_metrics metrics;
     const char *pictures = cairn_arena_printf(scratch, "%s/pictures", run->logdir);
-    if (!cairn_validate(&run->learner, run->val_set, run->progress.step, pictures, &metrics, error))
+    if (!cairn_give_order(run, CAIRN_VALIDATE, run->progress.step, error) ||
+        !cairn_validate(&run->learner, run->val_set, run->progress.step, pictures, &metrics, error))
         return false;
     count_time(run);
     if (metrics.samples < run->val_set->count)
@@ -63,25 +65,20 @@ static bool validate(cairn_run *run, cairn_arena *scratch, cairn_error *error) {
     return cairn_metrics_append(&run->metrics, cairn_val_line(&metrics), error);
 }
 
-static const char *sample_names(cairn_arena *arena, const cairn_batch *batch) {
-    const char *names = batch->names[0];
-    for (int i = 1; i < batch->size && i < MAX_NAMED_SAMPLES; i++)
-        names = cairn_arena_printf(arena, "%s, %s", names, batch->names[i]);
-    return batch->size > MAX_NAMED_SAMPLES ? cairn_arena_printf(arena, "%s, ...", names) : names;
-}
-
-static bool count_skip(cairn_run *run, cairn_step_outcome outcome, const char *samples, cairn_error *error) {
+static bool count_skip(cairn_run *run, cairn_step_outcome outcome, cairn_diagnosis diagnosis, cairn_arena *scratch,
+                       cairn_error *error) {
     cairn_progress *progress = &run->progress;
     progress->skipped_steps++;
     progress->skipped_in_a_row += outcome == CAIRN_NOT_FINITE;
-    cairn_log_say(&run->log, "step %" PRId64 "  skipped: %s (samples: %s)", progress->step, cairn_skip_reason(outcome),
-                  samples);
+    const char *cause = diagnosis.tensor ? cairn_arena_printf(scratch, ", first in %s", diagnosis.tensor) : "";
+    cairn_log_say(&run->log, "step %" PRId64 "  skipped: %s%s (samples: %s)", progress->step,
+                  cairn_skip_reason(outcome), cause, diagnosis.samples);
     return progress->skipped_in_a_row < MAX_NOT_FINITE_IN_A_ROW ||
            cairn_fail(error,
-                      "the loss or gradient was not finite in %" PRId64 " steps in a row, up to step %" PRId64 "\n"
+                      "the loss or gradient was not finite in %" PRId64 " steps in a row, up to step %" PRId64 "%s\n"
                       "  that step's samples: %s; train.log names the others\n"
                       "  check those samples, or lower optimizer.lr",
-                      progress->skipped_in_a_row, progress->step, samples);
+                      progress->skipped_in_a_row, progress->step, cause, diagnosis.samples);
 }
 
 static void advance(cairn_run *run, const cairn_train_metrics *metrics) {
@@ -97,35 +94,21 @@ static void advance(cairn_run *run, const cairn_train_metrics *metrics) {
     run->step_seconds = run->step_seconds ? 0.8 * run->step_seconds + 0.2 * seconds : seconds;
 }
 
-/* While the device works, the next batch goes up to it. */
-static bool learn(cairn_run *run, cairn_loader *loader, const cairn_batch *batch, cairn_train_metrics *metrics,
-                  cairn_error *error) {
-    cairn_learner *learner = &run->learner;
+static bool train_step(cairn_run *run, cairn_arena *scratch, cairn_error *error) {
     int64_t step = run->progress.step + 1;
-    if (!cairn_learner_start_step(learner, &batch->fields, step, error))
-        return false;
-    const cairn_batch *next = learner->backend->on_host ? NULL : cairn_loader_peek(loader);
-    if (next) /* if it fails, that batch's own step will say so */
-        cairn_network_prefetch(learner->network, &next->fields, &(cairn_error){0});
-    return cairn_learner_finish_step(learner, step, metrics, error);
-}
-
-static bool train_step(cairn_run *run, cairn_loader *loader, cairn_arena *scratch, cairn_error *error) {
-    double start = cairn_seconds();
-    const cairn_batch *batch = cairn_loader_next(loader, error);
-    double loaded = cairn_seconds();
     cairn_train_metrics metrics;
-    if (!batch || !learn(run, loader, batch, &metrics, error))
+    cairn_diagnosis diagnosis = {0};
+    if (!cairn_give_order(run, CAIRN_STEP, step, error) || !cairn_take_step(&run->stepper, step, &metrics, error) ||
+        (metrics.outcome != CAIRN_UPDATED &&
+         !cairn_learner_diagnose(&run->stepper, &metrics, scratch, &diagnosis, error)))
         return false;
-    metrics.data_seconds = loaded - start;
-    metrics.step_seconds = cairn_seconds() - loaded;
     advance(run, &metrics);
 
     bool logged = is_due(run, run->experiment->trainer.log_every);
     if (logged && !cairn_metrics_append(&run->metrics, cairn_train_line(&metrics), error))
         return false;
     cairn_announce_step(run, &metrics, logged);
-    return metrics.outcome == CAIRN_UPDATED || count_skip(run, metrics.outcome, sample_names(scratch, batch), error);
+    return metrics.outcome == CAIRN_UPDATED || count_skip(run, metrics.outcome, diagnosis, scratch, error);
 }
 
 static bool after_step(cairn_run *run, cairn_arena *scratch, cairn_error *error) {
@@ -136,18 +119,17 @@ static bool after_step(cairn_run *run, cairn_arena *scratch, cairn_error *error)
 bool cairn_run_loop(cairn_run *run, cairn_error *error) {
     const cairn_experiment *experiment = run->experiment;
     cairn_arena scratch = {0};
-    cairn_loader *loader = cairn_loader_train(run->train_set, &experiment->loader, (uint64_t)experiment->trainer.seed,
-                                              run->progress.step, error);
     /* A resume must not depend on the file that the weights came from. */
     bool borrowed_weights = experiment->trainer.loadckpt && !run->progress.step;
-    bool ok = loader && (!borrowed_weights || cairn_save_finish(run, true, error)) && after_step(run, &scratch, error);
+    bool ok = (!borrowed_weights || cairn_save_finish(run, true, error)) && after_step(run, &scratch, error);
     while (ok && !must_stop(run)) {
-        ok = train_step(run, loader, &scratch, error) && after_step(run, &scratch, error);
+        ok = train_step(run, &scratch, error) && after_step(run, &scratch, error);
         cairn_arena_free(&scratch);
     }
     /* An unreadable sample should not cost the steps before it. Diverged weights should not push out sound ones. */
-    ok = cairn_save_finish(run, ok || (run->progress.step && !run->progress.skipped_in_a_row), error) && ok;
-    cairn_loader_free(loader);
+    ok = cairn_save_finish(run, ok || (run->progress.step && !run->progress.skipped_in_a_row && !run->stepper.torn),
+                           error) &&
+         ok;
     cairn_arena_free(&scratch);
     return ok;
 }

@@ -26,7 +26,11 @@ static const cairn_option options[] = {
     CAIRN_INT(config, loss_scale_interval, 2000, 1, CAIRN_MAX_STEPS, "steps without an overflow that double the scale"),
     CAIRN_BOOL(config, deterministic, true, "on a GPU, use only algorithms that give the same bits in every run"),
     CAIRN_BOOL(config, cuda_graph, true, "on a GPU, replay a step as one CUDA graph"),
-    CAIRN_INT(config, threads, 0, 0, CAIRN_MAX_THREADS, "CPU threads; 0 takes OMP_NUM_THREADS, else one for each core"),
+    CAIRN_OPTIONAL_INT(config, micro_batch_size, 1, INT_MAX,
+                       "most samples that a rank takes at once; their gradients add up"),
+    CAIRN_BOOL(config, invariant, false, "give the same bits on any number of ranks"),
+    CAIRN_INT(config, threads, 0, 0, CAIRN_MAX_THREADS,
+              "CPU threads of a rank; 0 takes OMP_NUM_THREADS, else its share of the cores"),
     CAIRN_FLOAT(config, clip_grad_norm, 0, 0, DBL_MAX, "limit on the gradients' global L2 norm; 0 is off"),
     CAIRN_STRING(config, logdir, "logs", "the folder that holds runs"),
     CAIRN_OPTIONAL_STRING(config, logdir_name, "the run goes to <logdir>/<logdir_name>#N; null is the model's name"),
@@ -49,6 +53,8 @@ static const cairn_option options[] = {
 
 static bool check(const void *untyped, cairn_error *error) {
     const config *trainer = untyped;
+    if (trainer->invariant && !trainer->deterministic)
+        return cairn_refuse(error, "trainer.invariant needs trainer.deterministic=true");
     if (!*trainer->logdir)
         return cairn_refuse(error, "trainer.logdir is empty\n  name a folder, such as logs");
     const char *name = trainer->logdir_name;

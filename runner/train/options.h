@@ -27,6 +27,8 @@ typedef struct {
     double loss_scale;
     int loss_scale_interval;
     bool deterministic, cuda_graph;
+    cairn_optional_int micro_batch_size;
+    bool invariant;
     int threads;
     double clip_grad_norm;
     const char *logdir, *logdir_name;

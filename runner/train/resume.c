@@ -164,6 +164,16 @@ static void add_notes(cairn_run *run, const char *checkpoint, int saved_threads,
                                       saved_threads, run->progress.threads));
 }
 
+static void add_ranks_note(cairn_run *run, int saved_ranks) {
+    const cairn_experiment *experiment = run->experiment;
+    if (saved_ranks && saved_ranks != experiment->group->size)
+        CAIRN_PUSH(experiment->arena, &run->notes,
+                   cairn_arena_printf(
+                       experiment->arena, "the number of ranks was %d and is now %d; the batches stay the same%s",
+                       saved_ranks, experiment->group->size,
+                       experiment->trainer.invariant ? "" : ", but their sums may differ in the last bits"));
+}
+
 static bool restore(cairn_run *run, cairn_restored *restored, cairn_error *error) {
     cairn_arena *arena = run->experiment->arena;
     if (!cairn_restore_latest(arena, run->logdir, run->learner.optimizer, restored, error))
@@ -179,16 +189,21 @@ static bool restore(cairn_run *run, cairn_restored *restored, cairn_error *error
 static bool take_up(cairn_run *run, const cairn_changes *changes, cairn_error *error) {
     const cairn_experiment *experiment = run->experiment;
     int saved_threads = cairn_summary_threads(run->summary);
-    bool new_threads = experiment->trainer.threads || cairn_experiment_overrides(experiment, "trainer.threads");
+    int saved_ranks = cairn_summary_ranks(run->summary);
+    /* On other ranks only an invariant run can keep its bits; any other shares out the cores anew. */
+    bool keeps_bits = !saved_ranks || saved_ranks == experiment->group->size || experiment->trainer.invariant;
+    bool new_threads =
+        !keeps_bits || experiment->trainer.threads || cairn_experiment_overrides(experiment, "trainer.threads");
     cairn_restored restored;
     if (!cairn_run_prepare(run, new_threads ? experiment->trainer.threads : saved_threads, error) ||
-        !restore(run, &restored, error) || !check_length(run, changes, error) ||
+        !restore(run, &restored, error) || !check_length(run, changes, error) || !cairn_run_begin(run, error) ||
         !cairn_restore_set_aside(experiment->arena, &restored, &run->notes, error))
         return false;
     cairn_signals_catch();
     if (restored.path || saved_threads ||
         changes->count) { /* a sweep starts its jobs this way too, with none of these */
-        add_notes(run, restored.path, saved_threads, changes);
+        add_notes(run, restored.path, keeps_bits ? saved_threads : 0, changes);
+        add_ranks_note(run, saved_ranks);
         cairn_summary_add_resume(run->summary, &run->progress, &experiment->overrides, changes);
     }
     return cairn_run_go(run, error);

@@ -1,16 +1,16 @@
 #include "runner/train/run.h"
 
 #include "core/clock.h"
-#include "kernels/cpu/parallel.h"
 #include "runner/config/print.h"
+#include "runner/train/follow.h"
 #include "runner/train/logdir.h"
+#include "runner/train/ranks.h"
 #include "runner/train/signals.h"
 
 #include <string.h>
 
-bool cairn_run_prepare(cairn_run *run, int threads, cairn_error *error) {
+static bool prepare_alone(cairn_run *run, cairn_error *error) {
     cairn_experiment *experiment = run->experiment;
-    run->progress.threads = cairn_cpu_start(threads);
     run->train_set = cairn_experiment_open(experiment, CAIRN_SPLIT_TRAIN, error);
     if (!run->train_set || !cairn_experiment_count_epochs(experiment, run->train_set->count, error))
         return false;
@@ -22,6 +22,25 @@ bool cairn_run_prepare(cairn_run *run, int threads, cairn_error *error) {
     run->config_text = cairn_config_yaml(experiment->arena, experiment->root, error);
     run->learner = (cairn_learner){.experiment = experiment};
     return run->config_text && cairn_learner_for_training(&run->learner, error);
+}
+
+bool cairn_run_prepare(cairn_run *run, int threads, cairn_error *error) {
+    cairn_group *group = run->experiment->group;
+    if (!cairn_give_order(run, CAIRN_PREPARE, threads, error) ||
+        !cairn_ranks_start_threads(group, threads, &threads, error))
+        return false;
+    run->progress.threads = threads;
+    return cairn_group_agree(group, prepare_alone(run, error), error);
+}
+
+bool cairn_run_begin(cairn_run *run, cairn_error *error) {
+    if (!cairn_give_order(run, CAIRN_BEGIN, run->progress.step, error) ||
+        !cairn_ranks_share_learner(&run->learner, error))
+        return false;
+    run->stepper =
+        (cairn_stepper){.learner = &run->learner,
+                        .loader = cairn_learner_loader(&run->learner, run->train_set, run->progress.step, error)};
+    return cairn_group_agree(run->experiment->group, run->stepper.loader != NULL, error);
 }
 
 bool cairn_run_load_weights(cairn_run *run, cairn_error *error) {
@@ -50,6 +69,7 @@ static bool open_files(cairn_run *run, cairn_error *error) {
 
 bool cairn_run_go(cairn_run *run, cairn_error *error) {
     run->clock = cairn_seconds();
+    cairn_summary_set_ranks(run->summary, run->experiment->group->size, cairn_device_name(run->learner.backend));
     if (!open_files(run, error))
         return false;
     cairn_announce_start(run);
@@ -79,7 +99,7 @@ bool cairn_run_train(cairn_run *run, cairn_error *error) {
         CAIRN_PUSH(experiment->arena, &arguments, experiment->overrides.at[i].argument);
     const char *overrides = cairn_overrides_yaml(experiment->arena, arguments, error);
     if (!overrides || !cairn_run_prepare(run, experiment->trainer.threads, error) ||
-        !cairn_run_load_weights(run, error))
+        !cairn_run_load_weights(run, error) || !cairn_run_begin(run, error))
         return false;
     cairn_signals_catch();
     const cairn_first_file files[] = {{"overrides.yaml", overrides}, {"config.yaml", run->config_text}, {0}};
@@ -94,6 +114,7 @@ void cairn_run_close(cairn_run *run) {
     cairn_lock_release(run->lock);
     cJSON_Delete(run->summary);
     cairn_learner_free(&run->learner);
+    cairn_loader_free(run->stepper.loader);
     cairn_source_close(run->train_set);
     cairn_source_close(run->val_set);
 }

@@ -1,9 +1,10 @@
 /* A training run in a logdir. Its stages have a file each: run.c prepares, begins and ends it, resume.c takes one up
- * again, loop.c trains, save.c writes checkpoints, and announce.c tells the user. */
+ * again, loop.c trains, save.c writes checkpoints, and announce.c tells the user. All that is rank 0's part; follow.c
+ * has the others'. */
 #pragma once
 
-#include "runner/train/learner.h"
 #include "runner/train/log.h"
+#include "runner/train/step.h"
 #include "runner/train/summary.h"
 
 typedef struct cairn_save cairn_save;
@@ -13,6 +14,7 @@ typedef struct {
     cairn_experiment *experiment;
     cairn_source *train_set, *val_set; /* val_set is NULL if validation is off */
     cairn_learner learner;
+    cairn_stepper stepper;
     cairn_progress progress;
 
     const char *logdir, *config_text;
@@ -50,11 +52,15 @@ const char *cairn_overrides_yaml(cairn_arena *arena, cairn_names arguments, cair
 
 /* The stages */
 
-/* Opens the data and makes the network and the optimizer. It writes nothing. */
+/* Opens the data and makes the network and the optimizer. It writes nothing. On rank 0, this and cairn_run_begin order
+ * the other ranks to do the same. */
 bool cairn_run_prepare(cairn_run *run, int threads, cairn_error *error);
 
 /* Loads trainer.loadckpt, if it is set. */
 bool cairn_run_load_weights(cairn_run *run, cairn_error *error);
+
+/* With the weights and the progress known: shares them, and starts the loader. */
+bool cairn_run_begin(cairn_run *run, cairn_error *error);
 
 /* With the logdir locked and the progress known: writes the run's files, trains, and records how it ended. */
 bool cairn_run_go(cairn_run *run, cairn_error *error);

@@ -38,3 +38,15 @@ void cairn_signals_catch(void) {
 int cairn_stop_signal(void) {
     return noted;
 }
+
+bool cairn_signals_share(cairn_group *group, bool *stop, cairn_error *error) {
+    int64_t ranks_with[NSIG] = {0};
+    ranks_with[noted] = 1;
+    if (!group->sum(group, ranks_with, NSIG, CAIRN_SUM_I64, error))
+        return false;
+    *stop = ranks_with[0] < group->size;
+    for (int number = 1; number < NSIG && !noted; number++)
+        if (ranks_with[number])
+            noted = number;
+    return true;
+}

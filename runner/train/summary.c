@@ -6,6 +6,7 @@
 #include "runner/train/log.h"
 #include "runner/train/options.h"
 
+#include <limits.h>
 #include <math.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -43,7 +44,8 @@ static void add_circumstances(cJSON *object) {
 }
 
 cJSON *cairn_summary_create(void) {
-    static const char *const first[] = {"state", "step", "best", "skipped_steps", "seconds", "threads"};
+    static const char *const first[] = {"state",   "step",   "best",  "skipped_steps",
+                                        "seconds", "device", "ranks", "threads"};
     cJSON *summary = cJSON_CreateObject();
     for (int i = 0; i < CAIRN_COUNT(first); i++)
         cJSON_AddNullToObject(summary, first[i]);
@@ -130,6 +132,15 @@ static void set(cJSON *summary, const char *name, cJSON *value) {
         cJSON_ReplaceItemInObject(summary, name, value);
     else
         cJSON_AddItemToObject(summary, name, value);
+}
+
+int cairn_summary_ranks(const cJSON *summary) {
+    return count_at(summary, "ranks", INT_MAX);
+}
+
+void cairn_summary_set_ranks(cJSON *summary, int ranks, const char *device) {
+    set(summary, "ranks", cJSON_CreateNumber(ranks));
+    set(summary, "device", cJSON_CreateString(device));
 }
 
 cJSON *cairn_summary_best(const cairn_progress *progress) {

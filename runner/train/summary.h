@@ -37,6 +37,10 @@ cJSON *cairn_summary_read(const char *logdir);
 
 int cairn_summary_finished_at(const cJSON *summary); /* the last step; 0 unless the run is finished */
 int cairn_summary_threads(const cJSON *summary);     /* 0 if it has none */
+int cairn_summary_ranks(const cJSON *summary);
+
+/* Notes what the run goes on with. */
+void cairn_summary_set_ranks(cJSON *summary, int ranks, const char *device);
 
 void cairn_summary_add_resume(cJSON *summary, const cairn_progress *progress, const cairn_overrides *overrides,
                               const cairn_changes *changes);

@@ -1,7 +1,7 @@
 #include "runner/train/validate.h"
 
 #include "runner/train/log.h"
-#include "runner/train/signals.h"
+#include "runner/train/pass.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -9,7 +9,6 @@
 enum { PICTURES = 4 };
 
 typedef struct {
-    cairn_learner *learner;
     const cairn_task *task;
     const char *pictures;
     cairn_val_metrics *metrics;
@@ -29,17 +28,13 @@ static bool draw(validation *pass, const cairn_batch *batch, const cairn_fields 
     return true;
 }
 
-static bool add_batch(validation *pass, const cairn_batch *batch, cairn_error *error) {
-    cairn_result result;
-    if (!cairn_network_run(pass->learner->network, CAIRN_EVALUATE, &batch->fields, &result, error)) {
-        cairn_error_prefix(error, "cannot validate on %s: ", batch->names[0]);
+static bool add_batch(void *context, const cairn_batch *batch, const cairn_result *result, cairn_error *error) {
+    validation *pass = context;
+    if (pass->pictures && !draw(pass, batch, &result->outputs, error))
         return false;
-    }
-    if (pass->pictures && !draw(pass, batch, &result.outputs, error))
-        return false;
-    pass->task->tally_add(pass->tally, &batch->fields, &result.outputs);
-    pass->loss_sum += result.loss_sum;
-    pass->loss_count += result.loss_count;
+    pass->task->tally_add(pass->tally, &batch->fields, &result->outputs);
+    pass->loss_sum += result->loss_sum;
+    pass->loss_count += result->loss_count;
     pass->metrics->samples += batch->size;
     return true;
 }
@@ -58,18 +53,10 @@ bool cairn_validate(cairn_learner *learner, const cairn_source *source, int64_t 
                     cairn_val_metrics *metrics, cairn_error *error) {
     const cairn_experiment *experiment = learner->experiment;
     *metrics = (cairn_val_metrics){.step = step, .dataset = experiment->dataset->component.name};
-    validation pass = {.learner = learner, .task = experiment->model->task, .pictures = pictures, .metrics = metrics};
+    validation pass = {.task = experiment->model->task, .pictures = pictures, .metrics = metrics};
     pass.tally = pass.task->tally_start(source->averaging, &pass.arena);
-    cairn_loader *loader = cairn_loader_val(source, &experiment->loader, error);
-    bool ok = loader != NULL;
-    while (ok && metrics->samples < source->count && !cairn_stop_signal()) {
-        cairn_live_line("validating %" PRId64 "/%" PRId64, metrics->samples, source->count);
-        const cairn_batch *batch = cairn_loader_next(loader, error);
-        ok = batch && add_batch(&pass, batch, error);
-    }
-    cairn_live_line_clear();
+    bool ok = cairn_pass_run(&(cairn_pass){learner, source, CAIRN_EVALUATE, add_batch, &pass}, error);
     metrics->scores = final_scores(&pass);
-    cairn_loader_free(loader);
     cairn_arena_free(&pass.arena);
     return ok;
 }

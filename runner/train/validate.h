@@ -4,7 +4,8 @@
 #include "runner/train/learner.h"
 
 /* Scores the weights as they are after `step`. With a folder of `pictures`, it draws the first few samples there. A
- * signal to stop ends it early, with fewer samples than the source has. */
+ * signal to stop ends it early, with fewer samples than the source has. Every rank calls it, and rank 0 gets the
+ * metrics. */
 bool cairn_validate(cairn_learner *learner, const cairn_source *source, int64_t step, const char *pictures,
                     cairn_val_metrics *metrics, cairn_error *error);
 

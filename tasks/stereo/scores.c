@@ -49,12 +49,12 @@ static scored_image score_image(const cairn_fields *batch, const cairn_fields *o
 }
 
 /* The mean over the images that have ground truth. */
-nn_named cairn_stereo_record_scores(const nn_named *batch, const nn_named *outputs) {
+nn_ratios cairn_stereo_record_scores(const nn_named *batch, const nn_named *outputs) {
     nn_tensor *valid = nn_find(batch, "valid");
     nn_tensor *error = nn_abs(nn_sub(nn_find(outputs, "disparity"), nn_find(batch, "disparity")));
     nn_tensor *pixels = nn_axis_dot(valid, NULL, NN_BATCH), *empty = nn_below(pixels, 1);
     nn_tensor *epes = nn_divide(nn_axis_dot(error, valid, NN_BATCH), nn_add(pixels, empty));
-    return (nn_named){1, {{"epe", nn_divide(nn_sum(epes), nn_sum(nn_scale_shift(empty, -1, 1)))}}};
+    return (nn_ratios){1, {{"epe", nn_sum(epes), nn_sum(nn_scale_shift(empty, -1, 1))}}};
 }
 
 cairn_tally *cairn_stereo_tally_start(cairn_averaging averaging, cairn_arena *arena) {

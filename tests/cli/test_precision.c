@@ -2,12 +2,8 @@
 
 #define RECIPE TINY "trainer.val_every=0 trainer.logdir=. scheduler=constant "
 
-/* A number in the training line of that step. */
 static double metric(cairn_test *test, int run, int step, const char *name) {
-    const char *lines = cli_read(test, cairn_arena_printf(&test->arena, "raftstereo#%d/metrics.jsonl", run));
-    const char *line = strstr(lines, cairn_arena_printf(&test->arena, "{\"step\":%d,", step));
-    expect(line);
-    return cli_number(line, name);
+    return cli_metric(test, cairn_arena_printf(&test->arena, "raftstereo#%d", run), step, name);
 }
 
 /* With SGD, since Adam's first steps blow the rounding of a gradient near zero up to a whole step. */

@@ -14,21 +14,11 @@ static const char *checkpoint(cairn_test *test, const char *logdir, int step) {
     return cairn_arena_printf(&test->arena, "%s/checkpoints/step-%08d.h5", logdir, step);
 }
 
-static const char *metrics_without_times(cairn_test *test, const char *logdir) {
-    const char *lines = cli_read(test, cairn_arena_printf(&test->arena, "%s/metrics.jsonl", logdir));
-    char *text = cairn_arena_printf(&test->arena, "%s", lines);
-    for (char *times; (times = strstr(text, ",\"data_s\""));) {
-        const char *end = strchrnul(times, '}');
-        memmove(times, end, strlen(end) + 1);
-    }
-    return text;
-}
-
 static void expect_same_run(cairn_test *test, const char *unbroken, const char *resumed, int step) {
     const char *first = checkpoint(test, unbroken, step), *second = checkpoint(test, resumed, step);
     expect(cli_same_tensors(test, first, second, "/model"));
     expect(cli_same_tensors(test, first, second, "/optimizer/exp_avg_sq"));
-    assert_string_equal(metrics_without_times(test, unbroken), metrics_without_times(test, resumed));
+    assert_string_equal(cli_metrics_without_times(test, unbroken), cli_metrics_without_times(test, resumed));
 }
 
 static void move(cairn_test *test, const char *from, const char *to) {

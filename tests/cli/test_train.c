@@ -88,6 +88,7 @@ TEST(a_streak_of_steps_that_are_not_finite_ends_the_run) {
                                       "trainer.steps=40 trainer.val_every=9 trainer.val_first=false");
     assert_int_equal(result.status, 1);
     expect_contains(result.err, "not finite in 10 steps in a row");
+    expect_contains(result.err, "up to step 10, first in ");
     expect_contains(result.err, "that step's samples: ");
     expect_contains(cli_read(test, "logs/raftstereo#0/run.json"), "\"failed\"");
     expect_contains(cli_read(test, "logs/raftstereo#0/train.log"), "error: ");

@@ -47,7 +47,7 @@ typedef struct {
 static const drawn *train(cairn_test *test, probe *data, cairn_loader_config config, uint64_t seed, int64_t steps_done,
                           int steps) {
     drawn *all = CAIRN_NEW(&test->arena, drawn, (size_t)steps * config.batch_size);
-    cairn_loader *loader = cairn_loader_train(&data->source, &config, seed, steps_done, &test->error);
+    cairn_loader *loader = cairn_loader_train(&data->source, &config, seed, steps_done, NULL, &test->error);
     expect_ok(test, loader);
     for (int64_t step = 0; step < steps; step++) {
         const cairn_batch *batch = cairn_loader_next(loader, &test->error);
@@ -73,7 +73,7 @@ TEST(a_peek_shows_the_next_batch_and_spares_the_current_one) {
     probe *data = new_probe(test, 100);
     data->damaged = 7;
     cairn_loader_config config = {.batch_size = 2, .workers = 2};
-    cairn_loader *loader = cairn_loader_train(&data->source, &config, 1, 0, &test->error);
+    cairn_loader *loader = cairn_loader_train(&data->source, &config, 1, 0, NULL, &test->error);
     const cairn_batch *batch = cairn_loader_next(loader, &test->error);
     for (int step = 0; step < 2; step++) {
         const cairn_batch *next;
@@ -142,8 +142,8 @@ TEST(validation_takes_each_sample_once_and_batches_equal_shapes) {
     data->first_wide = 4;
     for (int workers = 0; workers < 4; workers += 3) {
         cairn_loader_config config = {.val_batch_size = 3, .shuffle = true, .workers = workers};
-        cairn_loader *loader = cairn_loader_val(&data->source, &config, &test->error);
-        const int sizes[] = {3, 1, 3, 2, 0, 0};
+        cairn_loader *loader = cairn_loader_val(&data->source, &config, cairn_group_alone(), &test->error);
+        const int sizes[] = {3, 1, 2, 3, 0, 0};
         for (int i = 0, index = 0; i < CAIRN_COUNT(sizes); i++) {
             const cairn_batch *batch = cairn_loader_next(loader, &test->error);
             expect(batch && batch->size == sizes[i]);
@@ -156,18 +156,54 @@ TEST(validation_takes_each_sample_once_and_batches_equal_shapes) {
     }
 }
 
+TEST(the_ranks_together_draw_the_batches_of_one) {
+    probe *data = new_probe(test, 10);
+    cairn_loader_config config = {.batch_size = 5, .shuffle = true, .workers = 1};
+    const drawn *alone = train(test, data, config, 1, 2, 3);
+    for (int ranks = 2; ranks <= 6; ranks++)
+        for (int rank = 0; rank < ranks; rank++) {
+            cairn_portion portion = cairn_portion_of(config.batch_size, 0, false, rank, ranks);
+            cairn_loader *loader = cairn_loader_train(&data->source, &config, 1, 2, &portion, &test->error);
+            for (int64_t step = 0; step < 3; step++) {
+                const cairn_batch *batch = cairn_loader_next(loader, &test->error);
+                expect(batch && batch->size == cairn_portion_load(&portion));
+                assert_memory_equal(batch->fields.at[0].data, alone + step * config.batch_size + portion.first,
+                                    batch->size * sizeof *alone);
+            }
+            cairn_loader_free(loader);
+        }
+}
+
+TEST(any_number_of_ranks_validates_on_each_sample_once) {
+    probe *data = new_probe(test, 21);
+    static const int worlds[] = {1, 2, 4, 32};
+    for (int i = 0; i < 2 * CAIRN_COUNT(worlds); i++) {
+        cairn_loader_config config = {.val_batch_size = i % 2 ? 4 : 1};
+        int seen[21] = {0};
+        for (cairn_group group = {.size = worlds[i / 2]}; group.rank < group.size; group.rank++) {
+            cairn_loader *loader = cairn_loader_val(&data->source, &config, &group, &test->error);
+            for (const cairn_batch *batch; (batch = cairn_loader_next(loader, &test->error))->size;)
+                for (int place = 0; place < batch->size; place++)
+                    seen[(int)((const drawn *)batch->fields.at[0].data)[place].index]++;
+            cairn_loader_free(loader);
+        }
+        for (int sample = 0; sample < CAIRN_COUNT(seen); sample++)
+            assert_int_equal(seen[sample], 1);
+    }
+}
+
 TEST(an_error_surfaces_at_its_own_batch) {
     probe *data = new_probe(test, 9);
     data->damaged = 5;
     cairn_loader_config config = {.batch_size = 2, .workers = 4};
-    cairn_loader *loader = cairn_loader_train(&data->source, &config, 1, 0, &test->error);
+    cairn_loader *loader = cairn_loader_train(&data->source, &config, 1, 0, NULL, &test->error);
     for (int step = 0; step < 2; step++)
         expect_ok(test, cairn_loader_next(loader, &test->error));
     expect_error(test, cairn_loader_next(loader, &test->error), "5.png is damaged");
     cairn_loader_free(loader);
 
     data->first_wide = 1;
-    loader = cairn_loader_train(&data->source, &config, 1, 0, &test->error);
+    loader = cairn_loader_train(&data->source, &config, 1, 0, NULL, &test->error);
     expect_error(test, cairn_loader_next(loader, &test->error), "s0 and s1 differ in shape");
     cairn_loader_free(loader);
 }
@@ -181,6 +217,8 @@ int main(void) {
         TEST_CASE(short_epochs_go_on_through_the_set),
         TEST_CASE(a_late_start_reads_no_earlier_sample_and_workers_stay_near),
         TEST_CASE(validation_takes_each_sample_once_and_batches_equal_shapes),
+        TEST_CASE(the_ranks_together_draw_the_batches_of_one),
+        TEST_CASE(any_number_of_ranks_validates_on_each_sample_once),
         TEST_CASE(an_error_surfaces_at_its_own_batch),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

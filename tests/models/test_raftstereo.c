@@ -175,7 +175,7 @@ TEST(mixed_precision_keeps_correlation_disparity_and_loss_in_float32) {
     cairn_graph *graph = cairn_graph_create(&params);
     graph->precision = CAIRN_BF16;
     cairn_fields batch = random_batch(test, 1, 8, 32);
-    cairn_planned_mode *planned = cairn_mode_record(graph, model(), &config, CAIRN_TRAIN, &batch);
+    cairn_planned_mode *planned = cairn_mode_record(graph, model(), &config, CAIRN_TRAIN, &batch, false);
     expect_ok(test, cairn_mode_plan(planned, model()->task, &test->error));
     int seen[2] = {0};
     for (int i = 0; i < planned->plan->program.order.count; i++) {
@@ -208,7 +208,7 @@ TEST(training_gives_the_error_of_the_last_iteration) {
 /* Whatever was sent ahead, a run reads the batch that it is given. */
 TEST(a_prefetch_changes_no_result) {
     raftstereo_config config = small();
-    config.valid_iters = 1;
+    config.train_iters = 1;
     config.shared_backbone = true;
     config.n_downsample = 3;
     cairn_network *network = create(test, &config, true);
@@ -216,14 +216,15 @@ TEST(a_prefetch_changes_no_result) {
     *(float *)batches[1].at[2].data += 100;
     double losses[CAIRN_COUNT(batches)];
     for (int i = 0; i < CAIRN_COUNT(batches); i++)
-        losses[i] = run(test, network, CAIRN_EVALUATE, &batches[i]).loss_sum;
+        losses[i] = run(test, network, CAIRN_TRAIN, &batches[i]).loss_sum;
     static const int plays[][2] = {{0, 1}, {1, 0}, {0, 1}, {2, 0},
                                    {1, 2}, {2, 2}, {0, 0}, {0, 1}}; /* run, then sent ahead */
     for (int i = 0; i < CAIRN_COUNT(plays); i++) {
         cairn_result result;
-        expect_ok(test, cairn_network_start(network, CAIRN_EVALUATE, &batches[plays[i][0]], 1, NULL, &test->error) &&
-                            cairn_network_prefetch(network, &batches[plays[i][1]], &test->error) &&
-                            cairn_network_finish(network, &result, &test->error));
+        expect_ok(test,
+                  cairn_network_start_step(network, &batches[plays[i][0]], 0, &(cairn_device_loss){0}, &test->error) &&
+                      cairn_network_prefetch(network, &batches[plays[i][1]], &test->error) &&
+                      cairn_network_finish_step(network, &result, &test->error));
         expect_near(result.loss_sum, losses[plays[i][0]], 0);
     }
     cairn_network_free(network);

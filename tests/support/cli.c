@@ -135,6 +135,23 @@ const char *cli_metric_steps(cairn_test *test, const char *logdir) {
     return steps;
 }
 
+const char *cli_metrics_without_times(cairn_test *test, const char *logdir) {
+    const char *lines = cli_read(test, cairn_arena_printf(&test->arena, "%s/metrics.jsonl", logdir));
+    char *text = cairn_arena_printf(&test->arena, "%s", lines);
+    for (char *times; (times = strstr(text, ",\"data_s\""));) {
+        const char *end = strchrnul(times, '}');
+        memmove(times, end, strlen(end) + 1);
+    }
+    return text;
+}
+
+double cli_metric(cairn_test *test, const char *logdir, int step, const char *name) {
+    const char *line = strstr(cli_metrics_without_times(test, logdir),
+                              cairn_arena_printf(&test->arena, "{\"step\":%d,\"split\":\"train\"", step));
+    expect_that(line, "%s has no step %d", logdir, step);
+    return cli_number(line, name);
+}
+
 void cli_write_pairs(cairn_test *test, const char *name, float disparity, const bool valid[2]) {
     enum { SIDE = 32, PIXELS = SIDE * SIDE };
     uint8_t images[2 * PIXELS * 3], masks[2 * PIXELS];

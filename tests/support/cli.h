@@ -52,6 +52,11 @@ double cli_number(const char *text, const char *path);
 /* The lines of a logdir's metrics.jsonl as "train:1 train:2 val:2 ". */
 const char *cli_metric_steps(cairn_test *test, const char *logdir);
 
+const char *cli_metrics_without_times(cairn_test *test, const char *logdir);
+
+/* A number in the training line of that step. */
+double cli_metric(cairn_test *test, const char *logdir, int step, const char *name);
+
 /* Writes two 32x32 pairs for dataset=hdf5, with one disparity everywhere. `valid` is each one's mask. */
 void cli_write_pairs(cairn_test *test, const char *name, float disparity, const bool valid[2]);
 

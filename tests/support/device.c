@@ -48,7 +48,7 @@ double test_optimizer_step(cairn_test *test, cairn_optimizer *optimizer, const f
     test_send_params(test, params, gradients);
     float scalars[] = {step.loss, step.divisor ? step.divisor : 1};
     const float *placed = cairn_params_upload(params, scalars, sizeof scalars, &test->error);
-    cairn_optimizer_step queued = {step.lr, step.max_norm, {placed, placed + 1}};
+    cairn_optimizer_step queued = {step.lr, step.max_norm, {placed, placed + 1, 1}};
     expect_ok(test, placed && cairn_optimizer_start(optimizer, queued, &test->error) &&
                         params->backend->wait(params->backend, &test->error) &&
                         cairn_optimizer_fetch(optimizer, &test->error));

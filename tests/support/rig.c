@@ -93,8 +93,9 @@ static const float *run(test_rig *rig, runner *r) {
         cairn_fill(test_backend(), (cairn_values){r->workspace.memory, CAIRN_BF16}, (int64_t)r->workspace.bytes / 2,
                    NAN);
     cairn_fields inputs = rig->batch;
-    cairn_replay replay = {r->workspace.memory, &inputs, false};
-    expect_ok(test, (!inputs.count || cairn_transfer_in(&r->transfer, &inputs, &test->error)) &&
+    cairn_replay replay = {.workspace = r->workspace.memory, .batch = &inputs};
+    expect_ok(test, (!inputs.count || cairn_transfer_land(&r->transfer, &inputs, &test->error)) &&
+                        cairn_transfer_fix(&r->transfer, &inputs, &test->error) &&
                         cairn_plan_replay(r->plan, &replay, &test->error));
     return test_download(test, cairn_plan_result(r->plan, &replay, 0), nn_count(r->plan->program.goals.at[0].tensor));
 }

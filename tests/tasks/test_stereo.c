@@ -49,8 +49,8 @@ static nn_named as_inputs(test_rig *rig, const cairn_fields *fields) {
 static double training_epe(cairn_test *test, const scored *made) {
     test_rig *rig = rig_start(test);
     nn_named batch = as_inputs(rig, &made->batch), outputs = as_inputs(rig, &made->outputs);
-    nn_named scores = task->record_scores(&batch, &outputs);
-    double epe = *rig_values(rig, nn_find(&scores, "epe"));
+    nn_ratios scores = task->record_scores(&batch, &outputs);
+    double epe = *rig_values(rig, nn_divide(scores.at[0].sum, scores.at[0].count));
     rig_end(rig);
     return epe;
 }

@@ -1,0 +1,45 @@
+#include "models/inspector.h"
+
+#include "kernels/launch.h"
+
+static void inspect(cairn_replay_hooks *hooks, const cairn_step *step, int index) {
+    const cairn_inspector *inspector = (const cairn_inspector *)hooks;
+    const nn_tensor *node = step->call.node;
+    if (!node->op->opaque && node->dtype != CAIRN_U8)
+        CAIRN_LAUNCH(inspector->backend, inspect, 1, nn_count(node),
+                     {cairn_out(&step->call), (float *)inspector->flag.memory, (float)index + 1});
+}
+
+bool cairn_inspector_reset(cairn_inspector *inspector, cairn_error *error) {
+    inspector->hooks = (cairn_replay_hooks){inspect, .variant = CAIRN_NOT_CAPTURED};
+    if (!cairn_region_reserve(inspector->backend, &inspector->flag, sizeof(float), error))
+        return false;
+    cairn_fill(inspector->backend, cairn_floats_at((float *)inspector->flag.memory), 1, 0);
+    return true;
+}
+
+bool cairn_inspector_read(cairn_inspector *inspector, int *step, cairn_error *error) {
+    float mark = 0;
+    inspector->backend->copy(inspector->backend, &mark, inspector->flag.memory, sizeof mark);
+    bool ok = inspector->backend->wait(inspector->backend, error);
+    *step = (int)mark - 1;
+    return ok;
+}
+
+const char *cairn_step_text(const cairn_planned_mode *planned, int step, cairn_arena *arena) {
+    const cairn_plan *plan = planned->plan;
+    const nn_tensor *node = plan->program.order.at[step];
+    int input = cairn_input_index(node);
+    if (cairn_param_of(node))
+        return cairn_arena_printf(arena, "the model's %s", cairn_param_of(node)->name);
+    if (input >= 0)
+        return input < planned->batch.count ? cairn_arena_printf(arena, "the batch's %s", planned->batch.at[input].name)
+                                            : "the loss scale";
+    bool backward = step > plan->step_of[plan->program.goals.at[0].tensor->id];
+    return cairn_arena_printf(arena, "%s%s%s, in the %s pass", node->op->name, node->module ? " of " : "",
+                              node->module ? node->module : "", backward ? "backward" : "forward");
+}
+
+void cairn_inspector_free(cairn_inspector *inspector) {
+    cairn_region_free(inspector->backend, &inspector->flag);
+}

@@ -1,0 +1,33 @@
+/* A model's plans, by mode and batch shape. */
+#pragma once
+
+#include "models/mode.h"
+
+/* Enough for training and a validation set of a few image sizes; a plan that fell out is simply made again. */
+enum { CAIRN_CACHED_PLANS = 8 };
+
+/* Start it with the first four members. */
+typedef struct {
+    const cairn_model *model;
+    const void *config;
+    cairn_params *params;
+    cairn_dtype precision;
+    cairn_portion portion; /* optional; set it before the first plan */
+
+    cairn_planned_mode *at[CAIRN_CACHED_PLANS]; /* the last used first */
+    /* From the first training plan: a sample's terms of the loss, as in cairn_collector; and cairn_order_of_sums. */
+    double terms;
+    uint64_t order_of_sums;
+} cairn_plans;
+
+/* Records the model once, so that it declares its parameters. */
+bool cairn_plans_declare(const cairn_plans *plans, cairn_error *error);
+
+/* It is valid until the next call. */
+const cairn_planned_mode *cairn_plans_get(cairn_plans *plans, cairn_mode mode, const cairn_fields *batch,
+                                          cairn_error *error);
+
+/* Tells the user that the error comes from the size of this batch. Returns false. */
+bool cairn_plans_blame(const cairn_plans *plans, const cairn_fields *batch, cairn_error *error);
+
+void cairn_plans_free(cairn_plans *plans);
