@@ -5,6 +5,7 @@
 #include <vector_types.h>
 
 #ifdef __cplusplus
+#include <cuda_bf16.h>
 #include <cuda_fp16.h>
 #include <cuda_runtime.h>
 #include <math.h>
