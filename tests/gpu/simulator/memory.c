@@ -155,6 +155,7 @@ static cudaError_t release(const char *call, place where, void *address) {
     while (*link && (*link)->start != address)
         link = &(*link)->next;
     block *memory = *link;
+    sim_require(call, memory, "the address is no %s", kinds[where]);
     sim_destroy(call, kinds[where], memory);
     protect(memory, true);
     sim_require(call,
