@@ -13,31 +13,36 @@ static const char *metrics_of(cairn_test *test, const char *name) {
     return cli_read(test, cairn_arena_printf(&test->arena, "%s#0/metrics.jsonl", name));
 }
 
-/* The largest relative difference between two runs' losses, in training and validation. */
-static double loss_gap(cairn_test *test, const char *first, const char *second) {
-    const char *a = metrics_of(test, first), *b = metrics_of(test, second);
-    double gap = 0;
-    int lines = 0;
-    for (; *a && *b; a = strchr(a, '\n') + 1, b = strchr(b, '\n') + 1, lines++) {
-        double difference = fabs(cli_number(b, "loss") / cli_number(a, "loss") - 1);
-        expect_that(isfinite(difference), "a loss of %s or %s is no number", first, second);
-        gap = fmax(gap, difference);
-    }
-    expect(!*a && !*b && lines > STEPS);
+/* Rounding alone parts two float32 runs by 1e-7, but by 3e-4 once it has tipped a ReLU or the sign of a gradient. */
+#define ROUNDING 2e-6
+#define DRIFT 2e-3
+
+static double gap_between(const char *line, const char *other) {
+    double gap = fabs(cli_number(other, "loss") / cli_number(line, "loss") - 1);
+    expect_that(isfinite(gap), "a loss is no number:\n%s\n%s", line, other);
     return gap;
 }
 
-static void expect_gap(cairn_test *test, const char *first, const char *second, double least, double most) {
-    double gap = loss_gap(test, first, second);
-    expect_that(gap >= least && gap <= most, "the losses of %s and %s differ by %g, not by %g to %g", first, second,
-                gap, least, most);
+static double first_gap(cairn_test *test, const char *first, const char *second) {
+    return gap_between(metrics_of(test, first), metrics_of(test, second));
+}
+
+/* Of the losses in training and validation. */
+static double largest_gap(cairn_test *test, const char *first, const char *second) {
+    const char *a = metrics_of(test, first), *b = metrics_of(test, second);
+    double gap = 0;
+    int lines = 0;
+    for (; *a && *b; a = strchr(a, '\n') + 1, b = strchr(b, '\n') + 1, lines++)
+        gap = fmax(gap, gap_between(a, b));
+    expect(!*a && !*b && lines > STEPS);
+    return gap;
 }
 
 static bool same_bits(cairn_test *test, const char *first, const char *second) {
     const char *a = cairn_arena_printf(&test->arena, "%s#0/checkpoints/step-%08d.h5", first, STEPS);
     const char *b = cairn_arena_printf(&test->arena, "%s#0/checkpoints/step-%08d.h5", second, STEPS);
     return cli_same_tensors(test, a, b, "/model") && cli_same_tensors(test, a, b, "/optimizer/exp_avg_sq") &&
-           loss_gap(test, first, second) == 0;
+           largest_gap(test, first, second) == 0;
 }
 
 TEST(each_precision_follows_the_cpus_losses) {
@@ -46,9 +51,11 @@ TEST(each_precision_follows_the_cpus_losses) {
     expect_contains(train(test, "fp32", "trainer.device=cuda").err, "Simulated GPU");
     train(test, "tf32", "trainer.device=cuda trainer.precision=tf32");
     train(test, "bf16", "trainer.device=cuda trainer.precision=bf16");
-    expect_gap(test, "cpu", "fp32", 0, 1e-4);
-    expect_gap(test, "fp32", "tf32", 1e-6, 1e-2);
-    expect_gap(test, "fp32", "bf16", 1e-4, 5e-2);
+    expect_near(first_gap(test, "cpu", "fp32"), 0, ROUNDING);
+    expect_near(largest_gap(test, "cpu", "fp32"), 0, DRIFT);
+    expect(first_gap(test, "fp32", "tf32") > ROUNDING && first_gap(test, "fp32", "bf16") > ROUNDING);
+    expect_near(largest_gap(test, "fp32", "tf32"), 0, 1e-2);
+    expect_near(largest_gap(test, "fp32", "bf16"), 0, 3e-2);
 }
 
 TEST(a_checkpoint_moves_between_devices) {
@@ -57,7 +64,7 @@ TEST(a_checkpoint_moves_between_devices) {
     train(test, "moved", "trainer.device=cpu trainer.stop_after=1");
     expect_contains(cli_ok(test, "resume moved#0 trainer.device=cuda trainer.stop_after=4").err, "Simulated GPU");
     expect(!strstr(cli_ok(test, "resume moved#0 trainer.device=cpu").err, "on Simulated GPU"));
-    expect_gap(test, "cpu", "moved", 0, 1e-4);
+    expect_near(largest_gap(test, "cpu", "moved"), 0, DRIFT);
 }
 
 /* The simulator's seed decides the order of threads, what atomics give, and which algorithm is timed as fastest. */
@@ -88,7 +95,7 @@ TEST(without_determinism_only_the_last_bits_differ) {
     simulate_with("CAIRN_SIM_SEED", "1");
     train(test, "second", "trainer.device=cuda trainer.deterministic=false");
     expect(!same_bits(test, "first", "second"));
-    expect_gap(test, "first", "second", 0, 1e-4);
+    expect_near(largest_gap(test, "first", "second"), 0, DRIFT);
 }
 
 static const char *counts_after(cairn_test *test, int steps, const char *overrides) {
