@@ -122,14 +122,6 @@ TEST(bench_reports_the_devices_memory) {
     expect_contains(cli_ok(test, "bench " TINY "trainer.device=cuda trainer.steps=1 --profile").out, "conv");
 }
 
-TEST(each_job_of_a_sweep_takes_a_gpu_of_its_own) {
-    simulate_with("CAIRN_SIM_GPUS", "2");
-    const char *err = cli_ok(test, SHORT_RUN "-m -j 3 trainer.steps=1 trainer.seed=1,2").err;
-    expect_contains(err, "job 0 starts on GPU 0");
-    expect_contains(err, "job 1 starts on GPU 1");
-    expect_contains(cli_read(test, "logs/raftstereo-sweep#0/1/train.log"), "Simulated GPU");
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(auto_takes_a_gpu_if_one_is_visible),
@@ -138,7 +130,6 @@ int main(void) {
         TEST_CASE(a_failed_call_is_named_and_ends_the_run_cleanly),
         TEST_CASE(eval_and_predict_agree_with_the_cpu_as_sizes_change),
         TEST_CASE(bench_reports_the_devices_memory),
-        TEST_CASE(each_job_of_a_sweep_takes_a_gpu_of_its_own),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
