@@ -117,7 +117,7 @@ static bool apply_edits(cairn_resolver *r, cairn_composition *composition, const
             composition->overrides.at[i].deleted = cairn_config_get(composition->root, override.key);
         if (override.chooses || cairn_config_edit(r, composition->root, &override))
             continue;
-        if (composition->job != CAIRN_OUTLINE || is_setting) {
+        if (composition->job != CAIRN_OUTLINE || is_setting || r->used > CAIRN_CONFIG_MAX_BYTES) {
             suggest_group(r, composition->root, choices, override.key);
             return false;
         }

@@ -60,7 +60,7 @@ static void check_setting(cairn_arena *arena, cairn_composition *composition, co
         holds_heeded = holds_heeded || cairn_path_within(*heeded, key, '.');
     }
     if (holds_heeded && setting->kind == CAIRN_CONFIG_MAP)
-        for (int i = 0; i < setting->items.count; i++)
+        for (int i = 0; i < setting->items.count && composition->warnings.count < CAIRN_MAX_WARNINGS; i++)
             check_setting(arena, composition, setting->items.at[i]);
     else
         warn_unheeded(arena, composition, setting, key);

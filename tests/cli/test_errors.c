@@ -23,7 +23,7 @@ TEST(a_bad_config_is_refused_before_a_logdir_is_made) {
         {"lr=1", "did you mean optimizer.lr?"},
         {"trainer.batch_size=4", "did you mean dataloader.batch_size?"},
         {"+optimizer.lrr=1", "optimizer.lr?"},
-        {"+optimiser.lr=1", "did you mean optimizer?"},
+        {"+optimiser.lr=1", "did you mean optimizer.lr?"},
         {"model=raftstero", "raftstereo?"},
         {"optimizer.lr=fast", "optimizer.lr"},
         {"trainer.steps=0", "trainer.steps"},
