@@ -3,15 +3,15 @@
  * which. */
 #include "datasets/loader.h"
 
+#include "core/thread.h"
 #include "datasets/order.h"
 #include "tasks/task.h"
 
-#include <pthread.h>
-#include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 
-enum { MAX_WORKERS = 256, MAX_BATCH = 16384 };
+enum { MAX_WORKERS = 256, MAX_BATCH = 16384, MAX_REPLACEMENTS = 32 };
 
 typedef struct {
     bool ready, ok;
@@ -19,6 +19,7 @@ typedef struct {
     const char *name;
     cairn_fields sample;
     cairn_error error;
+    cairn_damages damaged;
 } slot;
 
 typedef struct {
@@ -53,6 +54,39 @@ static slot *slot_of(const cairn_loader *loader, int64_t place) {
     return &loader->ring[place % loader->ring_size];
 }
 
+static bool read_pick(const cairn_source *source, cairn_pick pick, slot *into) {
+    into->sample.count = 0;
+    into->error = (cairn_error){0};
+    into->name = source->name(source, pick.index, &into->arena);
+    return source->read(source, pick.index, pick.random, &into->arena, &into->sample, &into->error);
+}
+
+static void note_damage(slot *into, int64_t index) {
+    cairn_damage damage = {.index = index};
+    snprintf(damage.reason, sizeof damage.reason, "%.*s", (int)sizeof damage.reason - 1, into->error.message);
+    CAIRN_PUSH(&into->arena, &into->damaged, damage);
+}
+
+static bool read_or_replace(const cairn_loader *loader, cairn_pick pick, slot *into) {
+    while (!read_pick(loader->source, pick, into)) {
+        if (!loader->training)
+            return false;
+        if (!loader->config.skip_damaged) {
+            cairn_error_advise(&into->error, "dataloader.skip_damaged=N trains on past up to N such samples");
+            return false;
+        }
+        if (into->damaged.count == MAX_REPLACEMENTS) {
+            cairn_error_advise(&into->error,
+                               "nor could %d samples before it be read, so none is left to take their place",
+                               MAX_REPLACEMENTS);
+            return false;
+        }
+        note_damage(into, pick.index);
+        pick = cairn_replacement_pick(pick, loader->source->count);
+    }
+    return true;
+}
+
 /* Called with the lock held, which it drops while reading. */
 static void read_next(cairn_loader *loader) {
     int64_t place = loader->claimed++;
@@ -62,8 +96,7 @@ static void read_next(cairn_loader *loader) {
     cairn_pick pick = loader->training ? cairn_training_pick(&loader->config, source->count, loader->seed, position)
                                        : (cairn_pick){.index = position};
     slot *into = slot_of(loader, place);
-    into->name = source->name(source, pick.index, &into->arena);
-    into->ok = source->read(source, pick.index, pick.random, &into->arena, &into->sample, &into->error);
+    into->ok = read_or_replace(loader, pick, into);
     pthread_mutex_lock(&loader->lock);
     into->ready = true;
     pthread_cond_signal(&loader->sample_ready);
@@ -82,17 +115,12 @@ static void *work(void *context) {
     return NULL;
 }
 
-/* A thread inherits its creator's signal mask. With all blocked, Ctrl-C reaches the main thread. */
 static bool start_workers(cairn_loader *loader, cairn_error *error) {
-    sigset_t all, usual;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &usual);
     int reason = 0;
     while (!reason && loader->worker_count < loader->config.workers) {
-        reason = pthread_create(&loader->workers[loader->worker_count], NULL, work, loader);
+        reason = cairn_thread_start(&loader->workers[loader->worker_count], work, loader);
         loader->worker_count += !reason;
     }
-    pthread_sigmask(SIG_SETMASK, &usual, NULL);
     return !reason ||
            cairn_fail(error, "cannot start a loader thread: %s\n  lower dataloader.workers", strerror(reason));
 }
@@ -182,6 +210,8 @@ static bool stack(cairn_loader *loader, int size, held_batch *into, cairn_error 
         for (int field = 0; field < to.count; field++)
             memcpy(to.at[field].data, from->sample.at[field].data, cairn_array_bytes(&to.at[field]));
         batch->names[i] = cairn_arena_printf(arena, "%s", from->name);
+        for (int d = 0; d < from->damaged.count; d++)
+            CAIRN_PUSH(arena, &batch->damaged, from->damaged.at[d]);
     }
     return true;
 }
@@ -190,7 +220,7 @@ static void release(cairn_loader *loader, int size) {
     for (int i = 0; i < size; i++) {
         slot *used = slot_of(loader, loader->taken + i);
         cairn_arena_free(&used->arena);
-        used->sample.count = 0;
+        used->damaged = (cairn_damages){0};
         used->ready = false;
     }
     pthread_mutex_lock(&loader->lock);
@@ -258,6 +288,8 @@ static const cairn_option options[] = {
     CAIRN_INT(cairn_loader_config, workers, 2, 0, MAX_WORKERS, "threads that read ahead; 0 reads between steps"),
     CAIRN_OPTIONAL_INT(cairn_loader_config, epoch_size, 1, 2e9, "samples in an epoch; null is the whole set"),
     CAIRN_INT(cairn_loader_config, val_batch_size, 1, 1, MAX_BATCH, "most samples in a validation or prediction batch"),
+    CAIRN_INT(cairn_loader_config, skip_damaged, 0, 0, CAIRN_MAX_DAMAGED,
+              "unreadable training samples that others may take the place of"),
     {0},
 };
 

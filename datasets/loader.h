@@ -12,15 +12,27 @@ typedef struct {
     int workers;
     cairn_optional_int epoch_size;
     int val_batch_size;
+    int skip_damaged; /* if not 0, a training loader replaces what it cannot read. Its user keeps to the limit */
 } cairn_loader_config;
 
 /* The options of the `dataloader` node. */
 extern const cairn_component cairn_dataloader;
 
+enum { CAIRN_MAX_DAMAGED = 100000 };
+
+/* A sample that could not be read. */
 typedef struct {
-    int size;            /* 0 once a validation loader has given every sample */
-    cairn_fields fields; /* samples first */
-    const char **names;  /* of each sample */
+    int64_t index;
+    char reason[1024];
+} cairn_damage;
+
+typedef CAIRN_LIST(cairn_damage) cairn_damages;
+
+typedef struct {
+    int size;              /* 0 once a validation loader has given every sample */
+    cairn_fields fields;   /* samples first */
+    const char **names;    /* of each sample */
+    cairn_damages damaged; /* those that others took the place of */
 } cairn_batch;
 
 typedef struct cairn_loader cairn_loader;

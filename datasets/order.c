@@ -37,3 +37,9 @@ cairn_pick cairn_training_pick(const cairn_loader_config *config, int64_t sample
     cairn_random of_epoch = cairn_random_fork(cairn_random_named(seed, "augmentation"), (uint64_t)epoch);
     return (cairn_pick){index, cairn_random_fork(of_epoch, (uint64_t)position)};
 }
+
+cairn_pick cairn_replacement_pick(cairn_pick damaged, int64_t samples) {
+    cairn_random random = cairn_random_fork(damaged.random, UINT64_MAX);
+    int64_t distance = samples > 1 ? 1 + cairn_random_below(&random, samples - 1) : 0;
+    return (cairn_pick){(damaged.index + distance) % samples, random};
+}

@@ -52,6 +52,9 @@ bool cairn_hdf5_read_int(cairn_hdf5 *file, const char *object, int64_t *value, c
 bool cairn_hdf5_read_double(cairn_hdf5 *file, const char *object, double *value, cairn_error *error);
 const char *cairn_hdf5_read_string(cairn_hdf5 *file, const char *object, cairn_arena *arena, cairn_error *error);
 
+/* A dataset of one axis, which must have `count` numbers. */
+bool cairn_hdf5_read_ints(cairn_hdf5 *file, const char *object, int64_t *values, int64_t count, cairn_error *error);
+
 /* An integer attribute of the root. */
 bool cairn_hdf5_read_attribute(cairn_hdf5 *file, const char *name, int64_t *value, cairn_error *error);
 
@@ -63,6 +66,8 @@ bool cairn_hdf5_write(cairn_hdf5 *file, const char *object, const cairn_array *a
 bool cairn_hdf5_append(cairn_hdf5 *file, const char *object, const cairn_array *samples, cairn_error *error);
 
 bool cairn_hdf5_write_int(cairn_hdf5 *file, const char *object, int64_t value, cairn_error *error);
+bool cairn_hdf5_write_ints(cairn_hdf5 *file, const char *object, const int64_t *values, int64_t count,
+                           cairn_error *error);
 bool cairn_hdf5_write_double(cairn_hdf5 *file, const char *object, double value, cairn_error *error);
 bool cairn_hdf5_write_string(cairn_hdf5 *file, const char *object, const char *text, cairn_error *error); /* UTF-8 */
 bool cairn_hdf5_write_attribute(cairn_hdf5 *file, const char *name, int64_t value, cairn_error *error);

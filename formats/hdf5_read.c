@@ -191,6 +191,15 @@ bool cairn_hdf5_read_int(cairn_hdf5 *file, const char *object, int64_t *value, c
     return cairn_hdf5_leave(read_number(file, object, H5T_NATIVE_INT64, value, error), file, "read", object, error);
 }
 
+bool cairn_hdf5_read_ints(cairn_hdf5 *file, const char *object, int64_t *values, int64_t count, cairn_error *error) {
+    dataset set;
+    cairn_hdf5_enter();
+    bool ok = open_dataset(file, object, &set, error) && holds_numbers(&set, error) &&
+              has_shape(&set, set.info.shape, CAIRN_SHAPE(count), error) &&
+              H5Dread(set.id, H5T_NATIVE_INT64, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) >= 0;
+    return cairn_hdf5_leave(ok, file, "read", object, error);
+}
+
 bool cairn_hdf5_read_double(cairn_hdf5 *file, const char *object, double *value, cairn_error *error) {
     cairn_hdf5_enter();
     return cairn_hdf5_leave(read_number(file, object, H5T_NATIVE_DOUBLE, value, error), file, "read", object, error);

@@ -42,6 +42,12 @@ bool cairn_hdf5_write_int(cairn_hdf5 *file, const char *object, int64_t value, c
     return write_whole(file, object, H5T_NATIVE_INT64, (cairn_shape){0}, &value, error);
 }
 
+bool cairn_hdf5_write_ints(cairn_hdf5 *file, const char *object, const int64_t *values, int64_t count,
+                           cairn_error *error) {
+    cairn_hdf5_enter();
+    return write_whole(file, object, H5T_NATIVE_INT64, CAIRN_SHAPE(count), values, error);
+}
+
 bool cairn_hdf5_write_double(cairn_hdf5 *file, const char *object, double value, cairn_error *error) {
     cairn_hdf5_enter();
     return write_whole(file, object, H5T_NATIVE_DOUBLE, (cairn_shape){0}, &value, error);

@@ -10,7 +10,7 @@
 /* Keys that say where and how a job runs, but not what it trains. */
 static const char *const free_keys[] = {
     "dataset.root",       "dataset.path",      "dataloader.workers", "trainer.device",    "trainer.threads",
-    "trainer.stop_after", "trainer.log_every", "trainer.save_every", "trainer.keep_last",
+    "trainer.stop_after", "trainer.log_every", "trainer.save_every", "trainer.keep_last", "trainer.save_every_minutes",
 };
 
 static bool is_free(const char *key) {

@@ -80,6 +80,10 @@ static void announce_results(const cairn_run *run) {
     if (progress->skipped_steps)
         cairn_log_say(&run->log, "warning: %" PRId64 " of %" PRId64 " steps made no update; train.log says why",
                       progress->skipped_steps, progress->step);
+    if (progress->damaged.count)
+        cairn_log_say(&run->log, "warning: %d damaged sample%s replaced in %" PRId64 " draw%s; train.log has the names",
+                      progress->damaged.count, progress->damaged.count == 1 ? " was" : "s were",
+                      progress->replaced_samples, plural(progress->replaced_samples));
     if (progress->best_metric)
         cairn_log_say(&run->log, "best %s: %.4g at step %" PRId64 ", in %s", progress->best_metric,
                       progress->best_value, progress->best_step, cairn_logdir_best(arena, run->logdir));

@@ -1,5 +1,7 @@
 #include "runner/train/checkpoint.h"
 
+#include "datasets/loader.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -17,6 +19,7 @@ static const struct {
     {"/state/data_position", INTEGER, offsetof(cairn_progress, data_position)},
     {"/state/skipped_steps", INTEGER, offsetof(cairn_progress, skipped_steps)},
     {"/state/skipped_in_a_row", INTEGER, offsetof(cairn_progress, skipped_in_a_row)},
+    {"/state/replaced_samples", INTEGER, offsetof(cairn_progress, replaced_samples)},
     {"/state/threads", INTEGER, offsetof(cairn_progress, threads)},
     {"/state/seconds", REAL, offsetof(cairn_progress, seconds)},
     {"/state/best_value", REAL, offsetof(cairn_progress, best_value)},
@@ -24,6 +27,7 @@ static const struct {
 };
 
 static const char best_metric_object[] = "/state/best_metric", updates_object[] = "/state/updates";
+static const char damaged_object[] = "/state/damaged_samples";
 static const char scale_object[] = "/state/loss_scale", good_steps_object[] = "/state/loss_scale_good_steps";
 
 void cairn_progress_take_best(cairn_progress *progress, const cairn_progress *from) {
@@ -73,6 +77,9 @@ static bool write_header(cairn_hdf5 *file, const cairn_checkpoint_header *header
         if (!write_number(file, numbers[i].object, numbers[i].kind, (const char *)progress + numbers[i].offset, error))
             return false;
     if (progress->best_metric && !cairn_hdf5_write_string(file, best_metric_object, progress->best_metric, error))
+        return false;
+    if (progress->damaged.count &&
+        !cairn_hdf5_write_ints(file, damaged_object, progress->damaged.at, progress->damaged.count, error))
         return false;
     return cairn_hdf5_write_attribute(file, "format_version", CAIRN_CHECKPOINT_VERSION, error) &&
            cairn_hdf5_write_string(file, "/config", header->config, error);
@@ -178,6 +185,19 @@ static bool read_count(cairn_hdf5 *file, const char *path, const char *object, n
            cairn_fail(error, "%s is damaged: its %s is %" PRId64, path, object, *count);
 }
 
+static bool read_damaged(cairn_arena *arena, cairn_hdf5 *file, const char *path, cairn_progress *progress,
+                         cairn_error *error) {
+    cairn_hdf5_info info;
+    if (!cairn_hdf5_describe(file, damaged_object, &info, error))
+        return false;
+    int64_t count = cairn_shape_count(info.shape);
+    if (count > CAIRN_MAX_DAMAGED)
+        return cairn_fail(error, "%s is damaged: its %s has %" PRId64 " values", path, damaged_object, count);
+    progress->damaged.at = CAIRN_NEW(arena, int64_t, count);
+    progress->damaged.count = progress->damaged.capacity = (int)count;
+    return cairn_hdf5_read_ints(file, damaged_object, progress->damaged.at, count, error);
+}
+
 static bool read_progress(cairn_arena *arena, cairn_hdf5 *file, const char *path, cairn_progress *progress,
                           cairn_error *error) {
     for (int i = 0; i < CAIRN_COUNT(numbers); i++) {
@@ -187,6 +207,8 @@ static bool read_progress(cairn_arena *arena, cairn_hdf5 *file, const char *path
         if (!ok)
             return false;
     }
+    if (cairn_hdf5_has(file, damaged_object) && !read_damaged(arena, file, path, progress, error))
+        return false;
     if (!cairn_hdf5_has(file, best_metric_object))
         return true;
     progress->best_metric = cairn_hdf5_read_string(file, best_metric_object, arena, error);

@@ -15,9 +15,11 @@ typedef struct {
     int64_t data_position; /* training samples drawn */
     int64_t skipped_steps; /* those with a loss or gradient that was not finite */
     int64_t skipped_in_a_row;
-    int64_t threads;         /* the bits of a run can depend on it */
-    double seconds;          /* spent so far, over all resumes */
-    const char *best_metric; /* NULL until a validation has given one */
+    CAIRN_LIST(int64_t) damaged; /* training samples that could not be read. It only grows, so a copy stays valid */
+    int64_t replaced_samples;    /* how often they were drawn */
+    int64_t threads;             /* the bits of a run can depend on it */
+    double seconds;              /* spent so far, over all resumes */
+    const char *best_metric;     /* NULL until a validation has given one */
     double best_value;
     int64_t best_step;
 } cairn_progress;

@@ -94,13 +94,19 @@ static void advance(cairn_run *run, const cairn_train_metrics *metrics) {
     run->step_seconds = run->step_seconds ? 0.8 * run->step_seconds + 0.2 * seconds : seconds;
 }
 
-static bool train_step(cairn_run *run, cairn_arena *scratch, cairn_error *error) {
+bool cairn_run_step(cairn_run *run, cairn_train_metrics *metrics, cairn_diagnosis *diagnosis, cairn_arena *arena,
+                    cairn_error *error) {
     int64_t step = run->progress.step + 1;
+    *diagnosis = (cairn_diagnosis){0};
+    return cairn_give_order(run, CAIRN_STEP, step, error) && cairn_take_step(&run->stepper, step, metrics, error) &&
+           (metrics->outcome == CAIRN_UPDATED ||
+            cairn_learner_diagnose(&run->stepper, metrics, arena, diagnosis, error));
+}
+
+static bool train_step(cairn_run *run, cairn_arena *scratch, cairn_error *error) {
     cairn_train_metrics metrics;
-    cairn_diagnosis diagnosis = {0};
-    if (!cairn_give_order(run, CAIRN_STEP, step, error) || !cairn_take_step(&run->stepper, step, &metrics, error) ||
-        (metrics.outcome != CAIRN_UPDATED &&
-         !cairn_learner_diagnose(&run->stepper, &metrics, scratch, &diagnosis, error)))
+    cairn_diagnosis diagnosis;
+    if (!cairn_run_step(run, &metrics, &diagnosis, scratch, error))
         return false;
     advance(run, &metrics);
 

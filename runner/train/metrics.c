@@ -1,7 +1,9 @@
 #include "runner/train/metrics.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -43,6 +45,21 @@ cJSON *cairn_val_line(const cairn_val_metrics *metrics) {
     cJSON_AddStringToObject(line, "dataset", metrics->dataset);
     cJSON_AddNumberToObject(line, "samples", (double)metrics->samples);
     cairn_json_add_scores(line, &metrics->scores);
+    return line;
+}
+
+cJSON *cairn_metrics_find(const char *path, int64_t step) {
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return NULL;
+    char start[64], *text = NULL;
+    snprintf(start, sizeof start, "{\"step\":%" PRId64 ",\"split\":\"train\"", step);
+    cJSON *line = NULL;
+    for (size_t capacity = 0; !line && getline(&text, &capacity, file) > 0;)
+        if (!strncmp(text, start, strlen(start)))
+            line = cJSON_Parse(text);
+    free(text);
+    fclose(file);
     return line;
 }
 

@@ -27,6 +27,9 @@ typedef struct {
 cJSON *cairn_train_line(const cairn_train_metrics *metrics);
 cJSON *cairn_val_line(const cairn_val_metrics *metrics);
 
+/* The training line of that step, or NULL. Free it with cJSON_Delete. */
+cJSON *cairn_metrics_find(const char *path, int64_t step);
+
 /* Start it as {0}. */
 typedef struct {
     const char *path;

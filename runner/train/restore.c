@@ -42,14 +42,18 @@ static bool read_best(search *state, const char *path, cairn_error *error) {
     return true;
 }
 
-bool cairn_restore_latest(cairn_arena *arena, const char *logdir, cairn_optimizer *optimizer, cairn_restored *restored,
-                          cairn_error *error) {
+bool cairn_restore_before(cairn_arena *arena, const char *logdir, int64_t step, cairn_optimizer *optimizer,
+                          cairn_restored *restored, cairn_error *error) {
     *restored = (cairn_restored){0};
     search state = {arena, optimizer, restored, {0}};
     const char *best = cairn_logdir_best(arena, logdir);
     cairn_steps steps;
     if (!cairn_logdir_steps(arena, logdir, &steps, error) || (cairn_is_file(best) && !read_best(&state, best, error)))
         return false;
+    while (steps.count && steps.at[steps.count - 1] >= step)
+        steps.count--;
+    if (state.best.step >= step)
+        state.best = (cairn_progress){0};
     while (!restored->path && (steps.count || state.best.step)) {
         bool best_is_later = !steps.count || state.best.step > steps.at[steps.count - 1];
         if (!try_file(&state, best_is_later ? best : cairn_logdir_checkpoint(arena, logdir, steps.at[--steps.count]),
@@ -59,11 +63,17 @@ bool cairn_restore_latest(cairn_arena *arena, const char *logdir, cairn_optimize
             state.best = (cairn_progress){0};
     }
     if (!restored->path && restored->damaged.count)
-        return cairn_fail(error,
-                          "no checkpoint of %s can be read: %s\n  to start it over, remove best.h5 and checkpoints/",
-                          logdir, restored->reasons.at[0]);
+        return cairn_fail(error, "no checkpoint of %s can be read: %s", logdir, restored->reasons.at[0]);
     cairn_progress_take_best(&restored->progress, &state.best);
     return true;
+}
+
+bool cairn_restore_latest(cairn_arena *arena, const char *logdir, cairn_optimizer *optimizer, cairn_restored *restored,
+                          cairn_error *error) {
+    bool ok = cairn_restore_before(arena, logdir, INT64_MAX, optimizer, restored, error);
+    if (!ok && error->status == CAIRN_FAILED && restored->damaged.count)
+        cairn_error_advise(error, "to start it over, remove best.h5 and checkpoints/");
+    return ok;
 }
 
 static const char *aside_path(cairn_arena *arena, const char *path) {

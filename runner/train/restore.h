@@ -16,6 +16,10 @@ typedef struct {
 bool cairn_restore_latest(cairn_arena *arena, const char *logdir, cairn_optimizer *optimizer, cairn_restored *restored,
                           cairn_error *error);
 
+/* The same among the checkpoints before `step`. */
+bool cairn_restore_before(cairn_arena *arena, const char *logdir, int64_t step, cairn_optimizer *optimizer,
+                          cairn_restored *restored, cairn_error *error);
+
 /* Renames the damaged files to NAME.damaged, out of the way of saving and pruning, and adds a note on each. */
 bool cairn_restore_set_aside(cairn_arena *arena, const cairn_restored *restored, cairn_names *notes,
                              cairn_error *error);

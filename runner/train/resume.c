@@ -186,24 +186,32 @@ static bool restore(cairn_run *run, cairn_restored *restored, cairn_error *error
     return true;
 }
 
+/* On other ranks only an invariant run can keep its bits; any other shares out the cores anew. */
+static bool keeps_bits(const cairn_run *run) {
+    int saved_ranks = cairn_summary_ranks(run->summary);
+    return !saved_ranks || saved_ranks == run->experiment->group->size || run->experiment->trainer.invariant;
+}
+
+int cairn_run_threads_to_go_on(const cairn_run *run) {
+    const cairn_experiment *experiment = run->experiment;
+    bool new_threads =
+        !keeps_bits(run) || experiment->trainer.threads || cairn_experiment_overrides(experiment, "trainer.threads");
+    return new_threads ? experiment->trainer.threads : cairn_summary_threads(run->summary);
+}
+
 static bool take_up(cairn_run *run, const cairn_changes *changes, cairn_error *error) {
     const cairn_experiment *experiment = run->experiment;
     int saved_threads = cairn_summary_threads(run->summary);
-    int saved_ranks = cairn_summary_ranks(run->summary);
-    /* On other ranks only an invariant run can keep its bits; any other shares out the cores anew. */
-    bool keeps_bits = !saved_ranks || saved_ranks == experiment->group->size || experiment->trainer.invariant;
-    bool new_threads =
-        !keeps_bits || experiment->trainer.threads || cairn_experiment_overrides(experiment, "trainer.threads");
     cairn_restored restored;
-    if (!cairn_run_prepare(run, new_threads ? experiment->trainer.threads : saved_threads, error) ||
-        !restore(run, &restored, error) || !check_length(run, changes, error) || !cairn_run_begin(run, error) ||
+    if (!cairn_run_prepare(run, cairn_run_threads_to_go_on(run), error) || !restore(run, &restored, error) ||
+        !check_length(run, changes, error) || !cairn_run_begin(run, error) ||
         !cairn_restore_set_aside(experiment->arena, &restored, &run->notes, error))
         return false;
     cairn_signals_catch();
     if (restored.path || saved_threads ||
         changes->count) { /* a sweep starts its jobs this way too, with none of these */
-        add_notes(run, restored.path, keeps_bits ? saved_threads : 0, changes);
-        add_ranks_note(run, saved_ranks);
+        add_notes(run, restored.path, keeps_bits(run) ? saved_threads : 0, changes);
+        add_ranks_note(run, cairn_summary_ranks(run->summary));
         cairn_summary_add_resume(run->summary, &run->progress, &experiment->overrides, changes);
     }
     return cairn_run_go(run, error);

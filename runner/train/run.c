@@ -39,6 +39,8 @@ bool cairn_run_begin(cairn_run *run, cairn_error *error) {
         return false;
     run->stepper =
         (cairn_stepper){.learner = &run->learner,
+                        .progress = &run->progress,
+                        .log = &run->log,
                         .loader = cairn_learner_loader(&run->learner, run->train_set, run->progress.step, error)};
     return cairn_group_agree(run->experiment->group, run->stepper.loader != NULL, error);
 }
@@ -79,7 +81,8 @@ bool cairn_run_go(cairn_run *run, cairn_error *error) {
                                                          : CAIRN_RUN_STOPPED;
     if (!ok)
         cairn_log_keep(&run->log, "error: %s", error->message);
-    ok = cairn_summary_write(run->summary, run->logdir, state, &run->progress, error) && ok;
+    ok = cairn_lock_check(run->lock, run->logdir, error) &&
+         cairn_summary_write(run->summary, run->logdir, state, &run->progress, error) && ok;
     cairn_announce_end(run, state);
     return ok;
 }

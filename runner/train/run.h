@@ -42,6 +42,9 @@ bool cairn_run_train(cairn_run *run, cairn_error *error);
 /* Continues the run in `logdir`. The experiment is its saved config, with the command line's overrides. */
 bool cairn_run_resume(cairn_run *run, const char *logdir, cairn_error *error);
 
+/* With the same experiment: takes the step trainer.stop_after again, and prints what came of it. */
+bool cairn_run_replay(cairn_run *run, const char *logdir, cairn_error *error);
+
 /* The newest run in its place that has the experiment's config, or NULL. */
 bool cairn_run_find_alike(const cairn_experiment *experiment, const char **logdir, cairn_error *error);
 
@@ -51,6 +54,9 @@ void cairn_run_close(cairn_run *run);
 const char *cairn_overrides_yaml(cairn_arena *arena, cairn_names arguments, cairn_error *error);
 
 /* The stages */
+
+/* For a run whose summary has been read: the recorded threads, unless there is a reason for others. */
+int cairn_run_threads_to_go_on(const cairn_run *run);
 
 /* Opens the data and makes the network and the optimizer. It writes nothing. On rank 0, this and cairn_run_begin order
  * the other ranks to do the same. */
@@ -64,6 +70,10 @@ bool cairn_run_begin(cairn_run *run, cairn_error *error);
 
 /* With the logdir locked and the progress known: writes the run's files, trains, and records how it ended. */
 bool cairn_run_go(cairn_run *run, cairn_error *error);
+
+/* Has all ranks take the step after progress.step, and diagnose it if it made no update. It leaves progress.step. */
+bool cairn_run_step(cairn_run *run, cairn_train_metrics *metrics, cairn_diagnosis *diagnosis, cairn_arena *arena,
+                    cairn_error *error);
 
 /* Trains until the last step, trainer.stop_after or a signal, and saves. */
 bool cairn_run_loop(cairn_run *run, cairn_error *error);

@@ -24,7 +24,8 @@ bool cairn_take_step(cairn_stepper *s, int64_t step, cairn_train_metrics *metric
     group->step = step;
     double start = cairn_seconds();
     s->batch = cairn_loader_next(s->loader, error);
-    if (!cairn_group_agree(group, s->batch != NULL, error) || !s->batch)
+    if (!cairn_group_agree(group, s->batch != NULL, error) || !s->batch ||
+        !cairn_count_damaged(s->learner, s->batch, s->progress, s->log, error))
         return false;
     double loaded = cairn_seconds();
     s->torn = !learn(s, step, metrics, error) || !cairn_signals_share(group, &(bool){false}, error);

@@ -1,12 +1,14 @@
 /* A training step from the loader to the update, which all ranks take together. */
 #pragma once
 
-#include "runner/train/learner.h"
+#include "runner/train/damaged.h"
 
-/* Start it as {.learner = ..., .loader = ...}. */
+/* Start it as {.learner = ..., .loader = ..., .progress = ..., .log = ...}. */
 typedef struct {
     cairn_learner *learner;
     cairn_loader *loader;
+    cairn_progress *progress; /* where damaged samples are counted, */
+    const cairn_log *log;     /* and named */
     const cairn_batch *batch; /* this rank's, of the last step */
     bool torn;                /* a step failed half way: the weights are in doubt, and the ranks out of step */
 } cairn_stepper;

@@ -44,8 +44,9 @@ static void add_circumstances(cJSON *object) {
 }
 
 cJSON *cairn_summary_create(void) {
-    static const char *const first[] = {"state",   "step",   "best",  "skipped_steps",
-                                        "seconds", "device", "ranks", "threads"};
+    static const char *const first[] = {
+        "state",   "step",   "best",  "skipped_steps", "damaged_samples", "replaced_samples",
+        "seconds", "device", "ranks", "threads"};
     cJSON *summary = cJSON_CreateObject();
     for (int i = 0; i < CAIRN_COUNT(first); i++)
         cJSON_AddNullToObject(summary, first[i]);
@@ -167,6 +168,8 @@ bool cairn_summary_write(cJSON *summary, const char *logdir, cairn_run_state sta
     set(summary, "step", cJSON_CreateNumber((double)progress->step));
     set(summary, "best", cairn_summary_best(progress));
     set(summary, "skipped_steps", cJSON_CreateNumber((double)progress->skipped_steps));
+    set(summary, "damaged_samples", cJSON_CreateNumber(progress->damaged.count));
+    set(summary, "replaced_samples", cJSON_CreateNumber((double)progress->replaced_samples));
     set(summary, "seconds", cJSON_CreateNumber(progress->seconds));
     set(summary, "threads", cJSON_CreateNumber((double)progress->threads));
     return write_file(summary, logdir, state, error);

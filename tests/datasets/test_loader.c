@@ -208,6 +208,24 @@ TEST(an_error_surfaces_at_its_own_batch) {
     cairn_loader_free(loader);
 }
 
+TEST(a_replacement_depends_only_on_the_place_of_the_damaged_sample) {
+    probe *whole = new_probe(test, 5), *data = new_probe(test, 5);
+    data->damaged = 3;
+    cairn_loader_config config = {.batch_size = 5, .shuffle = true, .skip_damaged = 1};
+    const drawn *usual = train(test, whole, config, 1, 0, 4), *replaced = train(test, data, config, 1, 0, 4);
+    for (int i = 0; i < 20; i++)
+        expect(usual[i].index == 3 ? replaced[i].index != 3
+                                   : replaced[i].index == usual[i].index && replaced[i].draw == usual[i].draw);
+    config.workers = 3;
+    assert_memory_equal(train(test, data, config, 1, 2, 2), replaced + 10, 10 * sizeof *replaced);
+
+    data = new_probe(test, 1);
+    data->damaged = 0;
+    cairn_loader *loader = cairn_loader_train(&data->source, &config, 1, 0, NULL, &test->error);
+    expect_error(test, cairn_loader_next(loader, &test->error), "none is left to take their place");
+    cairn_loader_free(loader);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(batches_depend_on_seed_and_step_but_not_on_workers_or_the_start),
@@ -220,6 +238,7 @@ int main(void) {
         TEST_CASE(the_ranks_together_draw_the_batches_of_one),
         TEST_CASE(any_number_of_ranks_validates_on_each_sample_once),
         TEST_CASE(an_error_surfaces_at_its_own_batch),
+        TEST_CASE(a_replacement_depends_only_on_the_place_of_the_damaged_sample),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
