@@ -108,7 +108,7 @@ def measure(program: str, args: argparse.Namespace) -> Measurement:
         figures = {key: result[key] for key in ("step_s", "first_step_s", "peak_bytes")}
         return Measurement(program, describe(args), **figures, torch=result.get("torch"), device=result.get("device"))
     except subprocess.CalledProcessError as error:
-        sys.exit(f"error: {shlex.join(command)} exited with {error.returncode}\n{error.stderr}")
+        sys.exit(f"error: exit status {error.returncode} from {shlex.join(command)}\n{error.stderr}")
     except (OSError, ValueError, LookupError) as error:
         sys.exit(f"error: {shlex.join(command)} gave no measurement: {error!r}")
 

@@ -91,4 +91,4 @@ class Compare(unittest.TestCase):
         self.assertEqual((silent.returncode, silent.stdout), (1, ""))
         self.assertIn("gave no measurement", silent.stderr)
         self.mock.write_text("#!/bin/sh\necho no torch >&2\nexit 3\n")
-        self.assertIn("exited with 3\nno torch", self.compare([]).stderr)
+        self.assertRegex(self.compare([]).stderr, "exit status 3 from .*\nno torch")

@@ -115,9 +115,9 @@ stop_jobs() {
 
 # The first lines that tell of trouble, which are mostly the cause of the rest, and the last lines.
 excerpt() {
-    awk '{ line[NR] = substr($0, 1, 200) }
+    grep -a . "$1" | awk '{ line[NR] = substr($0, 1, 200) }
          tolower($0) ~ /error|fail|invalid|differ|not supported/ && !first { first = NR }
-         END { for (i = 1; i <= NR; i++) if ((first && i >= first - 1 && i < first + 7) || i > NR - 3) print line[i] }' "$1"
+         END { for (i = 1; i <= NR; i++) if ((first && i >= first - 1 && i < first + 5) || i > NR - 3) print line[i] }'
 }
 
 # usage: print_failures CHARACTERS_IN_ALL

@@ -40,7 +40,8 @@ class Trainer:
         command = [self.run, *words]
         done = subprocess.run(command, capture_output=True, text=True, check=False, cwd=self.folder)
         if done.returncode:
-            raise RuntimeError(f"{done.stderr[-600:].strip()}\nexit status {done.returncode}: {shlex.join(command)}")
+            last_lines = done.stderr.splitlines()[-5:]
+            raise RuntimeError("\n".join([f"exit status {done.returncode} from {shlex.join(command)}", *last_lines]))
 
     def train(self, name: str, precision: str, *recipe: str) -> Path:
         common = ["model=raftstereo", "trainer.log_every=1", "trainer.save_every=0", f"trainer.precision={precision}"]
