@@ -7,7 +7,7 @@
 include(${CMAKE_CURRENT_LIST_DIR}/find_cuda.cmake)
 
 file(GLOB CAIRN_CUDA_SOURCES CONFIGURE_DEPENDS kernels/cuda/*.c)
-foreach(name arena array error)
+foreach(name arena array error group)
   list(APPEND CAIRN_CUDA_SOURCES ${PROJECT_SOURCE_DIR}/core/${name}.c)
 endforeach()
 set(CAIRN_CUDA_LOOPS ${PROJECT_SOURCE_DIR}/kernels/cuda/loops.cu)

@@ -15,7 +15,8 @@ typedef struct cairn_group cairn_group;
 struct cairn_group {
     int rank, size;
     int local_rank, local_size; /* among the ranks on this machine */
-    int64_t step;               /* that this rank is taking, for messages; 0 outside training */
+    /* Another thread reads these two. */
+    int64_t step;       /* that this rank is taking, for messages; 0 outside training */
     const char *logdir; /* that rank 0 is writing, or NULL; it is marked as failed if a step must be abandoned */
 
     /* In place. Every rank gets the same bits. */

@@ -6,15 +6,17 @@
 typedef enum { CAIRN_DEVICE_AUTO, CAIRN_DEVICE_CPU, CAIRN_DEVICE_CUDA } cairn_device;
 
 typedef struct {
-    bool tf32;          /* whether float32 convolutions may round their operands to 10 bits */
-    bool deterministic; /* whether only algorithms that give the same bits in every run may be chosen */
-    bool capture;       /* whether plans replay as CUDA graphs */
+    bool tf32;                  /* whether float32 convolutions may round their operands to 10 bits */
+    bool deterministic;         /* whether only algorithms that give the same bits in every run may be chosen */
+    bool capture;               /* whether plans replay as CUDA graphs */
+    int local_rank, local_size; /* as in cairn_group; each rank on a machine takes a GPU of its own */
 } cairn_gpu_options;
 
 typedef struct {
     char name[256];
     int major, minor; /* the compute capability */
     size_t bytes;
+    char uuid[16];
 } cairn_gpu_info;
 
 /* What the CUDA back end offers. It is a library of its own, libcairn_cuda.so, so that Cairn starts without a driver.
@@ -25,7 +27,7 @@ typedef struct {
     int (*count)(cairn_error *error);
     bool (*describe)(int index, cairn_gpu_info *info, cairn_error *error);
     const char *(*versions)(void); /* "driver 13.0, CUDA 13.0, cuDNN 9.19.0, cuBLAS 13.1.0, NCCL 2.28.9" */
-    cairn_backend *(*open)(cairn_gpu_options options, cairn_error *error); /* the first GPU */
+    cairn_backend *(*open)(cairn_gpu_options options, cairn_error *error);
 } cairn_cuda_module;
 
 /* Loads it for the rest of the process. The error says why there is no GPU to use: the build, the driver or a library.

@@ -1,4 +1,4 @@
-/* The GPU's memory and its queue of work: one stream, and a second for uploads. */
+/* The GPU's memory and its queue of work: one stream, and a second for uploads. sums.c adds a third. */
 #include "kernels/cuda/loops.h"
 #include "kernels/cuda/status.h"
 
@@ -11,23 +11,24 @@ enum {
     RESERVED_BYTES = 256 << 20, /* for what the driver allocates later: kernels that it loads lazily, and graphs */
 };
 
-/* Hands over the failure of queued work, if there is one. */
-static bool report(cairn_gpu *gpu, cairn_error *error) {
+bool cairn_gpu_report(cairn_gpu *gpu, cairn_error *error) {
     if (cairn_gpu_ok(gpu))
         return true;
-    cairn_error_set(error, CAIRN_FAILED, "%s", gpu->failure.message);
-    gpu->failure = (cairn_error){0};
+    if (error->status == CAIRN_OK)
+        *error = gpu->failure;
+    gpu->failure = gpu->aborted;
     return false;
 }
 
-static void finish_work(cairn_gpu *gpu) {
+void cairn_gpu_finish(cairn_gpu *gpu) {
+    cairn_nccl_finish(gpu);
     CAIRN_CUDA(&gpu->failure, cudaStreamSynchronize, gpu->upload_stream);
     CAIRN_CUDA(&gpu->failure, cudaStreamSynchronize, gpu->stream);
 }
 
 static bool wait_for_work(cairn_backend *backend, cairn_error *error) {
-    finish_work(cairn_gpu_of(backend));
-    return report(cairn_gpu_of(backend), error);
+    cairn_gpu_finish(cairn_gpu_of(backend));
+    return cairn_gpu_report(cairn_gpu_of(backend), error);
 }
 
 /* Memory. */
@@ -60,7 +61,7 @@ static void *allocate(cairn_backend *backend, cairn_memory_kind kind, size_t byt
 static void release(cairn_backend *backend, cairn_memory_kind kind, void *memory, size_t bytes) {
     (void)bytes;
     cairn_gpu *gpu = cairn_gpu_of(backend);
-    finish_work(gpu);
+    cairn_gpu_finish(gpu);
     if (kind == CAIRN_PINNED_MEMORY)
         CAIRN_CUDA(&gpu->failure, cudaFreeHost, memory);
     else
@@ -97,54 +98,11 @@ static void copy_ahead(cairn_backend *backend, void *to, const void *from, size_
         CAIRN_CUDA(&gpu->failure, cudaStreamWaitEvent, gpu->stream, gpu->uploaded, 0);
 }
 
-/* Graphs. A cairn_capture is a cudaGraphExec_t. */
-
-static void advise_against_graphs(cairn_gpu *gpu) {
-    cairn_error_advise(&gpu->failure, "this concerns a CUDA graph; trainer.cuda_graph=false does without them");
-}
-
-/* In the global mode, a call on any other thread of the process could spoil the capture. */
-static void begin_capture(cairn_backend *backend) {
-    cairn_gpu *gpu = cairn_gpu_of(backend);
-    if (!cairn_gpu_ok(gpu))
-        return;
-    gpu->capturing = CAIRN_CUDA(&gpu->failure, cudaStreamBeginCapture, gpu->stream, cudaStreamCaptureModeThreadLocal);
-    if (!gpu->capturing)
-        advise_against_graphs(gpu);
-}
-
-static cairn_capture *end_capture(cairn_backend *backend, cairn_error *error) {
-    cairn_gpu *gpu = cairn_gpu_of(backend);
-    cudaGraph_t graph = NULL;
-    cudaGraphExec_t ready = NULL;
-    if (gpu->capturing) {
-        gpu->capturing = false;
-        /* After a failure too, since the stream is of no use until its capture has ended. */
-        CAIRN_CUDA(&gpu->failure, cudaStreamEndCapture, gpu->stream, &graph);
-        if (!cairn_gpu_ok(gpu) || !CAIRN_CUDA(&gpu->failure, cudaGraphInstantiate, &ready, graph, 0))
-            advise_against_graphs(gpu);
-    }
-    if (graph)
-        cudaGraphDestroy(graph);
-    return report(gpu, error) ? (cairn_capture *)ready : NULL;
-}
-
-static void repeat(cairn_backend *backend, cairn_capture *capture) {
-    cairn_gpu *gpu = cairn_gpu_of(backend);
-    if (cairn_gpu_ok(gpu) && !CAIRN_CUDA(&gpu->failure, cudaGraphLaunch, (cudaGraphExec_t)capture, gpu->stream))
-        advise_against_graphs(gpu);
-}
-
-static void discard(cairn_backend *backend, cairn_capture *capture) {
-    cairn_gpu *gpu = cairn_gpu_of(backend);
-    finish_work(gpu);
-    CAIRN_CUDA(&gpu->failure, cudaGraphExecDestroy, (cudaGraphExec_t)capture);
-}
-
 /* Opening and closing. */
 
 static void close_gpu(cairn_backend *backend) {
     cairn_gpu *gpu = cairn_gpu_of(backend);
+    cairn_nccl_close(gpu);
     cudaDeviceSynchronize();
     cairn_cublas_close(gpu);
     cairn_cudnn_close(gpu);
@@ -194,13 +152,16 @@ cairn_backend *cairn_gpu_open(cairn_gpu_info info, cairn_gpu_options options, ca
         .copy = copy,
         .copy_ahead = copy_ahead,
         .wait = wait_for_work,
+        .join = cairn_nccl_join,
+        .start_sum = cairn_nccl_start_sum,
+        .await_sums = cairn_nccl_await_sums,
         .close = close_gpu,
     };
     if (options.capture) {
-        gpu->backend.begin_capture = begin_capture;
-        gpu->backend.end_capture = end_capture;
-        gpu->backend.repeat = repeat;
-        gpu->backend.discard = discard;
+        gpu->backend.begin_capture = cairn_gpu_begin_capture;
+        gpu->backend.end_capture = cairn_gpu_end_capture;
+        gpu->backend.repeat = cairn_gpu_repeat;
+        gpu->backend.discard = cairn_gpu_discard;
     }
     if (start(gpu, error))
         return &gpu->backend;

@@ -1,8 +1,9 @@
 /* The library's one public symbol: finding a GPU, and opening the back end on it. */
 #include "kernels/cuda/status.h"
 
-#include <nccl.h>
 #include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
 
 enum { OLDEST_MAJOR = 8 }; /* the first with bf16 and TF32 */
 
@@ -24,6 +25,7 @@ static bool describe(int index, cairn_gpu_info *info, cairn_error *error) {
         return false;
     *info = (cairn_gpu_info){.major = device.major, .minor = device.minor, .bytes = device.totalGlobalMem};
     snprintf(info->name, sizeof info->name, "%s", device.name);
+    memcpy(info->uuid, device.uuid.bytes, sizeof info->uuid);
     return true;
 }
 
@@ -43,8 +45,20 @@ static const char *versions(void) {
     return text;
 }
 
-static bool find_first(cairn_gpu_info *info, cairn_error *error) {
-    return count_gpus(error) > 0 && describe(0, info, error) &&
+/* A launcher may show each rank only its own GPU. If several then share one, `join` notices. */
+static int choose_gpu(cairn_gpu_options options, cairn_error *error) {
+    int count = count_gpus(error), needed = MAX(options.local_size, options.local_rank + 1);
+    if (count <= 1)
+        return count == 1 ? 0 : -1;
+    if (needed <= count)
+        return options.local_rank;
+    cairn_error_set(error, CAIRN_REFUSED, "%d ranks on this machine need a GPU each, but it has %d", needed, count);
+    cairn_error_advise(error, "start fewer ranks, or see whether CUDA_VISIBLE_DEVICES hides some GPUs");
+    return -1;
+}
+
+static bool is_usable(int index, cairn_gpu_info *info, cairn_error *error) {
+    return describe(index, info, error) &&
            (info->major >= OLDEST_MAJOR ||
             cairn_refuse(error,
                          "%s has compute capability %d.%d, and Cairn needs %d.0 or later\n"
@@ -52,15 +66,16 @@ static bool find_first(cairn_gpu_info *info, cairn_error *error) {
                          info->name, info->major, info->minor, OLDEST_MAJOR));
 }
 
-static cairn_backend *open_first(cairn_gpu_options options, cairn_error *error) {
+static cairn_backend *open_gpu(cairn_gpu_options options, cairn_error *error) {
     cairn_gpu_info info;
-    return find_first(&info, error) && CAIRN_CUDA(error, cudaSetDevice, 0) ? cairn_gpu_open(info, options, error)
-                                                                           : NULL;
+    int index = choose_gpu(options, error);
+    bool found = index >= 0 && is_usable(index, &info, error) && CAIRN_CUDA(error, cudaSetDevice, index);
+    return found ? cairn_gpu_open(info, options, error) : NULL;
 }
 
 __attribute__((visibility("default"))) const cairn_cuda_module cairn_cuda = {
     .count = count_gpus,
     .describe = describe,
     .versions = versions,
-    .open = open_first,
+    .open = open_gpu,
 };

@@ -99,6 +99,16 @@ bool cairn_cublas_succeeded(cublasStatus_t status, const char *function, cairn_e
     return status == CUBLAS_STATUS_SUCCESS;
 }
 
+bool cairn_nccl_succeeded(ncclResult_t status, const char *function, cairn_error *error) {
+    if (status != ncclSuccess && error->status == CAIRN_OK) {
+        const char *detail = ncclGetLastError(NULL);
+        cairn_error_set(error, CAIRN_FAILED, "%s failed: %s%s%s", function, ncclGetErrorString(status),
+                        *detail ? ": " : "", detail);
+        cairn_error_advise(error, "with NCCL_DEBUG=INFO in the environment, NCCL tells what it tried");
+    }
+    return status == ncclSuccess;
+}
+
 bool cairn_blame(const nn_tensor *node, cairn_error *error) {
     cairn_error_prefix(error, "%s%s%s, %s[%s]: ", node->op->name, node->module ? " of " : "",
                        node->module ? node->module : "", cairn_dtype_name(node->dtype),

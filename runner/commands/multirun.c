@@ -89,7 +89,8 @@ static bool bind_job(multirun *run, int number, cairn_arena *scratch, cairn_expe
     }
     cairn_queued_job *queued = &run->queue.jobs.at[number];
     queued->device = trainer->device;
-    queued->threads = trainer->threads ? trainer->threads : run->sweep.threads;
+    queued->ranks = experiment->dist.nproc;
+    queued->threads = trainer->threads ? trainer->threads : cairn_share_of_rank(run->sweep.threads, queued->ranks);
     cairn_queue_add_stop(&run->sweep, queued);
     return job->config && job->overrides;
 }

@@ -170,6 +170,8 @@ cairn_group *cairn_ranks_join(cairn_ranks **made, const cairn_world *world, cons
                         interface);
         return NULL;
     }
+    if (interface)
+        setenv("NCCL_SOCKET_IFNAME", cairn_arena_printf(&ranks->arena, "=%s", interface), 0);
     bool is_own = world->kind == CAIRN_OWN_RANKS;
     if (is_own && !world->rank && !cairn_children_start(&ranks->children, &ranks->arena, world, arguments, error))
         return NULL;

@@ -52,8 +52,8 @@ static const char *plan_subject(const cairn_experiment *experiment) {
     cairn_config *trainer = cairn_config_copy(arena, cairn_config_get(experiment->root, "trainer"));
     for (int i = 0; i < CAIRN_COUNT(unplanned); i++)
         cairn_config_remove(trainer, unplanned[i]);
-    return cairn_arena_printf(arena, "%s %s %s %d %d", json_at(experiment, "model"), json_at(experiment, "dataset"),
-                              cairn_config_json(arena, trainer), experiment->loader.batch_size,
+    return cairn_arena_printf(arena, "%s %s %s %d %d %d", json_at(experiment, "model"), json_at(experiment, "dataset"),
+                              cairn_config_json(arena, trainer), experiment->loader.batch_size, experiment->dist.nproc,
                               cairn_optimizer_slot_count(experiment->optimizer, experiment->optimizer_config));
 }
 
@@ -75,7 +75,7 @@ static bool check_plan(check_case *job, cairn_error *error) {
     cairn_learner learner = {.experiment = &copy};
     bool ok = cairn_learner_plan(&learner, error);
     if (ok && runs_on_this_cpu(job)) {
-        job->checker->peak = fmax(job->checker->peak, cairn_training_memory(&learner).peak);
+        job->checker->peak = fmax(job->checker->peak, cairn_training_memory(&learner).peak * copy.dist.nproc);
         ok = cairn_check_training_memory(&learner, error);
     }
     cairn_learner_free(&learner);
@@ -114,9 +114,19 @@ static const cairn_config *verdict_on(cairn_checker *checker, const cairn_experi
     return cairn_config_put(arena, verdicts, cairn_arena_printf(arena, "%s", subject), verdict);
 }
 
+static bool check_gpus(const cairn_checker *checker, const cairn_experiment *experiment, cairn_error *error) {
+    int ranks = experiment->dist.nproc;
+    int gpus =
+        ranks == 1 || checker->elsewhere || experiment->trainer.device == CAIRN_DEVICE_CPU ? 0 : cairn_gpu_count();
+    return !gpus || gpus >= ranks ||
+           cairn_refuse(error, "dist.nproc is %d and each rank needs a GPU, but this machine has %d", ranks, gpus);
+}
+
 bool cairn_check_job(cairn_checker *checker, cairn_experiment *experiment, cairn_error *error) {
     static const check_part parts[] = {
         {data_subject, check_data}, {plan_subject, check_plan}, {weights_subject, check_weights}};
+    if (!check_gpus(checker, experiment, error))
+        return false;
     bool whole = true;
     for (int i = 0; i < CAIRN_COUNT(parts); i++) {
         const char *subject = parts[i].subject(experiment);

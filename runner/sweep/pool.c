@@ -15,6 +15,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum { TICK_MS = 100, SUMMARY_SECONDS = 10 };
 
@@ -28,7 +29,7 @@ typedef struct {
     pool_entry *entry; /* NULL if the slot is free */
     cairn_arena arena;
     const char *logdir;
-    const char *gpu; /* or NULL */
+    const char *gpus; /* between commas, or NULL */
     cairn_process process;
     cairn_text complaint; /* its output from "error: " on */
     size_t logged;        /* the size of its train.log before it started */
@@ -40,6 +41,7 @@ typedef struct {
     cairn_pool_result result;
     const char *program;
     cairn_names gpus;
+    const pool_slot **holders; /* of each of them, or NULL */
     pool_entry *entries;
     int count, first_waiting;
     pool_slot *slots;
@@ -61,19 +63,26 @@ static size_t log_size(pool_slot *slot) {
 
 /* Starting */
 
-static bool needs_gpu(const job_pool *pool, const cairn_queued_job *job) {
-    return job->device != CAIRN_DEVICE_CPU && pool->gpus.count;
+/* A job with more ranks than there are GPUs gets them all, and says itself that they are too few. */
+static int gpus_for(const job_pool *pool, const cairn_queued_job *job) {
+    return job->device == CAIRN_DEVICE_CPU ? 0 : MIN(job->ranks, pool->gpus.count);
 }
 
-static const char *free_gpu(const job_pool *pool) {
-    for (int gpu = 0; gpu < pool->gpus.count; gpu++) {
-        bool used = false;
-        for (const pool_slot *slot = pool->slots; slot < pool->slots + pool->options.parallel; slot++)
-            used = used || (slot->gpu && !strcmp(slot->gpu, pool->gpus.at[gpu]));
-        if (!used)
-            return pool->gpus.at[gpu];
-    }
-    return NULL;
+static int count_free_gpus(const job_pool *pool) {
+    int count = 0;
+    for (int gpu = 0; gpu < pool->gpus.count; gpu++)
+        count += !pool->holders[gpu];
+    return count;
+}
+
+static void take_gpus(job_pool *pool, pool_slot *slot) {
+    cairn_names taken = {0};
+    for (int gpu = 0; taken.count < gpus_for(pool, slot->entry->job); gpu++)
+        if (!pool->holders[gpu]) {
+            pool->holders[gpu] = slot;
+            CAIRN_PUSH(&slot->arena, &taken, pool->gpus.at[gpu]);
+        }
+    slot->gpus = taken.count ? cairn_text_join(&slot->arena, taken.at, taken.count, ",") : NULL;
 }
 
 /* It may be run by hand, or by a sweep that was killed a moment ago. */
@@ -89,11 +98,12 @@ static bool is_held(const job_pool *pool, pool_entry *entry) {
     return held;
 }
 
-static pool_entry *next_entry(job_pool *pool, bool has_gpu) {
+static pool_entry *next_entry(job_pool *pool) {
+    int free_gpus = count_free_gpus(pool);
     while (pool->first_waiting < pool->count && pool->entries[pool->first_waiting].taken)
         pool->first_waiting++;
     for (pool_entry *entry = pool->entries + pool->first_waiting; entry < pool->entries + pool->count; entry++)
-        if (!entry->taken && (has_gpu || !needs_gpu(pool, entry->job)) && !is_held(pool, entry))
+        if (!entry->taken && gpus_for(pool, entry->job) <= free_gpus && !is_held(pool, entry))
             return entry;
     return NULL;
 }
@@ -102,7 +112,7 @@ static cairn_command_line command_for(const job_pool *pool, pool_slot *slot) {
     cairn_arena *arena = &slot->arena;
     cairn_command_line command = {
         .program = cairn_program_to_repeat(pool->program),
-        .variable = slot->gpu ? cairn_arena_printf(arena, "CUDA_VISIBLE_DEVICES=%s", slot->gpu) : NULL,
+        .variable = slot->gpus ? cairn_arena_printf(arena, "CUDA_VISIBLE_DEVICES=%s", slot->gpus) : NULL,
         .cores = cairn_share_cores(arena, (int)(slot - pool->slots), pool->options.parallel)};
     const char *words[] = {program_invocation_name, "resume", "--", slot->logdir};
     for (int i = 0; i < CAIRN_COUNT(words); i++)
@@ -112,26 +122,29 @@ static cairn_command_line command_for(const job_pool *pool, pool_slot *slot) {
     return command;
 }
 
-static void release(pool_slot *slot) {
+static void release(job_pool *pool, pool_slot *slot) {
+    for (int gpu = 0; gpu < pool->gpus.count; gpu++)
+        if (pool->holders[gpu] == slot)
+            pool->holders[gpu] = NULL;
     cairn_arena_free(&slot->arena);
     *slot = (pool_slot){0};
 }
 
-static void start(job_pool *pool, pool_slot *slot, pool_entry *entry, const char *gpu) {
+static void start(job_pool *pool, pool_slot *slot, pool_entry *entry) {
     int number = entry->job->number;
     slot->entry = entry;
-    slot->gpu = needs_gpu(pool, entry->job) ? gpu : NULL;
+    take_gpus(pool, slot);
     slot->logdir = cairn_sweep_logdir(&slot->arena, pool->sweep, number);
     slot->logged = log_size(slot);
     cairn_command_line command = command_for(pool, slot);
     if (!cairn_process_start(&slot->process, &command, &pool->error)) {
-        release(slot);
+        release(pool, slot);
         return;
     }
     entry->taken = true;
     pool->live++;
     const char *label = cairn_sweep_label(&slot->arena, pool->sweep, number);
-    fprintf(stderr, "job %d starts%s%s%s%s\n", number, slot->gpu ? " on GPU " : "", slot->gpu ? slot->gpu : "",
+    fprintf(stderr, "job %d starts%s%s%s%s\n", number, slot->gpus ? " on GPU " : "", slot->gpus ? slot->gpus : "",
             *label ? ": " : "", label);
 }
 
@@ -139,11 +152,10 @@ static void fill_slots(job_pool *pool) {
     for (pool_slot *slot = pool->slots; slot < pool->slots + pool->options.parallel && !is_stopping(pool); slot++) {
         if (slot->entry)
             continue;
-        const char *gpu = free_gpu(pool);
-        pool_entry *entry = next_entry(pool, gpu != NULL);
+        pool_entry *entry = next_entry(pool);
         if (!entry)
             return;
-        start(pool, slot, entry, gpu);
+        start(pool, slot, entry);
     }
 }
 
@@ -194,7 +206,7 @@ static void finish(job_pool *pool, pool_slot *slot) {
             fprintf(stderr, "job %d was stopped by a signal\n", number);
     } else if (status)
         fail(pool, slot, status);
-    release(slot);
+    release(pool, slot);
     pool->live--;
     pool->summary_is_stale = true;
 }
@@ -246,7 +258,7 @@ static void divide_machine(job_pool *pool, const cairn_queue *queue) {
     int on_cpu = 0, threads = 0, cores = cairn_share_core_count(), *parallel = &pool->options.parallel;
     for (const cairn_queued_job *job = queue->jobs.at; job < queue->jobs.at + queue->jobs.count; job++) {
         on_cpu += job->device == CAIRN_DEVICE_CPU;
-        int own = job->threads ? job->threads : cores;
+        int own = job->threads ? job->threads * job->ranks : cores;
         threads = own > threads ? own : threads;
     }
     if (on_cpu < pool->count)
@@ -267,6 +279,7 @@ bool cairn_pool_run(const cairn_sweep *sweep, const cairn_queue *queue, cairn_po
     pool.program = cairn_own_program(sweep->arena, &pool.error);
     divide_machine(&pool, queue);
     pool.slots = CAIRN_NEW(sweep->arena, pool_slot, pool.options.parallel);
+    pool.holders = CAIRN_NEW(sweep->arena, const pool_slot *, pool.gpus.count);
     pool.entries = CAIRN_NEW(sweep->arena, pool_entry, pool.count);
     for (int i = 0; i < pool.count; i++)
         pool.entries[i].job = &queue->jobs.at[i];

@@ -11,6 +11,7 @@
 static const char *const free_keys[] = {
     "dataset.root",       "dataset.path",      "dataloader.workers", "trainer.device",    "trainer.threads",
     "trainer.stop_after", "trainer.log_every", "trainer.save_every", "trainer.keep_last", "trainer.save_every_minutes",
+    "dist.nproc",         "dist.timeout",      "dist.join_timeout",
 };
 
 static bool is_free(const char *key) {
@@ -64,12 +65,13 @@ static bool consider(cairn_queue *queue, const cairn_sweep *sweep, const cairn_q
     queue->failed += left_failed;
     if (left_failed || status.state == CAIRN_RUN_FINISHED)
         return true;
-    cairn_queued_job job = {.number = number, .overrides = request->overrides, .device = CAIRN_DEVICE_CPU};
+    cairn_queued_job job = {.number = number, .overrides = request->overrides, .device = CAIRN_DEVICE_CPU, .ranks = 1};
     cairn_queue_add_stop(sweep, &job);
     cairn_experiment experiment;
     cairn_error reason = {0};
     if (bind_job(scratch, sweep, &job, &experiment, &reason)) {
         job.device = experiment.trainer.device;
+        job.ranks = experiment.dist.nproc;
         job.threads = experiment.trainer.threads;
         cairn_optional_int stop = experiment.trainer.stop_after;
         if (stop.set && stop.value <= status.progress.step && status.progress.step < experiment.schedule.steps)

@@ -14,7 +14,8 @@ typedef struct {
     int number;
     cairn_names overrides;
     cairn_device device;
-    int threads; /* 0 if the job decides */
+    int ranks;
+    int threads; /* of each rank; 0 if the job decides */
 } cairn_queued_job;
 
 typedef struct {

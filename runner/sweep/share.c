@@ -16,6 +16,10 @@ int cairn_share_threads(int parallel) {
     return threads < 1 ? 1 : threads > CAIRN_MAX_THREADS ? CAIRN_MAX_THREADS : threads;
 }
 
+int cairn_share_of_rank(int threads, int ranks) {
+    return threads && threads < ranks ? 1 : threads / ranks;
+}
+
 const cpu_set_t *cairn_share_cores(cairn_arena *arena, int slot, int parallel) {
     int places = omp_get_num_places(), place = slot * places / parallel;
     if (!places)

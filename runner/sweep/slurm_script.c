@@ -8,6 +8,7 @@
 
 #include <limits.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 /* Slurm may send a signal this much earlier than it was asked to. */
@@ -210,16 +211,15 @@ static bool mentions(const cairn_config *map, const char *part) {
 
 /* What the jobs' configs call for, unless the settings speak of it. */
 static void add_needs(script *out, const cairn_queue *queue, const cairn_launcher *launcher) {
-    int threads = 0;
-    bool cuda = false;
+    int threads = 0, gpus = 0;
     for (const cairn_queued_job *job = queue->jobs.at; job < queue->jobs.at + queue->jobs.count; job++) {
-        threads = job->threads > threads ? job->threads : threads;
-        cuda = cuda || job->device == CAIRN_DEVICE_CUDA;
+        threads = MAX(threads, job->ranks > 1 ? job->ranks * MAX(job->threads, 1) : job->threads);
+        gpus = MAX(gpus, job->device == CAIRN_DEVICE_CUDA ? job->ranks : 0);
     }
     if (threads && !mentions(launcher->settings, "cpus"))
         add_option(out, "cpus-per-task", cairn_arena_printf(out->arena, "%d", threads));
-    if (cuda && !mentions(launcher->settings, "gpus") && !mentions(launcher->settings, "gres"))
-        add_option(out, "gres", "gpu:1");
+    if (gpus && !mentions(launcher->settings, "gpus") && !mentions(launcher->settings, "gres"))
+        add_option(out, "gres", cairn_arena_printf(out->arena, "gpu:%d", gpus));
 }
 
 /* "0-3,7%2" */

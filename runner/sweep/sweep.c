@@ -3,6 +3,7 @@
 #include "runner/config/print.h"
 #include "runner/config/text.h"
 #include "runner/config/yaml.h"
+#include "runner/sweep/share.h"
 #include "runner/train/json.h"
 #include "runner/train/logdir.h"
 #include "runner/train/options.h"
@@ -171,8 +172,10 @@ cairn_config *cairn_sweep_config(cairn_arena *arena, const cairn_sweep *sweep, i
     const char *name = cairn_arena_printf(arena, "job %d of %s", job, sweep->folder);
     cairn_config *config = cairn_config_parse(arena, sweep->jobs.at[job].config, name, error);
     const cairn_config *threads = cairn_config_get(config, "trainer.threads");
+    const cairn_config *nproc = cairn_config_get(config, "dist.nproc");
+    int each = cairn_share_of_rank(sweep->threads, nproc && nproc->integer > 1 ? (int)nproc->integer : 1);
     if (config && !(threads && threads->integer))
-        cairn_config_set(arena, config, "trainer.threads", cairn_config_int(arena, sweep->threads, config->origin));
+        cairn_config_set(arena, config, "trainer.threads", cairn_config_int(arena, each, config->origin));
     return config;
 }
 

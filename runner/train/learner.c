@@ -12,7 +12,9 @@ static bool open_backend(cairn_learner *learner, cairn_error *error) {
     const cairn_trainer_config *trainer = &learner->experiment->trainer;
     cairn_gpu_options options = {.tf32 = trainer->precision == CAIRN_PRECISION_TF32,
                                  .deterministic = trainer->deterministic,
-                                 .capture = trainer->cuda_graph};
+                                 .capture = trainer->cuda_graph,
+                                 .local_rank = learner->experiment->group->local_rank,
+                                 .local_size = learner->experiment->group->local_size};
     cairn_error cause = {0};
     learner->backend = cairn_backend_open(trainer->device, options, &cause);
     return learner->backend ||

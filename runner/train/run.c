@@ -75,7 +75,9 @@ bool cairn_run_go(cairn_run *run, cairn_error *error) {
     if (!open_files(run, error))
         return false;
     cairn_announce_start(run);
+    __atomic_store_n(&run->experiment->group->logdir, run->logdir, __ATOMIC_RELEASE);
     bool ok = cairn_run_loop(run, error);
+    __atomic_store_n(&run->experiment->group->logdir, NULL, __ATOMIC_RELEASE);
     cairn_run_state state = !ok                          ? CAIRN_RUN_FAILED
                             : cairn_run_is_complete(run) ? CAIRN_RUN_FINISHED
                                                          : CAIRN_RUN_STOPPED;

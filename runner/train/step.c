@@ -21,7 +21,7 @@ static bool learn(const cairn_stepper *s, int64_t step, cairn_train_metrics *met
 
 bool cairn_take_step(cairn_stepper *s, int64_t step, cairn_train_metrics *metrics, cairn_error *error) {
     cairn_group *group = s->learner->experiment->group;
-    group->step = step;
+    __atomic_store_n(&group->step, step, __ATOMIC_RELAXED);
     double start = cairn_seconds();
     s->batch = cairn_loader_next(s->loader, error);
     if (!cairn_group_agree(group, s->batch != NULL, error) || !s->batch ||

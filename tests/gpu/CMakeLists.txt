@@ -28,7 +28,7 @@ set_target_properties(simulator PROPERTIES OUTPUT_NAME cairn_cuda CXX_STANDARD 1
 add_dependencies(simulator simulated_driver)
 
 target_link_libraries(gpu_simulator PRIVATE gpu_stand_ins)
-foreach(name gpu_commands gpu_doctor gpu_sweep gpu_training)
+foreach(name gpu_commands gpu_doctor gpu_ranks gpu_sweep gpu_training)
   target_compile_definitions(${name} PRIVATE CAIRN_TEST_SIMULATOR="${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")
   add_dependencies(${name} simulator)
 endforeach()

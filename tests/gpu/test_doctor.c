@@ -3,7 +3,9 @@
 
 TEST(a_sound_gpu_passes) {
     simulate();
-    expect_contains(cli_ok(test, "doctor").out, "checking Simulated GPU");
+    const char *out = cli_ok(test, "doctor").out;
+    expect_contains(out, "checking Simulated GPU");
+    expect_contains(out, "collectives 1 rank, NCCL");
 }
 
 TEST(each_broken_op_is_named_and_no_other) {

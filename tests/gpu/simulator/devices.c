@@ -4,21 +4,37 @@
 #include <nccl.h>
 #include <stdlib.h>
 
+enum { MAX_GPUS = 64 };
+
+static int current;
+
 /* The list ends at the first entry that is no GPU's index. */
-static int visible_count(void) {
+static int list_visible(int gpus[MAX_GPUS]) {
     int64_t installed = sim_setting("CAIRN_SIM_GPUS", 1);
     const char *list = getenv("CUDA_VISIBLE_DEVICES");
-    if (!list)
-        return (int)installed;
     int count = 0;
-    for (char *end;; list = end + 1) {
+    for (; !list && count < installed && count < MAX_GPUS; count++)
+        gpus[count] = count;
+    for (char *end; list && count < MAX_GPUS; list = *end == ',' ? end + 1 : NULL) {
         long index = strtol(list, &end, 10);
         if (end == list || index < 0 || index >= installed)
-            return count;
-        count++;
-        if (*end != ',')
-            return count;
+            break;
+        gpus[count++] = (int)index;
     }
+    return count;
+}
+
+static int visible_count(void) {
+    return list_visible((int[MAX_GPUS]){0});
+}
+
+static int gpu_behind(int device) {
+    int gpus[MAX_GPUS];
+    return device >= 0 && device < list_visible(gpus) ? gpus[device] : -1;
+}
+
+int sim_current_gpu(void) {
+    return gpu_behind(current);
 }
 
 static cudaError_t find_device(const char *call, int device) {
@@ -37,6 +53,7 @@ cudaError_t cudaGetDeviceCount(int *count) {
 }
 
 cudaError_t cudaSetDevice(int device) {
+    current = device;
     return find_device(__func__, device);
 }
 
@@ -44,6 +61,7 @@ cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int device) {
     int capability = (int)sim_setting("CAIRN_SIM_CAPABILITY", 80);
     *prop = (struct cudaDeviceProp){
         .name = "Simulated GPU", .major = capability / 10, .minor = capability % 10, .totalGlobalMem = sim_capacity()};
+    prop->uuid.bytes[0] = (char)gpu_behind(device);
     return find_device(__func__, device);
 }
 

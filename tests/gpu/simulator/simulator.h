@@ -1,4 +1,5 @@
-/* A simulated GPU, for tests only: stand-ins for the calls of the CUDA runtime, cuDNN and cuBLAS that Cairn makes.
+/* A simulated GPU, for tests only: stand-ins for the calls of the CUDA runtime, cuDNN, cuBLAS and NCCL that Cairn
+ * makes.
  *
  * What a real machine may answer to a correct program, such as "out of memory", is returned. What NVIDIA's
  * documentation forbids or leaves undefined aborts the process with the reason. docs/gpu.md lists the settings. */
@@ -33,6 +34,11 @@ void *sim_create(const char *kind, size_t bytes);
 void *sim_use(const char *call, const char *kind, void *handle);
 void sim_destroy(const char *call, const char *kind, void *handle);
 
+/* devices.c */
+
+/* The current device's place among all that the machine has. */
+int sim_current_gpu(void);
+
 /* memory.c */
 
 typedef struct {
@@ -57,6 +63,8 @@ void sim_queue(const char *call, cudaStream_t stream, void (*run)(const void *da
 bool sim_capturing(const char *call, cudaStream_t stream);
 void sim_forbid_in_capture(const char *call);
 void sim_wait_for_device(const char *call);
+/* While it is set, some work will never end, so that a wait for it is a fault. */
+extern bool sim_stuck;
 
 /* numbers.c */
 

@@ -46,6 +46,7 @@ struct CUgraphExec_st {
 
 static cudaStream_t streams; /* the destroyed ones too, whose work goes on */
 static int64_t clock_now, last_waited;
+bool sim_stuck;
 
 static void append(work_list *list, work piece) {
     if (list->count == list->room) {
@@ -90,7 +91,7 @@ static mark end_of(cudaStream_t stream) {
 }
 
 /* Waits with nothing queued between them count as one. */
-static void wait_for(const char *call, cudaStream_t stream) {
+static void run_until_idle(const char *call, cudaStream_t stream) {
     sim_forbid_in_capture(call);
     sim_count.waits += last_waited != clock_now;
     last_waited = clock_now;
@@ -102,6 +103,11 @@ static void wait_for(const char *call, cudaStream_t stream) {
             reach(end_of(other));
     reach(end_of(stream));
     sim_expose_memory(false);
+}
+
+static void wait_for(const char *call, cudaStream_t stream) {
+    run_until_idle(call, stream);
+    sim_require(call, !sim_stuck, "it would wait for ever for a sum with a rank that is gone");
 }
 
 void sim_wait_for_device(const char *call) {
@@ -148,6 +154,28 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t *pStream, unsigned flags) {
     (*pStream)->next = streams;
     streams = *pStream;
     return cudaSuccess;
+}
+
+cudaError_t cudaDeviceGetStreamPriorityRange(int *leastPriority, int *greatestPriority) {
+    *leastPriority = 0;
+    *greatestPriority = -5;
+    return sim_enter(__func__) ? cudaSuccess : cudaErrorUnknown;
+}
+
+cudaError_t cudaStreamCreateWithPriority(cudaStream_t *pStream, unsigned flags, int priority) {
+    (void)priority; /* it is only a hint */
+    return sim_enter(__func__) ? cudaStreamCreateWithFlags(pStream, flags) : cudaErrorUnknown;
+}
+
+/* The first answer is never that the work is done. */
+cudaError_t cudaStreamQuery(cudaStream_t stream) {
+    static int64_t last_asked;
+    sim_forbid_in_capture(__func__);
+    bool is_first = last_asked != clock_now && use_stream(__func__, stream)->done < stream->queued.count;
+    last_asked = clock_now;
+    if (!is_first)
+        run_until_idle(__func__, use_stream(__func__, stream));
+    return !sim_enter(__func__) ? cudaErrorUnknown : is_first || sim_stuck ? cudaErrorNotReady : cudaSuccess;
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
@@ -211,6 +239,13 @@ cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *pGraph) {
     *pGraph = use_stream(__func__, stream)->capture;
     stream->capture = NULL;
     return *pGraph ? cudaSuccess : cudaErrorIllegalState;
+}
+
+cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t *nodes, size_t *numNodes) {
+    sim_use(__func__, "graph", graph);
+    sim_require(__func__, !nodes, "only their number is simulated");
+    *numNodes = (size_t)graph->nodes.count;
+    return sim_enter(__func__) ? cudaSuccess : cudaErrorUnknown;
 }
 
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t *pGraphExec, cudaGraph_t graph, unsigned long long flags) {
