@@ -78,8 +78,8 @@ bool cairn_job_take_run(cairn_job *job, bool takes_inputs, cairn_error *error) {
     job->paths = (cairn_names){.at = job->paths.at + 1, .count = job->paths.count - 1};
     if (open_run(job, path, error) && read_config(job, error))
         return true;
-    if (job->source.seal == CAIRN_SEAL_BROKEN)
-        cairn_error_advise(error, "if you edited it, load its weights with trainer.loadckpt=FILE");
+    if (job->source.seal != CAIRN_SEAL_SOUND)
+        cairn_error_advise(error, "if you wrote or edited it, load its weights with trainer.loadckpt=FILE");
     cairn_hdf5_close(job->source.file);
     error->status = CAIRN_REFUSED; /* as for a bad trainer.loadckpt */
     return false;

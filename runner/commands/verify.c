@@ -12,9 +12,13 @@ typedef struct {
 
 static void verify_file(tally *count, const char *path) {
     cairn_error reason = {0};
+    cairn_checkpoint checkpoint;
     cairn_checkpoint_header header;
-    bool ok = cairn_checkpoint_read_header(count->arena, path, &header, &reason) &&
-              (!header.unchecked || cairn_fail(&reason, "%s has no checksum: another program wrote it", path));
+    bool ok = cairn_checkpoint_open(&checkpoint, path, &reason) &&
+              (checkpoint.seal == CAIRN_SEAL_SOUND ||
+               cairn_fail(&reason, "%s has no checksum: another program wrote it", path)) &&
+              cairn_checkpoint_header_of(count->arena, &checkpoint, &header, &reason);
+    cairn_hdf5_close(checkpoint.file);
     if (!ok && access(path, F_OK)) /* a live run has pruned it meanwhile */
         return;
     if (ok)

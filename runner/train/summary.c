@@ -8,6 +8,7 @@
 
 #include <limits.h>
 #include <math.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -158,7 +159,11 @@ static bool write_file(cJSON *summary, const char *logdir, cairn_run_state state
     set(summary, "state", cJSON_CreateString(cairn_run_state_names[state]));
     cairn_arena arena = {0};
     const char *text = cairn_json_text(&arena, summary);
+    /* A failure may be recorded while a save is going on, and both threads would write the same draft. */
+    static pthread_mutex_t writing = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&writing);
     bool ok = cairn_write_file(path_in(&arena, logdir), text, strlen(text), error);
+    pthread_mutex_unlock(&writing);
     cairn_arena_free(&arena);
     return ok;
 }
