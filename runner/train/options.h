@@ -33,16 +33,13 @@ typedef struct {
     double clip_grad_norm;
     const char *logdir, *logdir_name;
     int log_every, val_every, save_every;
-    double save_every_minutes;
     cairn_interval interval;
-    bool val_first;
+    double save_every_minutes;
     int keep_last;
-    const char *monitor;
     cairn_monitor_mode monitor_mode;
-    const char *loadckpt;
-    bool strict;
+    const char *monitor, *loadckpt;
     cairn_strings freeze;
-    bool resume;
+    bool val_first, strict, resume;
 } cairn_trainer_config;
 
 extern const char *const cairn_device_names[], *const cairn_precision_names[];
