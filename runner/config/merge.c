@@ -32,9 +32,9 @@ static bool refuse_absent(cairn_resolver *r, const cairn_config *parent, const c
     cairn_origin_error(r->error, origin, "the config has no key %s", key);
     int length = (int)strcspn(rest, ".");
     const char *name = cairn_arena_printf(r->arena, "%.*s", length, rest);
-    const char *close = cairn_config_suggest(r->arena, parent, name);
-    if (!close && parent->kind == CAIRN_CONFIG_MAP)
-        close = cairn_config_in_sections(r->arena, parent, name);
+    const char *close = parent->kind == CAIRN_CONFIG_MAP ? cairn_config_in_sections(r->arena, parent, name) : NULL;
+    if (!close)
+        close = cairn_config_suggest(r->arena, parent, name);
     if (close)
         cairn_error_advise(r->error, "did you mean %s%s?", close, rest + length);
     else if (parent->kind != CAIRN_CONFIG_MAP)

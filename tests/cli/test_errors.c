@@ -30,7 +30,7 @@ TEST(a_bad_config_is_refused_before_a_logdir_is_made) {
         {"trainer.epochs=1000000000", "a run has at most"},
         {"dataset.crop=[4096,4096] dataloader.batch_size=512", "lower dataloader.batch_size or dataset.crop"},
         {"trainer.device=cuda", "no GPU can be used"},
-        {"trainer.precision=bf16", "fp32"},
+        {"trainer.precision=fp8", "fp32"},
         {"trainer.monitor=epee", "did you mean epe?"},
         {"trainer.logdir_name=a/b", "trainer.logdir_name"},
         {"trainer.loadckpt=gone.h5", "gone.h5"},
