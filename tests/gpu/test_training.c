@@ -114,7 +114,8 @@ TEST(a_step_is_one_graph_launch_and_one_wait) {
     const char *three = counts_after(test, 3, gpu), *four = counts_after(test, 4, gpu);
     assert_int_equal(in_last_step(three, four, "graph_launches"), 1);
     assert_int_equal(in_last_step(three, four, "waits"), 1);
-    assert_in_range(in_last_step(three, four, "launches"), 1, 10); /* the optimizer's, whose arguments change */
+    /* Of a step's hundreds of loops, only those that set its scalars, total the loss and update stay outside. */
+    assert_in_range(in_last_step(three, four, "launches"), 1, 16);
     assert_int_equal(in_last_step(three, four, "captures"), 0);
     assert_int_equal(in_last_step(three, four, "allocations"), 0);
     assert_int_equal(in_last_step(three, four, "pageable_copies"), 0);
