@@ -44,6 +44,18 @@ TEST(a_killed_rank_ends_the_run_and_is_named) {
     expect_contains(cli_read(test, LOGDIR "/train.log"), "error: rank 2 (process");
 }
 
+TEST(a_signal_to_any_one_rank_saves_and_stops_them_all) {
+    static const int signals[] = {SIGUSR1, SIGINT, SIGTERM};
+    for (int rank = 0; rank < 3; rank++) {
+        run r = start(test, "");
+        kill(r.pids[rank], signals[rank]);
+        expect_contains(finish(test, &r, 128 + signals[rank], "\"stopped\"").err, strsignal(signals[rank]));
+        int step = (int)cli_number(cli_read(test, LOGDIR "/run.json"), "step");
+        expect(cli_exists(test, cairn_arena_printf(&test->arena, LOGDIR "/checkpoints/step-%08d.h5", step)));
+        expect(!rename(test_path(test, "logs"), test_path(test, strsignal(signals[rank]))));
+    }
+}
+
 TEST(the_others_end_and_say_why_when_rank_0_is_killed) {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     run r = start(test, "");
@@ -117,6 +129,7 @@ TEST(ranks_on_one_machine_use_only_loopback) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(a_killed_rank_ends_the_run_and_is_named),
+        TEST_CASE(a_signal_to_any_one_rank_saves_and_stops_them_all),
         TEST_CASE(the_others_end_and_say_why_when_rank_0_is_killed),
         TEST_CASE(a_stopped_rank_trips_the_time_out),
         TEST_CASE(a_run_that_is_suspended_as_a_whole_goes_on_and_one_ctrl_c_saves_it),
