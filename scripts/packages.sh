@@ -9,7 +9,7 @@ wanted=(gcc g++ libc6-dev make cmake ninja-build pkg-config
 [[ $1 == run ]] || wanted+=(libcmocka-dev)
 [[ $1 != pack ]] || wanted+=(patchelf)
 [[ $1 != ci ]] || wanted+=(clang-format clang-tidy libomp-dev shellcheck git python3-venv python3-h5py python3-numpy
-    clang libclang-rt-dev hdf5-tools)
+    clang libclang-rt-dev hdf5-tools iproute2)
 
 if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
     printf 'error: something that Cairn needs is missing, and this system has no apt\n' >&2

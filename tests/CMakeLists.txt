@@ -26,11 +26,12 @@ foreach(source ${programs})
   list(APPEND program_names ${name})
 endforeach()
 
-# So does tests/AREA/test_NAME.sh, for what is itself a script.
+# So does tests/AREA/test_NAME.sh, for what is or needs a script. It is given the program, and may skip with 77.
 file(GLOB scripts CONFIGURE_DEPENDS */test_*.sh)
 foreach(script ${scripts})
   string(REGEX REPLACE ".*/([^/]+)/test_([^/]+)\\.sh$" "\\1_\\2" name ${script})
-  add_cpu_test(${name} bash ${script})
+  add_cpu_test(${name} bash ${script} $<TARGET_FILE:run>)
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
 
 if(CAIRN_HAS_CUDA)

@@ -12,7 +12,7 @@ typedef struct cairn_gloo cairn_gloo;
 cairn_gloo *cairn_gloo_open(int rank, int size, const char *interface, const char *address, char *cards,
                             cairn_error *error);
 
-/* `cards` has the one that each rank made for this one. Nothing listens afterwards. */
+/* `cards` has the one that each rank made for this one. */
 bool cairn_gloo_connect(cairn_gloo *gloo, const char *cards, cairn_error *error);
 
 bool cairn_gloo_sum(cairn_gloo *gloo, void *data, int64_t count, cairn_sum_type type, cairn_error *error);

@@ -177,6 +177,7 @@ static bool host(cairn_meeting *meeting, cairn_error *error) {
     for (int rank = 1; ok && rank < size && !*meeting->address.text; rank++)
         meeting->address = cairn_link_address(meeting->links[rank]);
     outcome result = {*error, meeting->address};
+    result.error.shared = true;
     for (int rank = 1; rank < size; rank++) {
         int link = meeting->links[rank];
         bool told = link >= 0 && cairn_link_send(link, &result, sizeof result, ANSWER_SECONDS);
@@ -227,6 +228,7 @@ static bool visit(cairn_meeting *meeting, cairn_error *error) {
         return lost(meeting, 0, error);
     if (result.error.status != CAIRN_OK) {
         *error = result.error;
+        cairn_link_receive(link, &(char){0}, 1, ANSWER_SECONDS); /* rank 0 hangs up once it has told the user */
         return false;
     }
     /* A rank on rank 0's machine may have come through loopback. */

@@ -193,7 +193,7 @@ void cairn_ranks_settle(cairn_ranks *ranks, cairn_ending *ending) {
     } else {
         if (ending->error.status != CAIRN_OK && cairn_world_rank())
             cairn_error_prefix(&ending->error, "rank %d: ", cairn_world_rank());
-        ending->unheard = true;
+        ending->unheard = !ending->error.shared || !ranks || !ranks->world.rank;
     }
     if (ranks)
         ranks->failed = ending->error.status != CAIRN_OK;

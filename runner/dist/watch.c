@@ -105,7 +105,7 @@ static void take_ending(cairn_watch *watch, int rank, note_kind kind, cairn_endi
     if (kind == DONE && ending->error.status != CAIRN_OK && !ending->error.shared) {
         cairn_error_prefix(&ending->error, "rank %d: ", rank);
         rule(watch, &ending->error, true);
-    } else if (kind == VERDICT) {
+    } else if (kind == VERDICT || (kind == DONE && ending->unheard)) { /* the second gave up on rank 0 */
         rule(watch, &ending->error, false);
     } else if (kind == DISMISSED) {
         watch->ending = (cairn_ending){.error = ending->error, .signal = ending->signal};
@@ -304,6 +304,7 @@ void cairn_watch_settle(cairn_watch *watch, cairn_ending *ending) {
     pthread_mutex_lock(&watch->lock);
     watch->settling = true;
     watch->calls += leads; /* rank 0 may take long over its files, but no other rank has a reason to */
+    ending->unheard = watch->ending.unheard;
     report(watch, ending);
     while (!is_settled(watch))
         pthread_cond_wait(&watch->news, &watch->lock);

@@ -78,6 +78,20 @@ TEST(a_stopped_rank_trips_the_time_out) {
     expect_contains(said, "it is stopped or cut off");
 }
 
+TEST(the_others_give_up_on_a_stopped_rank_0) {
+    cli_process leader = launch(test, 0, "train " LONG_RUN "dist.timeout=4");
+    cli_process follower = launch(test, 1, "train " LONG_RUN "dist.timeout=4");
+    await_first_step(test, &leader);
+    kill(leader.pid, SIGSTOP);
+    cli_result results[2] = {cli_finish(test, &follower)};
+    kill(leader.pid, SIGCONT);
+    results[1] = cli_finish(test, &leader);
+    for (int i = 0; i < 2; i++) {
+        assert_int_equal(results[i].status, 1);
+        expect_contains(results[i].err, "error: rank 0 (process ");
+    }
+}
+
 TEST(a_run_that_is_suspended_as_a_whole_goes_on_and_one_ctrl_c_saves_it) {
     run r = start(test, "dist.timeout=4");
     signal_all(&r, SIGSTOP);
@@ -132,6 +146,7 @@ int main(void) {
         TEST_CASE(a_signal_to_any_one_rank_saves_and_stops_them_all),
         TEST_CASE(the_others_end_and_say_why_when_rank_0_is_killed),
         TEST_CASE(a_stopped_rank_trips_the_time_out),
+        TEST_CASE(the_others_give_up_on_a_stopped_rank_0),
         TEST_CASE(a_run_that_is_suspended_as_a_whole_goes_on_and_one_ctrl_c_saves_it),
         TEST_CASE(ranks_on_one_machine_use_only_loopback),
     };
