@@ -91,16 +91,12 @@ CAIRN_SHARED float cairn_get(cairn_values from, int64_t at) {
     }
 }
 
-CAIRN_SHARED uint16_t cairn_narrowed(cairn_dtype dtype, float value) {
-    return dtype == CAIRN_BF16 ? cairn_to_bf16(value) : cairn_to_f16(value);
-}
-
 /* No op gives u8. */
 CAIRN_SHARED void cairn_set(cairn_values to, int64_t at, float value) {
     if (to.dtype == CAIRN_F32)
         ((float *)to.data)[at] = value;
     else
-        ((uint16_t *)to.data)[at] = cairn_narrowed(to.dtype, value);
+        ((uint16_t *)to.data)[at] = to.dtype == CAIRN_BF16 ? cairn_to_bf16(value) : cairn_to_f16(value);
 }
 
 CAIRN_SHARED cairn_pack cairn_splat(float value) {
@@ -160,8 +156,12 @@ CAIRN_RARE void cairn_load_other(cairn_values from, int64_t at, int count, cairn
         return;
     }
     cairn_narrow_vector narrow = *(const cairn_narrow_vector *)address;
-    CAIRN_EACH_LANE(i)
-        pack->at[i] = from.dtype == CAIRN_BF16 ? cairn_from_bf16(narrow.at[i]) : cairn_from_f16(narrow.at[i]);
+    if (from.dtype == CAIRN_BF16) /* outside the loop, or nvcc branches for each lane */
+        CAIRN_EACH_LANE(i)
+            pack->at[i] = cairn_from_bf16(narrow.at[i]);
+    else
+        CAIRN_EACH_LANE(i)
+            pack->at[i] = cairn_from_f16(narrow.at[i]);
 }
 
 /* The lanes past `count` are zero. */
@@ -187,8 +187,12 @@ CAIRN_RARE void cairn_store_other(cairn_values to, int64_t at, int count, const 
         return;
     }
     cairn_narrow_vector narrow;
-    CAIRN_EACH_LANE(i)
-        narrow.at[i] = cairn_narrowed(to.dtype, pack->at[i]);
+    if (to.dtype == CAIRN_BF16)
+        CAIRN_EACH_LANE(i)
+            narrow.at[i] = cairn_to_bf16(pack->at[i]);
+    else
+        CAIRN_EACH_LANE(i)
+            narrow.at[i] = cairn_to_f16(pack->at[i]);
     CAIRN_ASSIGN_VECTOR(*(cairn_narrow_vector *)address, narrow);
 }
 
