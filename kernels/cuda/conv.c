@@ -16,8 +16,15 @@ static bool prepare(cairn_call *call, cairn_arena *arena) {
 
 static void convolve(const cairn_call *call, const void *first, const void *second, bool add) {
     cairn_gpu *gpu = cairn_gpu_of(call->backend);
-    if (cairn_gpu_ok(gpu) && !cairn_convolve(gpu, call->state, first, second, call->out, add, call->scratch))
-        cairn_blame(call->node, &gpu->failure);
+    const cairn_convolver *c = call->state;
+    if (!cairn_gpu_ok(gpu) || cairn_convolve(gpu, c, first, second, call->out, add, call->scratch))
+        return;
+    cairn_blame(call->node, &gpu->failure);
+    if (gpu->options.deterministic) /* the heuristics can offer an algorithm that then fails */
+        cairn_error_advise(
+            &gpu->failure,
+            "cuDNN's heuristics chose algorithm %d untried; trainer.deterministic=false tries each first",
+            c->algorithm);
 }
 
 static void conv_run(const cairn_call *call) {

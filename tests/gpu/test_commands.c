@@ -70,6 +70,13 @@ TEST(a_failed_call_is_named_and_ends_the_run_cleanly) {
     }
 }
 
+TEST(a_convolution_that_fails_suggests_trying_the_algorithms) {
+    simulate_with("CAIRN_SIM_FAIL", "cudnnConvolutionForward");
+    expect_contains(cli_run(test, SHORT_RUN).err, "trainer.deterministic=false");
+    const char *timed = cli_run(test, SHORT_RUN "trainer.deterministic=false").err;
+    expect(strstr(timed, "cudnnConvolutionForward failed") && !strstr(timed, "heuristics"));
+}
+
 static void write_pair(cairn_test *test, int number, int height, int width) {
     cairn_array image = {.dtype = CAIRN_U8, .shape = CAIRN_SHAPE(height, width, 3)};
     uint8_t *pixels = image.data = cairn_arena_alloc(&test->arena, cairn_array_bytes(&image));
@@ -128,6 +135,7 @@ int main(void) {
         TEST_CASE(a_gpu_that_cannot_be_used_is_an_error_before_anything_is_written),
         TEST_CASE(so_is_a_machine_without_a_driver),
         TEST_CASE(a_failed_call_is_named_and_ends_the_run_cleanly),
+        TEST_CASE(a_convolution_that_fails_suggests_trying_the_algorithms),
         TEST_CASE(eval_and_predict_agree_with_the_cpu_as_sizes_change),
         TEST_CASE(bench_reports_the_devices_memory),
     };
