@@ -1,6 +1,6 @@
 /* Instance, group and batch norm; for the last, the whole batch is one sample. The columns are the channels. Each
- * sample has a pair of rows of statistics, [N, 2, C]: moments   the mean, and 1 / the standard deviation means     the
- * means of dy, and of dy times the result */
+ * sample has a pair of rows of statistics, [N, 2, C]. In `moments` they are the mean and 1 / the standard deviation.
+ * In `means` they are the means of dy, and of dy times the result. */
 #pragma once
 
 #include "kernels/math/sums.h"
