@@ -69,7 +69,8 @@ static nn_tensor *affine(const cairn_case_frame *f) {
 /* Long enough for the partial sums to be folded more than once. */
 static nn_tensor *long_sums(const cairn_case_frame *f) {
     nn_tensor *a = operand(f, "a", CAIRN_SHAPE(300 * f->height, f->channels));
-    return nn_cat(0, nn_axis_dot(a, NULL, NN_CHANNELS), nn_reshape(nn_scale(nn_dot(a, a), 0.01F), CAIRN_SHAPE(1)));
+    nn_tensor *running = nn_add(vector(f, "so far", f->channels), nn_axis_dot(a, NULL, NN_CHANNELS));
+    return nn_cat(0, running, nn_reshape(nn_scale(nn_dot(a, a), 0.01F), CAIRN_SHAPE(1)));
 }
 
 static nn_tensor *norms(const cairn_case_frame *f) {

@@ -31,5 +31,5 @@ static inline size_t cairn_partial_sums_bytes(cairn_partial_sums sums) {
     return (size_t)(sums.groups * sums.parts * sums.width) * sizeof(double);
 }
 
-/* Adds up each group's parts into its first. `out`, [groups, width], is optional. */
-void cairn_fold(cairn_backend *backend, cairn_partial_sums sums, float *out);
+/* Adds up each group's parts into its first. `out`, [groups, width], gets those plus `addend`. Both are optional. */
+void cairn_fold(cairn_backend *backend, cairn_partial_sums sums, float *out, const float *addend);

@@ -2,6 +2,7 @@
 
 #include "kernels/launch.h"
 #include "kernels/nn.h"
+#include "kernels/pointwise.h"
 
 #include <sys/param.h>
 
@@ -57,6 +58,7 @@ static void dot_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
     nn_tensor *a = y->in[0], *b = y->in[1] ? y->in[1] : nn_fill(y->graph, a->shape, 1);
     din[0] = nn_axis_affine(b, axis_attr(y), dy, NULL);
     din[1] = nn_axis_affine(a, axis_attr(y), dy, NULL);
+    din[2] = dy;
 }
 
 /* Onto the last axis, the tensor is one run whose columns are kept apart. Onto any other, they are added up too. */
@@ -92,11 +94,17 @@ static void dot_run(const cairn_call *call) {
     cairn_partial_sums sums;
     cairn_products_args args = dot_args(call, &sums);
     CAIRN_LAUNCH(call->backend, sum_products, args.size * args.outer * args.blocks, args.width, args);
-    cairn_fold(call->backend, sums, call->out);
+    cairn_fold(call->backend, sums, call->out, call->in[2]);
 }
 
-CAIRN_OP(axis_dot, .attr_bytes = sizeof(int), .infer = dot_infer, .grad = dot_grad,
-         .kernel = {.prepare = dot_prepare, .run = dot_run});
+/* A recurrent layer's bias has a gradient from each iteration. The running sum becomes a third input. */
+static nn_tensor *dot_absorb(const nn_tensor *y, const nn_tensor *consumer) {
+    nn_tensor *sum = y->in[2] ? NULL : cairn_added_to(y, consumer);
+    return sum ? CAIRN_RECORD(*y->op, .in = {y->in[0], y->in[1], sum}, .attrs = y->attrs) : NULL;
+}
+
+CAIRN_OP(axis_dot, .attr_bytes = sizeof(int), .infer = dot_infer, .grad = dot_grad, .absorb = dot_absorb,
+         .in_place = 1U << 2, .kernel = {.prepare = dot_prepare, .run = dot_run});
 
 nn_tensor *nn_axis_dot(nn_tensor *a, nn_tensor *b, int axis) {
     return CAIRN_RECORD(axis_dot_op, .in = {a, b}, .attrs = &(int){cairn_axis_of(a, axis)});

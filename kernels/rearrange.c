@@ -2,6 +2,7 @@
 #include "kernels/axis.h"
 #include "kernels/launch.h"
 #include "kernels/nn.h"
+#include "kernels/pointwise.h"
 
 typedef struct {
     int64_t axis, start; /* cat has no start */
@@ -18,7 +19,7 @@ static void place_input(const cairn_call *call, int index, int64_t start) {
     const nn_tensor *x = call->node->in[index];
     cairn_rows from = rows_of(call, x, cairn_in(call, index), 0);
     CAIRN_LAUNCH(call->backend, copy_rows, nn_count(x) / from.width, from.width,
-                 {rows_of(call, call->node, cairn_out(call), start), from});
+                 {.to = rows_of(call, call->node, cairn_out(call), start), .from = from});
 }
 
 static bool whole_view(const nn_tensor *y, size_t *offset) {
@@ -66,24 +67,33 @@ CAIRN_OP(embed, .attr_bytes = sizeof(rearrange_attrs), .kernel.run = embed_run);
 
 static void slice_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
     din[0] = CAIRN_RECORD(embed_op, .in = {dy}, .attrs = y->attrs, .shape = y->in[0]->shape, .dtype = dy->dtype);
+    din[1] = dy;
 }
 
 static bool slice_view(const nn_tensor *y, size_t *offset) {
     const rearrange_attrs *attrs = y->attrs;
     cairn_axis_split split = cairn_split_at(y, (int)attrs->axis);
     *offset = (size_t)(attrs->start * split.inner) * cairn_dtype_bytes(y->dtype);
-    return split.outer == 1 && *offset % CAIRN_TENSOR_ALIGNMENT == 0;
+    return !y->in[1] && split.outer == 1 && *offset % CAIRN_TENSOR_ALIGNMENT == 0;
 }
 
 static void slice_run(const cairn_call *call) {
     const rearrange_attrs *attrs = call->node->attrs;
     cairn_rows to = rows_of(call, call->node, cairn_out(call), 0);
     CAIRN_LAUNCH(call->backend, copy_rows, nn_count(call->node) / to.width, to.width,
-                 {to, rows_of(call, call->node->in[0], cairn_in(call, 0), attrs->start)});
+                 {to, rows_of(call, call->node->in[0], cairn_in(call, 0), attrs->start), cairn_in(call, 1)});
+}
+
+/* The gradient of `cat` is slices, most of which are added to another gradient. That becomes a second input. */
+static nn_tensor *slice_absorb(const nn_tensor *y, const nn_tensor *consumer) {
+    nn_tensor *addend = y->in[1] ? NULL : cairn_added_to(y, consumer);
+    if (!addend)
+        return NULL;
+    return CAIRN_RECORD(*y->op, .in = {y->in[0], addend}, .attrs = y->attrs, .shape = y->shape, .dtype = y->dtype);
 }
 
 CAIRN_OP(slice, .attr_bytes = sizeof(rearrange_attrs), .infer = slice_infer, .grad = slice_grad, .view = slice_view,
-         .kernel.run = slice_run);
+         .absorb = slice_absorb, .in_place = 1U << 1, .kernel.run = slice_run);
 
 nn_tensor *nn_slice(nn_tensor *x, int axis, int64_t start, int64_t length) {
     axis = cairn_axis_of(x, axis);

@@ -56,7 +56,7 @@ static void reduction_run(const cairn_call *call) {
         CAIRN_LAUNCH(call->backend, sum_gradients, sums.groups * sums.parts, args.channels, args);
     else
         CAIRN_LAUNCH(call->backend, sum_powers, sums.groups * sums.parts, args.channels, args);
-    cairn_fold(call->backend, sums, NULL);
+    cairn_fold(call->backend, sums, NULL, NULL);
     if (call->in[PRESENCE]) {
         CAIRN_LAUNCH(call->backend, offer_sums, 1, sums.width + 1,
                      {sums.at, call->in[PRESENCE], sums.width, args.pixels});

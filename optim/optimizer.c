@@ -87,7 +87,7 @@ bool cairn_optimizer_start(cairn_optimizer *optimizer, cairn_optimizer_step step
     cairn_backend *backend = update->backend;
     cairn_verdict *verdict = update->buffers.verdict;
     CAIRN_LAUNCH(backend, sum_squares, update->spans, CAIRN_SUM_WIDTH, {update->buffers, update->sums});
-    cairn_fold(backend, square_sums(update), NULL);
+    cairn_fold(backend, square_sums(update), NULL, NULL);
     CAIRN_LAUNCH(backend, judge, 1, 1, {verdict, update->sums, step.loss.loss, step.loss.divisor, step.max_norm});
     update->number = optimizer->updates + 1;
     update->lr = step.lr;

@@ -49,6 +49,7 @@ typedef struct {
     double *sums;
     int64_t group, length, step; /* `group` is the distance between groups */
     float *out;                  /* optional: also gets the results, group after group */
+    const float *addend;         /* optional: is added to `out`, which it may be */
 } cairn_fold_args;
 
 CAIRN_SHARED void cairn_fold_item(const cairn_fold_args *a, cairn_item item) {
@@ -56,6 +57,7 @@ CAIRN_SHARED void cairn_fold_item(const cairn_fold_args *a, cairn_item item) {
     for (int64_t at = item.column; at < a->length; at += a->step)
         sum += sums[at];
     sums[item.column] = sum;
+    int64_t at = item.row * a->step + item.column;
     if (a->out)
-        a->out[item.row * a->step + item.column] = (float)sum;
+        a->out[at] = a->addend ? a->addend[at] + (float)sum : (float)sum;
 }

@@ -54,6 +54,26 @@ TEST(slice_and_cat_gradients_match_differences) {
     check_on_every_axis(test, overlapping_slices);
 }
 
+static void expect_sum_absorbed(test_rig *rig, nn_tensor *term) {
+    nn_tensor *y = nn_add(nn_tanh(rig_weight_of(rig, term->shape)), term); /* tanh's result may be overwritten */
+    cairn_program program = rig_program(rig, y, NULL);
+    assert_int_equal(count_ops(&program, "add"), 0);
+    rig_values(rig, y);
+    expect_gradients_match_differences(rig, y);
+}
+
+/* Along the first axis, the slice alone would be a view. */
+TEST(slices_and_axis_sums_absorb_a_sum) {
+    for (int axis = 0; axis < 3; axis++) {
+        test_rig *rig = rig_start(test);
+        expect_sum_absorbed(rig, nn_slice(rig_weight(rig, 3, 4, 19), axis, 1, 2));
+        rig_end(rig);
+        rig = rig_start(test);
+        expect_sum_absorbed(rig, nn_axis_dot(rig_weight(rig, 3, 4, 19), NULL, axis));
+        rig_end(rig);
+    }
+}
+
 static nn_tensor *affine(test_rig *rig, nn_tensor *x, int axis) {
     nn_tensor *gain = rig_weight(rig, nn_dim(x, axis));
     return nn_axis_affine(x, axis, gain, rig_weight(rig, nn_dim(x, axis)));
@@ -106,6 +126,7 @@ int main(void) {
         TEST_CASE(scaling_and_summing_follow_their_axis),
         TEST_CASE(long_sums_lose_nothing),
         TEST_CASE(slice_and_cat_gradients_match_differences),
+        TEST_CASE(slices_and_axis_sums_absorb_a_sum),
         TEST_CASE(affine_gradients_match_differences),
         TEST_CASE(axis_sum_gradients_match_differences),
         TEST_CASE(scalar_sum_gradients_match_differences),
