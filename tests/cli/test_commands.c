@@ -132,7 +132,7 @@ TEST(predict_overwrites_no_input_and_no_checkpoint) {
     write_image(test, "v/v_a.png");
     cli_refused(test, "would overwrite the input v/v_a.png", "predict v/a.png v/v_a.png -o v/");
     cli_ok(test, "predict " TINY "v/v_a.png v/a.png -o v");
-    cli_ok(test, "train " TINY "trainer.steps=1 trainer.val_first=false");
+    cli_ok(test, "train " TINY "trainer.steps=2 trainer.save_every=1 trainer.val_every=0");
     cli_refused(test, "would overwrite a checkpoint",
                 "predict logs/raftstereo#0 -o logs/raftstereo#0/checkpoints/step-00000001.h5");
 }
