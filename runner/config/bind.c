@@ -220,7 +220,12 @@ static bool expect_map(const cairn_config *node, const char *key, cairn_error *e
     if (node->kind == CAIRN_CONFIG_MAP)
         return true;
     cairn_origin_error(error, node->origin, "%s must be a map of options, not %s", key, cairn_config_kind_name(node));
-    if (node->text)
+    if (node->text && node->origin.line)
+        cairn_error_advise(error,
+                           "an option is `key: value`, with a space; a file is chosen in the defaults list, as "
+                           "`- override /%s: NAME`",
+                           key);
+    else if (node->text)
         cairn_error_advise(error, "%s=%s chooses a file only where the config folder has a group %s", key, node->text,
                            key);
     return false;

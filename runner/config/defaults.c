@@ -10,6 +10,7 @@
 /* A wish to change or delete a group's entry, from the command line or from an `override` entry. */
 typedef struct {
     const char *key;
+    const char *path;     /* the group as an `override` entry writes it, or NULL */
     cairn_config *option; /* of a deletion: the option that must be there, or NULL */
     cairn_config *oldest; /* the last of the options that it replaced, or itself */
     cairn_origin origin;
@@ -137,7 +138,7 @@ static const char *interpolate(expansion *x, const char *text, cairn_origin orig
 
 static bool refuse_repeat(expansion *x, const char *key, cairn_origin origin) {
     cairn_origin_error(x->error, origin, "the defaults have %s more than once", key);
-    cairn_error_advise(x->error, "to change its option, write %s=OPTION with no +, or in a file `override %s: OPTION`",
+    cairn_error_advise(x->error, "to change its option, write %s=OPTION with no +, or in a file `override /%s: OPTION`",
                        key, key);
     return false;
 }
@@ -238,10 +239,13 @@ static bool note_overrides(expansion *x, const cairn_scope *s, const cairn_docum
                                    entry->path);
         const char *key = cairn_scope_key(x->arena, s, entry->path, entry->package);
         group_request *standing = find_request(x, key, false);
-        if (standing)
+        if (standing) {
             note_replaced(x, standing, entry->option);
-        else
-            CAIRN_PUSH(x->arena, &x->requests, new_request(x, key, entry->option, entry->origin));
+            continue;
+        }
+        group_request request = new_request(x, key, entry->option, entry->origin);
+        request.path = entry->path;
+        CAIRN_PUSH(x->arena, &x->requests, request);
     }
     return true;
 }
@@ -321,6 +325,9 @@ static bool refuse_unmet(expansion *x, const group_request *request) {
         if (strcspn(key, "@") == length && !strncmp(key, request->key, length) && strcmp(key, request->key))
             cairn_error_advise(x->error, "did you mean %s?", key);
     }
+    if (request->path && cairn_config_child(x->choices, request->path))
+        cairn_error_advise(x->error, "did you mean `override /%s`? Without the /, it starts at this file's group",
+                           request->path);
     if (!request->deletes && !request->origin.line)
         cairn_error_advise(x->error, "+%s=OPTION adds one", request->key);
     return false;

@@ -35,10 +35,13 @@ static bool refuse_absent(cairn_resolver *r, const cairn_config *parent, const c
     const char *close = parent->kind == CAIRN_CONFIG_MAP ? cairn_config_in_sections(r->arena, parent, name) : NULL;
     if (!close)
         close = cairn_config_suggest(r->arena, parent, name);
+    const cairn_config *target = *path ? cairn_config_child(parent, "_target_") : NULL;
     if (close)
         cairn_error_advise(r->error, "did you mean %s%s?", close, rest + length);
     else if (parent->kind != CAIRN_CONFIG_MAP)
         cairn_error_advise(r->error, "%s is %.200s", path, cairn_config_json(r->arena, parent));
+    else if (target && target->text) /* a component takes no key that is added to it */
+        cairn_error_advise(r->error, "%s is %.200s here; `run config -p %s` shows its keys", path, target->text, path);
     else
         cairn_error_advise(r->error, "`run config` shows the keys; +%s=... adds one", key);
     return false;

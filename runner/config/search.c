@@ -151,6 +151,11 @@ void cairn_search_advise(cairn_arena *arena, const cairn_search_path *search, co
     const char *slash = strrchr(config, '/'), *name = slash ? slash + 1 : config;
     const char *group = cairn_arena_printf(arena, "%.*s", slash ? (int)(slash - config) : 0, config);
     cairn_names options = cairn_search_options(arena, search, group);
+    for (int i = 0; i < search->count; i++) {
+        const char *misnamed = locate(arena, &search->at[i], cairn_arena_printf(arena, "%s.yml", config));
+        if (misnamed && cairn_is_file(misnamed))
+            cairn_error_advise(error, "%s is not read, as in Hydra: rename it to end in " SUFFIX, misnamed);
+    }
     cairn_suggestion suggestion = {.word = name};
     for (int i = 0; i < options.count; i++)
         cairn_suggest(&suggestion, options.at[i]);

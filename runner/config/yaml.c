@@ -24,6 +24,12 @@ static cairn_origin here(const yaml_reader *r) {
     return (cairn_origin){r->name, (int)r->event.start_mark.line + 1};
 }
 
+static bool is_indented_by_tab(const char *text, int line) {
+    for (; *text && line > 1; text++)
+        line -= *text == '\n';
+    return text[strspn(text, " ")] == '\t';
+}
+
 static bool refuse_syntax(yaml_reader *r) {
     const yaml_parser_t *parser = &r->parser;
     cairn_origin origin = {r->name, (int)parser->problem_mark.line + 1};
@@ -31,7 +37,11 @@ static bool refuse_syntax(yaml_reader *r) {
         for (size_t i = 0; i < parser->problem_offset && r->text[i]; i++)
             origin.line += r->text[i] == '\n';
     cairn_origin_error(r->error, origin, "bad YAML: %s", parser->problem ? parser->problem : "out of memory");
-    if (parser->context)
+    if (parser->error == YAML_READER_ERROR)
+        cairn_error_advise(r->error, "save the file as UTF-8, with no control characters");
+    else if (is_indented_by_tab(r->text, origin.line))
+        cairn_error_advise(r->error, "this line is indented with a tab, where YAML takes only spaces");
+    else if (parser->context)
         cairn_error_advise(r->error, "%s that starts on line %zu", parser->context, parser->context_mark.line + 1);
     if (parser->context && strstr(parser->context, "flow"))
         cairn_error_advise(r->error, "inside [...] and {...}, an interpolation needs quotes: [\"${key}\"]");

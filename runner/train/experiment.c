@@ -23,6 +23,14 @@ static bool is_section(const char *key) {
     return false;
 }
 
+/* As when a recipe lands under the name of its group. */
+static bool holds_a_section(const cairn_config *node) {
+    for (int i = 0; i < CAIRN_COUNT(sections); i++)
+        if (cairn_config_child(node, sections[i]))
+            return true;
+    return cairn_config_child(node, "hydra");
+}
+
 static bool refuse_unread(cairn_arena *arena, const cairn_config *top, const cairn_config *unread, cairn_error *error) {
     cairn_suggestion suggestion = {.word = top->place.key};
     for (int i = 0; i < CAIRN_COUNT(sections); i++)
@@ -31,7 +39,9 @@ static bool refuse_unread(cairn_arena *arena, const cairn_config *top, const cai
     cairn_origin_error(error, unread->origin, "nothing reads the key %s", key);
     if (!close)
         close = cairn_config_in_sections(arena, top, top->place.key);
-    if (close)
+    if (unread->origin.line && holds_a_section(top))
+        cairn_error_advise(error, "for a file's keys to start at the root, its first line is `# @package _global_`");
+    else if (close)
         cairn_error_advise(error, "did you mean %s%s?", close, key + strlen(top->place.key));
     else
         cairn_error_advise(error, "a key is read by a ${...}, or lies under one of: %s",

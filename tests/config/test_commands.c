@@ -19,7 +19,24 @@ TEST(a_folder_of_ones_own_adds_to_the_shipped_tree) {
     cli_refused(test, "did you mean experiment=brief?", "config -cd mine experiment=Brief");
 }
 
+TEST(the_usual_slips_in_a_recipe_get_their_remedy) {
+    static const char *const slips[][2] = {
+        {"optimizer: {lr: 0.1}", "its first line is `# @package _global_`"},
+        {"# @package _global_\ndefaults: [override optimizer: sgd]", "did you mean `override /optimizer`?"},
+        {"# @package _global_\ndefaults: [/optimizer: sgd]", "`override /optimizer: OPTION`"},
+        {"# @package _global_\noptimizer: sgd", "`- override /optimizer: NAME`"},
+        {"# @package _global_\noptimizer:\n  lr:0.1", "`key: value`, with a space"},
+    };
+    for (int i = 0; i < CAIRN_COUNT(slips); i++) {
+        test_write(test, "mine/experiment/slip.yaml", slips[i][0]);
+        cli_refused(test, slips[i][1], "schedule -cd mine experiment=slip");
+    }
+    test_write(test, "mine/experiment/short.yml", "");
+    cli_refused(test, "mine/experiment/short.yml is not read", "config -cd mine experiment=short");
+}
+
 TEST(config_refuses_mistakes_and_sweeps) {
+    cli_refused(test, "optimizer is adamw here; `run config -p optimizer`", "config optimizer.momentum=0.9");
     cli_refused(test, "did you mean optimizer.lr?", "config optimizer.lrr=1");
     cli_refused(test, "did you mean model=raftstereo?", "config model=raftstero");
     cli_refused(test, "did you mean model?", "config modle=x");
@@ -75,6 +92,7 @@ int main(void) {
         TEST_CASE(config_prints_yaml_or_json_and_resolves_on_request),
         TEST_CASE(a_printed_config_composes_to_itself),
         TEST_CASE(a_folder_of_ones_own_adds_to_the_shipped_tree),
+        TEST_CASE(the_usual_slips_in_a_recipe_get_their_remedy),
         TEST_CASE(config_refuses_mistakes_and_sweeps),
         TEST_CASE(cfg_and_package_choose_what_is_printed),
         TEST_CASE(a_sweep_prints_every_job),

@@ -51,6 +51,8 @@ TEST(equality_minds_kinds_but_not_the_order_of_keys) {
 TEST(bad_yaml_is_refused_with_its_line) {
     expect_error(test, parse(test, "a: 1\nb: 2\na: 3"), "test.yaml:3: the key a is repeated");
     expect_error(test, parse(test, "a:\n\tb: 1"), "test.yaml:2: bad YAML");
+    expect_error(test, parse(test, "a:\r\n  b: 1\r\n \tc: 2\r\n"), "indented with a tab");
+    expect_error(test, parse(test, "# caf\xe9 x\n"), "save the file as UTF-8");
     expect_error(test, parse(test, "a: 1\nb: caf\xe9 x\n"), "test.yaml:2: bad YAML");
     expect_error(test, parse(test, "a: [${b}]"), "an interpolation needs quotes");
     expect_error(test, parse(test, "a: 1\nb: ${c"), "test.yaml:2: expected `}`");
