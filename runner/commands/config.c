@@ -26,13 +26,13 @@ static bool was_printed(const cairn_call *call, const char *warning) {
     return false;
 }
 
-bool cairn_call_warn(cairn_call *call, const cairn_composition *job, cairn_error *error) {
-    if (job->warnings.count && cairn_call_flag(call, "--strict"))
-        return cairn_refuse(error, "%s\n  --strict makes this warning an error", job->warnings.at[0]);
-    for (int i = 0; i < job->warnings.count; i++)
-        if (!was_printed(call, job->warnings.at[i])) {
-            CAIRN_PUSH(call->arena, &call->warned, cairn_arena_printf(call->arena, "%s", job->warnings.at[i]));
-            fprintf(stderr, "warning: %s\n", job->warnings.at[i]);
+bool cairn_call_warn(cairn_call *call, cairn_names warnings, cairn_error *error) {
+    if (warnings.count && cairn_call_flag(call, "--strict"))
+        return cairn_refuse(error, "%s\n  --strict makes this warning an error", warnings.at[0]);
+    for (int i = 0; i < warnings.count; i++)
+        if (!was_printed(call, warnings.at[i])) {
+            CAIRN_PUSH(call->arena, &call->warned, cairn_arena_printf(call->arena, "%s", warnings.at[i]));
+            fprintf(stderr, "warning: %s\n", warnings.at[i]);
         }
     return true;
 }
@@ -120,7 +120,8 @@ bool cairn_call_print_config(const cairn_call *call, cairn_composition *job, cai
 static bool print_job(cairn_arena *arena, cairn_call *call, const cairn_sweeper *sweeper, int number,
                       cairn_error *error) {
     cairn_composition job;
-    bool composed = cairn_sweeper_compose(arena, sweeper, number, &job, error) && cairn_call_warn(call, &job, error);
+    bool composed =
+        cairn_sweeper_compose(arena, sweeper, number, &job, error) && cairn_call_warn(call, job.warnings, error);
     const char *text = composed ? describe(arena, call, &job, error) : NULL;
     cairn_names overrides = cairn_sweeper_overrides(arena, sweeper, number);
     const char *line = cairn_text_join(arena, overrides.at, overrides.count, " ");

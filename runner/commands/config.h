@@ -23,8 +23,8 @@ bool cairn_call_sweeper(const cairn_call *call, cairn_sweeper *sweeper, cairn_er
 /* Prints the config of every job, which is what --cfg does in a sweep. */
 bool cairn_call_print_jobs(cairn_call *call, const cairn_sweeper *sweeper, cairn_error *error);
 
-/* Prints the composition's warnings, each only once in a call, however many jobs have it. With --strict it refuses. */
-bool cairn_call_warn(cairn_call *call, const cairn_composition *job, cairn_error *error);
+/* Prints warnings about a config, each only once in a call, however many jobs have it. With --strict it refuses. */
+bool cairn_call_warn(cairn_call *call, cairn_names warnings, cairn_error *error);
 
 /* Prints the groups of the call's config tree, each with its options. */
 bool cairn_call_print_groups(const cairn_call *call, cairn_error *error);

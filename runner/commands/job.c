@@ -72,6 +72,9 @@ bool cairn_job_take_run(cairn_job *job, bool takes_inputs, cairn_error *error) {
     const char *path = job->paths.at[0];
     if (cairn_has_suffix(path, ".safetensors"))
         return cairn_refuse(error, "%s holds weights but no config\n  give it as trainer.loadckpt=%s", path, path);
+    if (cairn_is_sweep(path))
+        return cairn_refuse(error, "%s is a sweep, not a run\n  name the folder of one job; `run ls` marks the best",
+                            path);
     if (!cairn_is_logdir(path) && !cairn_has_suffix(path, ".h5"))
         return takes_inputs ||
                cairn_refuse(error, "%s is neither a logdir, which has a config.yaml, nor a .h5 checkpoint", path);
@@ -94,7 +97,7 @@ static bool compose_and_act(cairn_job *job, bool on_ranks, cairn_job_action *act
     cairn_call *call = job->call;
     cairn_composition composition;
     if (!cairn_call_check_cfg(call, error) || !cairn_job_compose(job, &composition, error) ||
-        (heeds_warnings(call) && !cairn_call_warn(call, &composition, error)))
+        (heeds_warnings(call) && !cairn_call_warn(call, composition.warnings, error)))
         return false;
     if (cairn_call_flag(call, "--cfg"))
         return cairn_call_print_config(call, &composition, error);

@@ -20,7 +20,9 @@ typedef struct {
     bool resume; /* trainer.resume */
     cairn_checker checker;
     cairn_config *faults; /* each message, with the list of the jobs that have it */
-    int bad, unbound;     /* jobs, and those among them that have no config */
+    const char *home;     /* the folder that the first job names for the sweep */
+    bool homes_differ;
+    int bad, unbound; /* jobs, and those among them that have no config */
 } multirun;
 
 static const char *keep(multirun *run, const char *text) {
@@ -66,15 +68,31 @@ static cairn_sweep_job name_job(multirun *run, int number) {
     return job;
 }
 
+/* A name that only follows from the model is not the user's. */
+static bool note_home(multirun *run, const cairn_composition *composition, const cairn_experiment *experiment,
+                      cairn_error *error) {
+    const char *home;
+    if (!cairn_composition_folder(experiment->arena, composition, "sweep.dir", &home, error))
+        return false;
+    const cairn_config *name = cairn_config_get(experiment->root, "trainer.logdir_name");
+    if (!home)
+        home = cairn_logdir_join(experiment->arena, experiment->trainer.logdir, name && name->text ? name->text : "");
+    if (!run->home)
+        run->home = keep(run, home);
+    run->homes_differ = run->homes_differ || strcmp(home, run->home) != 0;
+    return true;
+}
+
 static bool bind_job(multirun *run, int number, cairn_arena *scratch, cairn_experiment *experiment,
                      cairn_error *error) {
     cairn_sweep_job *job = &run->sweep.jobs.at[number];
     cairn_composition composition;
     const char *subdir;
     if (!cairn_sweeper_compose(scratch, run->sweeper, number, &composition, error) ||
-        !cairn_call_warn(run->call, &composition, error) ||
+        !cairn_call_warn(run->call, composition.warnings, error) ||
         !cairn_composition_folder(scratch, &composition, "sweep.subdir", &subdir, error) ||
-        !cairn_experiment_bind(scratch, &composition, experiment, error))
+        !cairn_experiment_bind(scratch, &composition, experiment, error) ||
+        !note_home(run, &composition, experiment, error))
         return false;
     const cairn_trainer_config *trainer = &experiment->trainer;
     job->subdir = subdir ? keep(run, subdir) : job->subdir;
@@ -135,6 +153,35 @@ static bool refuse_faults(multirun *run, cairn_error *error) {
     return cairn_refuse(error, "%d of %d jobs cannot run, so nothing was written", run->bad, run->sweeper->count);
 }
 
+/* The jobs whose config an earlier job has, as "2-3,7". */
+static const char *repeated_jobs(const multirun *run) {
+    cairn_arena *arena = run->call->arena;
+    cairn_config *seen = cairn_config_new(arena, CAIRN_CONFIG_MAP, (cairn_origin){0});
+    CAIRN_LIST(int) repeats = {0};
+    for (int number = 0; number < run->sweep.jobs.count; number++) {
+        const char *config = run->sweep.jobs.at[number].config;
+        if (cairn_config_child(seen, config))
+            CAIRN_PUSH(arena, &repeats, number);
+        else
+            cairn_config_put(arena, seen, config, cairn_config_int(arena, number, seen->origin));
+    }
+    return cairn_job_ranges(arena, repeats.at, repeats.count);
+}
+
+static bool warn_of_jobs(const multirun *run, cairn_error *error) {
+    cairn_arena *arena = run->call->arena;
+    cairn_names warnings = {0};
+    if (run->homes_differ)
+        CAIRN_PUSH(arena, &warnings,
+                   "the jobs name different folders for the sweep, but all go to the first job's\n"
+                   "  hydra.sweep.subdir names a folder for each job");
+    const char *repeats = repeated_jobs(run);
+    if (*repeats)
+        CAIRN_PUSH(arena, &warnings,
+                   cairn_arena_printf(arena, "these jobs repeat an earlier job's config, seed and all: %s", repeats));
+    return cairn_call_warn(run->call, warnings, error);
+}
+
 static void warn_of_limits(const multirun *run) {
     if (run->checker.unchecked)
         fprintf(stderr,
@@ -185,7 +232,7 @@ static bool start(multirun *run, cairn_error *error) {
         return cairn_refuse(error,
                             "--retry-failed is for an earlier sweep: use `run resume`, or add trainer.resume=true");
     warn_of_limits(run);
-    if (!cairn_sweep_check_subdirs(&run->sweep, error) || !rehearse(run, error))
+    if (!warn_of_jobs(run, error) || !cairn_sweep_check_subdirs(&run->sweep, error) || !rehearse(run, error))
         return false;
     if (cairn_call_flag(run->call, "--dry-run"))
         return true;

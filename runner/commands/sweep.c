@@ -34,7 +34,7 @@ static bool number_flag(const cairn_call *call, const char *name, int low, int h
     return true;
 }
 
-bool cairn_call_launcher(const cairn_call *call, cairn_launcher *launcher, cairn_error *error) {
+bool cairn_call_launcher(cairn_call *call, cairn_launcher *launcher, cairn_error *error) {
     const char *name = cairn_call_flag(call, "--launcher");
     if (name && strcasecmp(name, "slurm") && strcasecmp(name, "local"))
         return cairn_refuse(error, "--launcher takes local or slurm, not %s", name);
@@ -45,13 +45,13 @@ bool cairn_call_launcher(const cairn_call *call, cairn_launcher *launcher, cairn
         return false;
     if (parallel)
         cairn_launcher_set_parallel(call->arena, launcher, parallel);
-    if (launcher->slurm)
-        return cairn_call_refuse_flags(call, (const char *[]){"--fail-fast", "--json", NULL},
-                                       "is for jobs on this machine, not for Slurm's", error) &&
-               cairn_slurm_check(launcher, error);
-    if (!name)
-        cairn_launcher_warn_of_local(launcher);
-    return true;
+    if (launcher->slurm && !(cairn_call_refuse_flags(call, (const char *[]){"--fail-fast", "--json", NULL},
+                                                     "is for jobs on this machine, not for Slurm's", error) &&
+                             cairn_slurm_check(call->arena, launcher, error)))
+        return false;
+    if (!launcher->slurm && !name)
+        cairn_launcher_warn_of_local(call->arena, launcher);
+    return cairn_call_warn(call, launcher->warnings, error);
 }
 
 static const char *jobs_text(cairn_arena *arena, int count) {
@@ -202,6 +202,8 @@ bool cairn_call_run_sweep(cairn_call *call, cairn_sweep *sweep, const cairn_laun
         return false;
     if (submitted)
         fprintf(stderr, "Slurm has %s in its queue already\n", jobs_text(sweep->arena, submitted));
+    if (dry && !queue.jobs.count)
+        fprintf(stderr, "no job would run%s\n", queue.failed ? "; --retry-failed takes those that failed" : "");
     if (dry)
         return cairn_call_preview(call, sweep, &queue, launcher, error);
     return launcher->slurm && queue.jobs.count ? submit(call, sweep, &queue, launcher, error)

@@ -9,7 +9,7 @@
 // clang-format off
 #define CAIRN_SWEEP_FLAGS                                                                                              \
     {"--jobs", "-j", "N", "in a sweep, run N jobs at a time"},                                                         \
-    {"--launcher", NULL, "NAME", "in a sweep, where the jobs run: local or slurm"},                                    \
+    {"--launcher", NULL, "local|slurm", "in a sweep, where the jobs run"},                                            \
     {"--fail-fast", NULL, NULL, "in a sweep, stop all jobs once one has failed"},                                      \
     {"--retry-failed", NULL, NULL, "in a resumed sweep, also continue the jobs that failed"},                          \
     {"--json", NULL, NULL, "in a sweep, print the table as JSON"}
@@ -21,7 +21,7 @@ extern const char *const cairn_sweep_flag_names[];
 bool cairn_call_refuse_flags(const cairn_call *call, const char *const *names, const char *reason, cairn_error *error);
 
 /* Applies the call's flags, which win over the config, and checks the result. */
-bool cairn_call_launcher(const cairn_call *call, cairn_launcher *launcher, cairn_error *error);
+bool cairn_call_launcher(cairn_call *call, cairn_launcher *launcher, cairn_error *error);
 
 /* Lists the queue's jobs, or prints the script that would run them. */
 bool cairn_call_preview(const cairn_call *call, const cairn_sweep *sweep, const cairn_queue *queue,

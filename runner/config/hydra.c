@@ -66,12 +66,24 @@ static void check_setting(cairn_arena *arena, cairn_composition *composition, co
         warn_unheeded(arena, composition, setting, key);
 }
 
-static void check_settings(cairn_arena *arena, cairn_composition *composition, const cairn_config *choices) {
-    check_setting(arena, composition, composition->hydra);
+/* A tree may keep a launcher for its sweeps, but one on the command line is meant for this run. */
+static void warn_outside_sweep(cairn_arena *arena, cairn_composition *composition) {
     const cairn_config *sweeper = cairn_config_child(composition->hydra, "sweeper");
-    if (sweeper && composition->job < 0)
+    if (sweeper)
         cairn_composition_warn(arena, composition, sweeper->origin,
                                "hydra.sweeper acts only in a sweep: `run train -m`");
+    for (int i = 0; i < composition->overrides.count; i++) {
+        const cairn_override *override = &composition->overrides.at[i];
+        if (cairn_path_within(override->key, "hydra.launcher", '.') || !strcmp(override->key, "hydra/launcher"))
+            cairn_composition_warn(arena, composition, override->origin,
+                                   "the launcher acts only in a sweep: `run train -m`, which may have one job");
+    }
+}
+
+static void check_settings(cairn_arena *arena, cairn_composition *composition, const cairn_config *choices) {
+    check_setting(arena, composition, composition->hydra);
+    if (composition->job < 0)
+        warn_outside_sweep(arena, composition);
     for (int i = 0; i < choices->items.count; i++) {
         const cairn_config *choice = choices->items.at[i];
         const char *group = choice->place.key;

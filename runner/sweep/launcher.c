@@ -54,7 +54,9 @@ bool cairn_launcher_compose(cairn_arena *arena, const cairn_composition *composi
     *launcher = (cairn_launcher){.slurm = names_slurm(choice), .settings = or_empty(arena, settings)};
     if (choice && !settings && !launcher->slurm && strcmp(choice, "basic") && strcmp(choice, "joblib") &&
         strcmp(choice, "submitit_local"))
-        fprintf(stderr, "warning: Cairn does not act on hydra/launcher=%s; --launcher takes local or slurm\n", choice);
+        CAIRN_PUSH(arena, &launcher->warnings,
+                   cairn_arena_printf(arena, "Cairn does not act on hydra/launcher=%s; --launcher takes local or slurm",
+                                      choice));
     return settle(launcher, error);
 }
 
@@ -111,8 +113,9 @@ const char *cairn_launcher_yaml(cairn_arena *arena, const cairn_launcher *launch
     return cairn_config_yaml(arena, all, error);
 }
 
-void cairn_launcher_warn_of_local(const cairn_launcher *launcher) {
+void cairn_launcher_warn_of_local(cairn_arena *arena, cairn_launcher *launcher) {
     for (int i = 0; i < launcher->settings->items.count; i++)
-        fprintf(stderr, "warning: Cairn does not act on hydra.launcher.%s without --launcher slurm\n",
-                launcher->settings->items.at[i]->place.key);
+        CAIRN_PUSH(arena, &launcher->warnings,
+                   cairn_arena_printf(arena, "Cairn does not act on hydra.launcher.%s without --launcher slurm",
+                                      launcher->settings->items.at[i]->place.key));
 }

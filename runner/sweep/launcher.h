@@ -7,6 +7,7 @@ typedef struct {
     bool slurm;
     int parallel;           /* jobs at a time on this machine; 0 if the user has not said */
     cairn_config *settings; /* the map hydra.launcher, with Slurm's keys */
+    cairn_names warnings;   /* of what does nothing */
 } cairn_launcher;
 
 /* From hydra/launcher and hydra.launcher. */
@@ -27,4 +28,4 @@ void cairn_launcher_set_parallel(cairn_arena *arena, cairn_launcher *launcher, i
 const char *cairn_launcher_yaml(cairn_arena *arena, const cairn_launcher *launcher, cairn_error *error);
 
 /* Warns of the settings that do nothing on this machine. */
-void cairn_launcher_warn_of_local(const cairn_launcher *launcher);
+void cairn_launcher_warn_of_local(cairn_arena *arena, cairn_launcher *launcher);

@@ -9,7 +9,7 @@
 int cairn_slurm_threads(const cairn_launcher *launcher);
 
 /* Refuses settings that cannot become options of sbatch, and warns of those that do nothing. */
-bool cairn_slurm_check(const cairn_launcher *launcher, cairn_error *error);
+bool cairn_slurm_check(cairn_arena *arena, cairn_launcher *launcher, cairn_error *error);
 
 const char *cairn_slurm_script(const cairn_sweep *sweep, const cairn_queue *queue, const cairn_launcher *launcher,
                                bool retry_failed, cairn_error *error);

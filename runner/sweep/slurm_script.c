@@ -119,7 +119,7 @@ static bool check_value(const cairn_launcher *launcher, const slurm_setting *kin
     return strcmp(kind->key, "setup") ? check_additional(value, error) : check_setup(value, error);
 }
 
-static bool check_setting(const cairn_launcher *launcher, const cairn_config *value, cairn_error *error) {
+static bool check_setting(cairn_arena *arena, cairn_launcher *launcher, const cairn_config *value, cairn_error *error) {
     const char *key = value->place.key;
     cairn_suggestion suggestion = {.word = key};
     for (int i = 0; i < CAIRN_COUNT(known); i++) {
@@ -128,7 +128,8 @@ static bool check_setting(const cairn_launcher *launcher, const cairn_config *va
         cairn_suggest(&suggestion, known[i].key);
     }
     if (is_among(key, unheeded, CAIRN_COUNT(unheeded))) {
-        fprintf(stderr, "warning: Cairn does not act on hydra.launcher.%s\n", key);
+        CAIRN_PUSH(arena, &launcher->warnings,
+                   cairn_arena_printf(arena, "Cairn does not act on hydra.launcher.%s", key));
         return true;
     }
     cairn_origin_error(error, value->origin, "hydra.launcher.%s is not a setting for Slurm", key);
@@ -144,9 +145,9 @@ static int64_t longest_delay(const cairn_launcher *launcher) {
     return minutes ? ((int64_t)minutes * 60 - SIGNAL_SLACK_S) / 2 : INT_MAX;
 }
 
-bool cairn_slurm_check(const cairn_launcher *launcher, cairn_error *error) {
+bool cairn_slurm_check(cairn_arena *arena, cairn_launcher *launcher, cairn_error *error) {
     for (int i = 0; i < launcher->settings->items.count; i++)
-        if (!check_setting(launcher, launcher->settings->items.at[i], error))
+        if (!check_setting(arena, launcher, launcher->settings->items.at[i], error))
             return false;
     return (longest_delay(launcher) > 0 && whole_setting(launcher, "signal_delay_s") <= longest_delay(launcher)) ||
            cairn_refuse(error,

@@ -19,6 +19,7 @@ TEST(commands_and_flags_are_completed) {
     expect_offered(test, "completion config", "co");
     expect_offered(test, "--config-dir --config-name --config-path", "train", "--con");
     expect_offered(test, "all hydra job", "train", "--cfg", "");
+    expect_offered(test, "local slurm", "train", "--launcher", "");
     expect_offered(test, "--cfg=job", "train", "--cfg=j");
     expect_offered(test, "train", "train", "-cn", "t");
     expect_offered(test, "optimizer.lr", "config", "--explain", "optimizer.l");

@@ -13,6 +13,9 @@ TEST(a_sweep_gives_each_job_the_bits_of_a_single_run) {
     assert_string_equal(cli_read(test, SWEEP "/summary.csv"), cli_ok(test, "ls --csv " SWEEP).out);
     expect_contains(cli_read(test, SWEEP "/1/overrides.yaml"), "optimizer.lr=0.001");
     expect(!strstr(cli_read(test, SWEEP "/1/train.log"), "resuming"));
+    expect_contains(cli_ok(test, "resume --dry-run " SWEEP).err, "no job would run");
+    cli_refused(test, "is a sweep, not a run", "eval " SWEEP);
+    cli_refused(test, "is a sweep, not a run", "predict " SWEEP " -o out");
 
     cli_ok(test, "train " TINY "trainer.steps=1 trainer.val_first=false optimizer.lr=1e-3");
     expect(cli_same_tensors(test, SWEEP "/1/best.h5", "logs/raftstereo#0/best.h5", "/model"));
@@ -57,6 +60,26 @@ TEST(flags_that_cannot_apply_are_refused) {
     cli_refused(test, "--jobs takes a whole number from 1 to 512, not 0", "train -m -j 0 trainer.seed=0,1");
     cli_refused(test, "--launcher takes local or slurm", "train -m --launcher ray trainer.seed=0,1");
     cli_refused(test, "--retry-failed is for an earlier sweep", "train -m --retry-failed " TINY "trainer.seed=0,1");
+    expect(!cli_exists(test, "logs"));
+}
+
+TEST(what_would_go_unheeded_gets_a_warning_that_strict_refuses) {
+    static const char *const cases[][2] = {
+        {"-m hydra.launcher.partition=gpu", "hydra.launcher.partition without --launcher slurm"},
+        {"-m hydra/launcher=ray", "does not act on hydra/launcher=ray"},
+        {"-m --launcher slurm hydra.launcher.submitit_folder=x", "does not act on hydra.launcher.submitit_folder"},
+        {"hydra/launcher=submitit_slurm", "the launcher acts only in a sweep"},
+        {"hydra.launcher.n_jobs=2", "the launcher acts only in a sweep"},
+        {"-m trainer.logdir=a,b", "all go to the first job's"},
+        {"-m trainer.logdir_name=a,b", "all go to the first job's"},
+        {"-m trainer.seed=0,1 hydra.sweep.dir=out${trainer.seed}", "all go to the first job's"},
+        {"-m trainer.seed=0,1,0,1", "repeat an earlier job's config, seed and all: 2-3"},
+    };
+    for (int i = 0; i < CAIRN_COUNT(cases); i++) {
+        expect_contains(cli_ok(test, "train --dry-run " TINY "%s", cases[i][0]).err, cases[i][1]);
+        cli_refused(test, cases[i][1], "train --strict " TINY "%s", cases[i][0]);
+    }
+    cli_ok(test, "train --dry-run --strict -m " TINY "trainer.seed=0,1 hydra.sweep.dir=out/${now:%%f}");
     expect(!cli_exists(test, "logs"));
 }
 
@@ -111,6 +134,7 @@ int main(void) {
         TEST_CASE(a_dry_run_lists_the_jobs_and_writes_nothing),
         TEST_CASE(every_bad_job_is_reported_before_any_starts),
         TEST_CASE(flags_that_cannot_apply_are_refused),
+        TEST_CASE(what_would_go_unheeded_gets_a_warning_that_strict_refuses),
         TEST_CASE(hydras_folders_are_honoured_and_never_shared),
         TEST_CASE(a_requeued_command_finds_its_run_in_a_folder_named_by_the_time),
         TEST_CASE(the_shipped_sweeps_can_run),
