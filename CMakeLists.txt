@@ -33,7 +33,8 @@ find_package(Threads REQUIRED)
 find_package(OpenMP REQUIRED)
 find_package(PNG REQUIRED)
 find_package(JPEG REQUIRED)
-pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET yaml-0.1 libcjson hdf5)
+pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET yaml-0.1 libcjson)
+include(cmake/hdf5.cmake)
 pkg_check_modules(XXHASH REQUIRED libxxhash) # only its header is used
 # oneDNN's own CMake package asks for OpenCL headers that a CPU user has no need of.
 find_path(DNNL_INCLUDE_DIR dnnl.h REQUIRED)
@@ -47,10 +48,10 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS
 list(FILTER sources EXCLUDE REGEX "/runner/main\\.c$|/kernels/cuda/[^/]+$")
 add_library(cairn STATIC ${sources})
 target_include_directories(cairn PUBLIC ${PROJECT_SOURCE_DIR})
-target_include_directories(cairn SYSTEM PUBLIC ${DNNL_INCLUDE_DIR} PRIVATE ${GLOO_INCLUDE_DIR})
+target_include_directories(cairn SYSTEM PUBLIC ${HDF5_INCLUDE_DIRS} ${DNNL_INCLUDE_DIR} PRIVATE ${GLOO_INCLUDE_DIR})
 target_compile_definitions(cairn PUBLIC _GNU_SOURCE CAIRN_VERSION="${PROJECT_VERSION}" CAIRN_HAS_CUDA=${CAIRN_HAS_CUDA})
-target_link_libraries(cairn PUBLIC PkgConfig::LIBS PNG::PNG JPEG::JPEG ${DNNL_LIBRARY} ${GLOO_LIBRARY}
-                                   OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS} m)
+target_link_libraries(cairn PUBLIC PkgConfig::LIBS ${hdf5_libraries} PNG::PNG JPEG::JPEG ${DNNL_LIBRARY}
+                                   ${GLOO_LIBRARY} OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS} m)
 
 # The CPU's loops are compiled once for each instruction set. No flag changes a result; without the two -fno ones the
 # compiler leaves loops with sqrt or a comparison scalar.

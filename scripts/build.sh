@@ -7,16 +7,36 @@ purpose=$1
 cd -P -- "${BASH_SOURCE[0]%/*}/.."
 build=build/release
 log=build/release.log
+inputs=(CMakeLists.txt cmake core formats kernels tasks models datasets optim runner)
 
 # The checkout's path, then a checksum of each source. Contents decide, since files can arrive with old times.
 fingerprint() {
     echo "$PWD"
-    find CMakeLists.txt cmake core formats kernels tasks models datasets optim runner "$@" \
-        -type f ! -name '.*' -exec md5sum -- {} + | LC_ALL=C sort
+    find "${inputs[@]}" "$@" -type f ! -name '.*' -exec md5sum -- {} + | LC_ALL=C sort
+}
+
+# `checked` is older than the last comparison that succeeded. Unlike a file's usual time, the time of its last change of
+# status cannot be set back, so while none is later, the sources need not be read.
+is_untouched() {
+    local checkout
+    [[ -f $build/checked ]] && read -r checkout <$build/built && [[ $checkout == "$PWD" ]] &&
+        [[ -z $(find "${inputs[@]}" -cnewer $build/checked -print -quit) ]]
+}
+
+# By the file system's own clock, which may tick only once a second. A checkout may be read-only.
+stamp() {
+    { touch "$1" && touch -r "$1" -d '-2 seconds' "$1"; } 2>/dev/null
 }
 
 is_current() {
-    [[ $purpose == run && -x $build/run && -f $build/built && $(<$build/built) == "$(fingerprint)" ]]
+    [[ $purpose == run && -x $build/run && -f $build/built ]] || return
+    is_untouched && return
+    stamp $build/checking.$$
+    if [[ $(<$build/built) != "$(fingerprint)" ]]; then
+        rm -f $build/checking.$$
+        return 1
+    fi
+    [[ ! -f $build/checking.$$ ]] || mv $build/checking.$$ $build/checked
 }
 
 # CMake's files hold absolute paths.
@@ -67,7 +87,7 @@ fail() {
 build_once() {
     local sources
     sources=$(fingerprint tests)
-    rm -f $build/built
+    rm -f $build/built $build/checked
     touch_backdated_sources "$sources"
     echo "$sources" >$build/attempted
     if ! configure; then

@@ -7,7 +7,7 @@ scratch=$(realpath -- "$(mktemp -d)")
 trap 'rm -rf -- "$scratch"' EXIT
 
 mkdir "$scratch/tools"
-for tool in bash cat chmod env find flock grep head md5sum mkdir nproc realpath rm sleep sort touch true; do
+for tool in bash cat chmod env find flock grep head md5sum mkdir mv nproc realpath rm sleep sort touch true; do
     ln -s "$(type -P $tool)" "$scratch/tools/"
 done
 
@@ -120,6 +120,21 @@ test_a_change_with_an_old_time_is_built() {
     write_main 'echo other'
     touch -d 2001-01-01 "$checkout/runner/main.c"
     expect_equal "$(launch)" other
+}
+
+test_an_untouched_checkout_is_not_read_but_any_change_is_seen() {
+    mock md5sum <<<"echo md5sum >>\"\$MOCKS/calls\"; exec '$scratch/tools/md5sum' \"\$@\""
+    local change changes=('mv core/a.h core/b.h' 'echo >>core/b.h; touch -d 2001-01-01 core/b.h')
+    touch "$checkout/core/a.h"
+    expect_equal "$(launch)" first
+    for change in "${changes[@]}"; do
+        sleep 2.1 # until then, a source counts as just changed
+        launch >/dev/null
+        : >"$MOCKS/calls"
+        expect_equal "$(launch) $(<"$MOCKS/calls")" "first "
+        (cd "$checkout" && eval "$change")
+        expect_equal "$(launch) $(builds)" "first 1"
+    done
 }
 
 test_a_change_during_the_build_is_built() {
