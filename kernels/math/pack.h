@@ -146,22 +146,33 @@ CAIRN_SHARED bool cairn_is_vector(const void *address, int count) {
     return count == CAIRN_LANES && (uintptr_t)address % CAIRN_VECTOR_ALIGNMENT == 0;
 }
 
+CAIRN_SHARED bool cairn_is_narrow_vector(cairn_values values, int64_t at, int count) {
+    return (values.dtype == CAIRN_BF16 || values.dtype == CAIRN_F16) &&
+           cairn_is_vector((const uint16_t *)values.data + at, count);
+}
+
+/* With the format's test inside the loop, nvcc would branch for each lane. */
+CAIRN_SHARED cairn_pack cairn_widened(cairn_dtype dtype, cairn_narrow_vector narrow) {
+    cairn_pack pack;
+    if (dtype == CAIRN_BF16)
+        CAIRN_EACH_LANE(i)
+            pack.at[i] = cairn_from_bf16(narrow.at[i]);
+    else
+        CAIRN_EACH_LANE(i)
+            pack.at[i] = cairn_from_f16(narrow.at[i]);
+    return pack;
+}
+
 CAIRN_RARE void cairn_load_other(cairn_values from, int64_t at, int count, cairn_pack *pack) {
     const uint16_t *address = (const uint16_t *)from.data + at;
-    if (from.dtype == CAIRN_F32 || from.dtype == CAIRN_U8 || !cairn_is_vector(address, count)) {
+    if (!cairn_is_narrow_vector(from, at, count)) {
         *pack = cairn_splat(0);
         CAIRN_EACH_SINGLE_LANE(i)
             if (i < count)
                 pack->at[i] = cairn_get(from, at + i);
         return;
     }
-    cairn_narrow_vector narrow = *(const cairn_narrow_vector *)address;
-    if (from.dtype == CAIRN_BF16) /* outside the loop, or nvcc branches for each lane */
-        CAIRN_EACH_LANE(i)
-            pack->at[i] = cairn_from_bf16(narrow.at[i]);
-    else
-        CAIRN_EACH_LANE(i)
-            pack->at[i] = cairn_from_f16(narrow.at[i]);
+    *pack = cairn_widened(from.dtype, *(const cairn_narrow_vector *)address);
 }
 
 /* The lanes past `count` are zero. */
@@ -180,7 +191,7 @@ CAIRN_SHARED cairn_pack cairn_load_or(cairn_values from, int64_t at, int count, 
 
 CAIRN_RARE void cairn_store_other(cairn_values to, int64_t at, int count, const cairn_pack *pack) {
     uint16_t *address = (uint16_t *)to.data + at;
-    if (to.dtype == CAIRN_F32 || !cairn_is_vector(address, count)) {
+    if (!cairn_is_narrow_vector(to, at, count)) {
         CAIRN_EACH_SINGLE_LANE(i)
             if (i < count)
                 cairn_set(to, at + i, pack->at[i]);

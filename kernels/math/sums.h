@@ -8,6 +8,7 @@ enum {
     CAIRN_SUM_ROWS = 32,   /* that one item adds up */
     CAIRN_SUM_WIDTH = 256, /* of the rows that a flat run of values is cut into */
     CAIRN_FOLD_TERMS = 64,
+    CAIRN_ROWS_AT_ONCE = 8,
 };
 
 typedef struct {
@@ -32,12 +33,30 @@ CAIRN_SHARED void cairn_store_sums(double *to, int count, cairn_sums sums) {
             to[i] = sums.at[i];
 }
 
+/* A GPU thread waits for each cairn_load in turn, and a bias's gradient has too few threads to hide that. So this
+ * fetches 16-bit vectors from several rows at once. It returns where it stopped. */
+CAIRN_SHARED int64_t cairn_sum_narrow_rows(cairn_sums *sums, cairn_values a, int64_t at, int64_t end, int64_t width) {
+    for (; at + (CAIRN_ROWS_AT_ONCE - 1) * width + CAIRN_LANES <= end; at += CAIRN_ROWS_AT_ONCE * width) {
+        cairn_narrow_vector rows[CAIRN_ROWS_AT_ONCE];
+        CAIRN_UNROLL
+        for (int k = 0; k < CAIRN_ROWS_AT_ONCE; k++)
+            rows[k] = *(const cairn_narrow_vector *)((const uint16_t *)a.data + at + k * width);
+        CAIRN_UNROLL
+        for (int k = 0; k < CAIRN_ROWS_AT_ONCE; k++)
+            cairn_add_products(sums, cairn_widened(a.dtype, rows[k]), cairn_splat(1));
+    }
+    return at;
+}
+
 /* The item's columns of a times b, or of a alone, summed over the rows of `width` from `begin` to `end`. The last row
  * may be cut short. */
 CAIRN_SHARED cairn_sums cairn_sum_rows(cairn_values a, cairn_values b, int64_t begin, int64_t end, int64_t width,
                                        cairn_item item) {
     cairn_sums sums = cairn_no_sums();
-    for (int64_t at = begin + item.column; at < end; at += width) {
+    int64_t at = begin + item.column;
+    if (!b.data && width % CAIRN_LANES == 0 && cairn_is_narrow_vector(a, at, item.count))
+        at = cairn_sum_narrow_rows(&sums, a, at, end, width);
+    for (; at < end; at += width) {
         int count = (int)cairn_min(item.count, end - at);
         cairn_add_products(&sums, cairn_load(a, at, count), cairn_load_or(b, at, count, 1));
     }

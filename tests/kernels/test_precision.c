@@ -22,6 +22,25 @@ TEST(sums_and_statistics_stay_float32) {
     rig_end(rig);
 }
 
+/* Whole rows are fetched several at a time, and what is left over singly. */
+TEST(a_16_bit_sum_counts_every_row_once) {
+    enum { ROWS = 77, WIDTH = 48 };
+    static float values[ROWS * WIDTH], columns[WIDTH];
+    float total = 0;
+    for (int i = 0; i < ROWS * WIDTH; i++) {
+        values[i] = (float)(i % 251);
+        columns[i % WIDTH] += values[i];
+        total += values[i];
+    }
+    test_rig *rig = rig_start(test);
+    nn_tensor *x = rig_input(rig, CAIRN_SHAPE(ROWS, WIDTH), values);
+    for (int i = 0; i < CAIRN_COUNT(narrow_dtypes); i++) {
+        expect_array(rig, nn_axis_dot(nn_cast(x, narrow_dtypes[i]), NULL, 1), columns, WIDTH);
+        expect_values(rig, nn_sum(nn_cast(x, narrow_dtypes[i])), total);
+    }
+    rig_end(rig);
+}
+
 TEST(mixed_operands_give_float32) {
     test_rig *rig = rig_start(test);
     nn_tensor *large = nn_cast(rig_vector(rig, 256), CAIRN_BF16), *one = rig_vector(rig, 1);
@@ -104,6 +123,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(a_cast_rounds_and_overflows),
         TEST_CASE(sums_and_statistics_stay_float32),
+        TEST_CASE(a_16_bit_sum_counts_every_row_once),
         TEST_CASE(mixed_operands_give_float32),
         TEST_CASE(a_convolution_rounds_its_operands_and_result_but_not_its_sum),
         TEST_CASE(a_recurrent_weight_sums_its_gradient_in_float32),
