@@ -3,6 +3,7 @@
 #include "core/files.h"
 #include "core/suggest.h"
 #include "runner/config/print.h"
+#include "runner/config/scalar.h"
 #include "runner/config/text.h"
 
 #include <float.h>
@@ -171,6 +172,8 @@ static bool store(cairn_arena *arena, const cairn_option *option, cairn_config *
     memset(field, 0, option->bytes);
     if (types[option->type].nullable && value->kind == CAIRN_CONFIG_NULL)
         return true;
+    if (types[option->type].item == TEXT && !cairn_check_no_home(cairn_config_path(arena, value), value, error))
+        return false;
     if (option->type == CAIRN_OPTION_OPTIONAL_INT)
         ((cairn_optional_int *)field)->set = true;
     if (!types[option->type].list)

@@ -2,6 +2,7 @@
 
 #include "core/suggest.h"
 #include "runner/config/print.h"
+#include "runner/config/scalar.h"
 #include "runner/config/scope.h"
 #include "runner/config/text.h"
 
@@ -120,7 +121,7 @@ bool cairn_composition_folder(cairn_arena *arena, const cairn_composition *compo
         return cairn_refuse_at(error, value->origin, "hydra.%s must name a folder, but is %.200s", key,
                                cairn_config_json(arena, value));
     *folder = value->spelling ? value->spelling : cairn_config_str(arena, value);
-    return true;
+    return cairn_check_no_home(cairn_config_join(arena, "hydra", '.', key), value, error);
 }
 
 /* What is known at run time */

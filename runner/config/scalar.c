@@ -131,3 +131,11 @@ bool cairn_check_utf8(const char *text, cairn_origin origin, cairn_error *error)
     yaml_event_delete(&event);
     return true;
 }
+
+bool cairn_check_no_home(const char *key, const cairn_config *value, cairn_error *error) {
+    if (!value->text || !(cairn_path_within(value->text, "~", '/') || cairn_path_within(value->text, "$HOME", '/')))
+        return true;
+    return cairn_refuse_at(error, value->origin,
+                           "%s is %.200s, but only a shell expands that\n  write ${oc.env:HOME}%.200s", key,
+                           value->text, strchrnul(value->text, '/'));
+}

@@ -18,3 +18,6 @@ cairn_config *cairn_scalar_put(cairn_arena *arena, cairn_config *map, const cair
 
 /* Refuses text from outside that is not UTF-8, since no YAML file could hold it. */
 bool cairn_check_utf8(const char *text, cairn_origin origin, cairn_error *error);
+
+/* Refuses a path that starts with ~ or $HOME. No shell has seen it, so it would name a folder that is called so. */
+bool cairn_check_no_home(const char *key, const cairn_config *value, cairn_error *error);

@@ -39,7 +39,9 @@ static bool refuse_unread(cairn_arena *arena, const cairn_config *top, const cai
     cairn_origin_error(error, unread->origin, "nothing reads the key %s", key);
     if (!close)
         close = cairn_config_in_sections(arena, top, top->place.key);
-    if (unread->origin.line && holds_a_section(top))
+    if (strchr(top->place.key, '.'))
+        cairn_error_advise(error, "in a file, a dot does not nest keys: write a.b as a map, `a: {b: VALUE}`");
+    else if (unread->origin.line && holds_a_section(top))
         cairn_error_advise(error, "for a file's keys to start at the root, its first line is `# @package _global_`");
     else if (close)
         cairn_error_advise(error, "did you mean %s%s?", close, key + strlen(top->place.key));

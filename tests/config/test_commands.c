@@ -26,6 +26,10 @@ TEST(the_usual_slips_in_a_recipe_get_their_remedy) {
         {"# @package _global_\ndefaults: [/optimizer: sgd]", "`override /optimizer: OPTION`"},
         {"# @package _global_\noptimizer: sgd", "`- override /optimizer: NAME`"},
         {"# @package _global_\noptimizer:\n  lr:0.1", "`key: value`, with a space"},
+        {"# @package _global_\noptimizer.lr: 0.1", "a dot does not nest keys"},
+        {"# @package _global_\ntrainer: {logdir: ~/logs}", "slip.yaml:2: trainer.logdir is ~/logs, but only a shell"},
+        {"# @package _global_\ntrainer: {loadckpt: $HOME/a.h5}", "write ${oc.env:HOME}/a.h5"},
+        {"# @package _global_\nhydra: {run: {dir: ~/out}}", "hydra.run.dir is ~/out"},
     };
     for (int i = 0; i < CAIRN_COUNT(slips); i++) {
         test_write(test, "mine/experiment/slip.yaml", slips[i][0]);
