@@ -26,6 +26,23 @@ bool cairn_inspector_read(cairn_inspector *inspector, int *step, cairn_error *er
     return ok;
 }
 
+/* For an op that belongs to no layer, the latest one that leads to it. */
+static const char *layer_text(const cairn_program *program, int step, cairn_arena *arena) {
+    bool *leads_to_it = CAIRN_NEW(arena, bool, program->graph->count);
+    leads_to_it[program->order.at[step]->id] = true;
+    for (int index = step; index >= 0; index--) {
+        const nn_tensor *node = program->order.at[index];
+        if (!leads_to_it[node->id])
+            continue;
+        if (node->module)
+            return cairn_arena_printf(arena, " %s %s", index == step ? "of" : "after", node->module);
+        for (int i = 0; i < CAIRN_MAX_INPUTS; i++)
+            if (node->in[i])
+                leads_to_it[node->in[i]->id] = true;
+    }
+    return "";
+}
+
 const char *cairn_step_text(const cairn_planned_mode *planned, int step, cairn_arena *arena) {
     const cairn_plan *plan = planned->plan;
     const nn_tensor *node = plan->program.order.at[step];
@@ -36,8 +53,8 @@ const char *cairn_step_text(const cairn_planned_mode *planned, int step, cairn_a
         return input < planned->batch.count ? cairn_arena_printf(arena, "the batch's %s", planned->batch.at[input].name)
                                             : "the loss scale";
     bool backward = step > plan->step_of[plan->program.goals.at[0].tensor->id];
-    return cairn_arena_printf(arena, "%s%s%s, in the %s pass", node->op->name, node->module ? " of " : "",
-                              node->module ? node->module : "", backward ? "backward" : "forward");
+    return cairn_arena_printf(arena, "%s%s, in the %s pass", node->op->name, layer_text(&plan->program, step, arena),
+                              backward ? "backward" : "forward");
 }
 
 void cairn_inspector_free(cairn_inspector *inspector) {
