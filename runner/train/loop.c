@@ -77,7 +77,8 @@ static bool count_skip(cairn_run *run, cairn_step_outcome outcome, cairn_diagnos
            cairn_fail(error,
                       "the loss or gradient was not finite in %" PRId64 " steps in a row, up to step %" PRId64 "%s\n"
                       "  that step's samples: %s; train.log names the others\n"
-                      "  check those samples, or lower optimizer.lr",
+                      "  check those samples, or lower optimizer.lr\n"
+                      "  if a resume fails at once, its checkpoint has diverged too: move that file out of the logdir",
                       progress->skipped_in_a_row, progress->step, cause, diagnosis.samples);
 }
 

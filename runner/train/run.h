@@ -29,8 +29,9 @@ typedef struct {
     double step_seconds;   /* a moving average, for the time left */
 
     struct {
-        cairn_save *current; /* the one in the background, or NULL */
-        bool owes_best;      /* whether progress.step is the best, and best.h5 is not on its way yet */
+        cairn_save *current;  /* the one in the background, or NULL */
+        bool owes_best;       /* whether progress.step is the best, and best.h5 is not on its way yet */
+        bool owes_checkpoint; /* one fell due in a streak of steps that are not finite */
         bool failed;
         double last_time; /* of the last checkpoint */
     } saving;

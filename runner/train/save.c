@@ -173,10 +173,17 @@ static bool is_time_to_save(cairn_run *run) {
     return minutes && !run->saving.current && now - run->saving.last_time >= 60 * minutes;
 }
 
+/* Weights that give NaN may have diverged. Saved, they would push out sound ones, and be what a resume starts from. */
+static bool takes_checkpoint(cairn_run *run, bool due) {
+    due = is_time_to_save(run) || due || run->saving.owes_checkpoint;
+    run->saving.owes_checkpoint = due && run->progress.skipped_in_a_row;
+    return due && !run->saving.owes_checkpoint;
+}
+
 bool cairn_save_after_step(cairn_run *run, bool due, cairn_error *error) {
     if (run->saving.current && run->saving.current->done && !await_save(run, error))
         return false;
-    return cairn_lock_check(run->lock, run->logdir, error) && start_save(run, is_time_to_save(run) || due, error);
+    return cairn_lock_check(run->lock, run->logdir, error) && start_save(run, takes_checkpoint(run, due), error);
 }
 
 bool cairn_save_finish(cairn_run *run, bool this_step, cairn_error *error) {

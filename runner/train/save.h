@@ -9,7 +9,8 @@
 bool cairn_save_if_best(cairn_run *run, const double *score, bool *best, cairn_error *error);
 
 /* Call it after every step and its validation. It starts a save if the step is the best, if a checkpoint is `due`, or
- * if trainer.save_every_minutes have passed since the last one. It waits only if the save before is still going on. */
+ * if trainer.save_every_minutes have passed since the last one. After a step that was not finite, the checkpoint is put
+ * off until the next update. It waits only if the save before is still going on. */
 bool cairn_save_after_step(cairn_run *run, bool due, cairn_error *error);
 
 /* Waits for the save in progress. With `this_step`, the current step has its checkpoint afterwards. Call it however

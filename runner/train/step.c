@@ -78,15 +78,17 @@ bool cairn_learner_diagnose(cairn_stepper *s, const cairn_train_metrics *metrics
                             cairn_diagnosis *diagnosis, cairn_error *error) {
     cairn_group *group = s->learner->experiment->group;
     cairn_culprit culprit = {0};
-    s->torn =
-        metrics->outcome == CAIRN_NOT_FINITE &&
-        !cairn_network_inspect(s->learner->network, &s->batch->fields, metrics->loss_scale, arena, &culprit, error);
-    if (s->torn)
+    s->torn = true; /* until the step is counted, its loss scale and its damaged samples must not be saved */
+    if (metrics->outcome == CAIRN_NOT_FINITE &&
+        !cairn_network_inspect(s->learner->network, &s->batch->fields, metrics->loss_scale, arena, &culprit, error))
         return false;
     finding mine = describe(s, culprit, arena);
     cairn_bytes *findings = CAIRN_NEW(arena, cairn_bytes, group->size);
     if (!group->gather(group, (cairn_bytes){(char *)&mine, sizeof mine}, findings, arena, error))
         return false;
+    s->torn = false;
     *diagnosis = cairn_leads(group) ? conclude(findings, group->size, arena) : (cairn_diagnosis){0};
+    if (metrics->outcome == CAIRN_NOT_FINITE && !diagnosis->tensor && s->learner->portion.invariant)
+        diagnosis->tensor = "the fixed-point sum of trainer.invariant, for which the gradient is too large";
     return true;
 }

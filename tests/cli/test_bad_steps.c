@@ -1,7 +1,8 @@
-/* Damaged samples, and the replay of a step. */
+/* Damaged samples, steps that are not finite, and the replay of a step. */
 #include "tests/support/cli.h"
 
 #include "tests/support/fixtures.h"
+#include "tests/support/safetensors.h"
 
 #include <png.h>
 #include <stdlib.h>
@@ -91,11 +92,36 @@ TEST(a_replay_finds_the_op_that_the_run_named) {
     expect_contains(cli_ok(test, "replay " RUN " --step %d dist.nproc=2", step).out, "not finite\nfirst in");
 }
 
+#define DIVERGING TINY "dataloader.batch_size=1 scheduler=constant trainer.val_every=0 trainer.threads=1 "
+
+TEST(diverged_weights_push_out_no_checkpoint) {
+    cli_ok(test, "train " DIVERGING "trainer.steps=14 trainer.save_every=3 trainer.keep_last=1 trainer.stop_after=1");
+    expect_failure(cli_run(test, "resume optimizer.lr=1e6 optimizer.weight_decay=1e6"), "10 steps in a row");
+    cli_result result = cli_ok(test, "resume optimizer.lr=1e-4 optimizer.weight_decay=0 trainer.stop_after=3");
+    expect_contains(result.err, "resuming after step 1 ");
+    expect(!strstr(result.err, "skipped"));
+}
+
+TEST(a_gradient_too_large_for_an_invariant_run_is_called_that) {
+    float weights[2 * 256 * 3 * 3];
+    for (int i = 0; i < CAIRN_COUNT(weights); i++)
+        weights[i] = 1e12F;
+    test_write_safetensors(
+        test, "large.safetensors",
+        "{'update_block.flow_head.conv2.weight':{'dtype':'F32','shape':[2,256,3,3],'data_offsets':[0,18432]}}", weights,
+        sizeof weights);
+    cli_result result = cli_ok(test, "train " DIVERGING "trainer.loadckpt=large.safetensors trainer.strict=false "
+                                     "trainer.steps=1 trainer.invariant=true");
+    expect_contains(result.err, "first in the fixed-point sum of trainer.invariant");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(damaged_samples_are_named_and_skipped_only_up_to_a_limit),
         TEST_CASE(a_replay_gives_the_logged_loss_and_writes_nothing),
         TEST_CASE(a_replay_finds_the_op_that_the_run_named),
+        TEST_CASE(diverged_weights_push_out_no_checkpoint),
+        TEST_CASE(a_gradient_too_large_for_an_invariant_run_is_called_that),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
