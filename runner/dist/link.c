@@ -1,6 +1,7 @@
 #include "runner/dist/link.h"
 
 #include "core/clock.h"
+#include "core/random.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -17,10 +18,7 @@
 enum { FIRST_PORT = 20000, PORT_RANGE = 9000, PORTS = 4, CONNECT_SECONDS = 2 };
 
 uint64_t cairn_link_token(const cairn_world *world) {
-    uint64_t hash = 0xcbf29ce484222325; /* FNV-1a */
-    for (const char *c = world->name; *c; c++)
-        hash = (hash ^ (unsigned char)*c) * 0x100000001b3;
-    return hash;
+    return cairn_hash(world->name, strlen(world->name));
 }
 
 static int port_of(const cairn_world *world, int choice) {
