@@ -1,5 +1,4 @@
 #include "runner/commands/job.h"
-#include "runner/train/log.h"
 #include "runner/train/validate.h"
 
 static void print_metrics(const cairn_call *call, const cairn_val_metrics *metrics) {
@@ -14,10 +13,8 @@ static bool evaluate(cairn_job *job, cairn_error *error) {
     cairn_group *group = job->experiment.group;
     cairn_learner learner = {0};
     cairn_val_metrics metrics;
-    bool ok = cairn_group_agree(group, source != NULL, error) && cairn_job_predictor(job, &learner, error);
-    if (ok && cairn_leads(group))
-        fprintf(stderr, "%s\n", cairn_data_text(job->call->arena, source));
-    ok = ok && cairn_validate(&learner, source, job->step, NULL, &metrics, error);
+    bool ok = cairn_group_agree(group, source != NULL, error) && cairn_job_predictor(job, source, &learner, error) &&
+              cairn_validate(&learner, source, job->step, NULL, &metrics, error);
     if (ok && cairn_leads(group))
         print_metrics(job->call, &metrics);
     cairn_learner_free(&learner);

@@ -4,6 +4,7 @@
 #include "runner/commands/join.h"
 #include "runner/config/yaml.h"
 #include "runner/dist/world.h"
+#include "runner/train/log.h"
 #include "runner/train/logdir.h"
 #include "runner/train/ranks.h"
 #include "runner/train/weights.h"
@@ -149,13 +150,18 @@ static bool load_weights(const cairn_job *job, cairn_learner *learner, cairn_err
     return note != NULL;
 }
 
-bool cairn_job_predictor(cairn_job *job, cairn_learner *learner, cairn_error *error) {
+bool cairn_job_predictor(cairn_job *job, const cairn_source *source, cairn_learner *learner, cairn_error *error) {
     const cairn_experiment *experiment = &job->experiment;
     cairn_group *group = experiment->group;
     *learner = (cairn_learner){.experiment = experiment};
-    if (!cairn_ranks_start_threads(group, experiment->trainer.threads, &(int){0}, error))
+    if (!cairn_ranks_compare_data(group, source, error) ||
+        !cairn_ranks_start_threads(group, experiment->trainer.threads, &(int){0}, error))
         return false;
     bool ok =
         cairn_learner_for_prediction(learner, error) && (!cairn_leads(group) || load_weights(job, learner, error));
-    return cairn_group_agree(group, ok, error) && cairn_ranks_share_learner(learner, error);
+    if (!cairn_group_agree(group, ok, error) || !cairn_ranks_share_learner(learner, error))
+        return false;
+    if (cairn_leads(group))
+        fprintf(stderr, "%s\n", cairn_data_text(job->call->arena, source));
+    return true;
 }

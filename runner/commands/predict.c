@@ -1,7 +1,6 @@
 #include "formats/hdf5.h"
 #include "runner/commands/job.h"
 #include "runner/train/checkpoint.h"
-#include "runner/train/log.h"
 #include "runner/train/pass.h"
 
 #include <inttypes.h>
@@ -92,16 +91,13 @@ static bool write_batch(void *context, const cairn_batch *batch, const cairn_res
 }
 
 static bool predict_into(cairn_job *job, prediction *pass, cairn_error *error) {
-    bool leads = cairn_leads(job->experiment.group);
-    if (!cairn_job_predictor(job, &pass->learner, error))
+    if (!cairn_job_predictor(job, pass->source, &pass->learner, error))
         return false;
-    if (leads)
-        fprintf(stderr, "%s\n", cairn_data_text(job->call->arena, pass->source));
     if (!cairn_pass_run(&(cairn_pass){&pass->learner, pass->source, CAIRN_PREDICT, write_batch, pass}, error)) {
         cairn_hdf5_close(pass->file);
         return false;
     }
-    if (!leads)
+    if (!cairn_leads(job->experiment.group))
         return true;
     if (pass->file && !cairn_hdf5_publish(pass->file, error))
         return false;

@@ -3,6 +3,7 @@
 #include "core/random.h"
 #include "kernels/cpu/parallel.h"
 
+#include <inttypes.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -33,6 +34,18 @@ bool cairn_ranks_start_threads(cairn_group *group, int wanted, int *threads, cai
         return false;
     cairn_cpu_start(*threads);
     return true;
+}
+
+bool cairn_ranks_compare_data(cairn_group *group, const cairn_source *source, cairn_error *error) {
+    int64_t first = source->count;
+    if (!group->broadcast(group, &first, sizeof first, error))
+        return false;
+    bool same =
+        first == source->count || cairn_refuse(error,
+                                               "its data has %" PRId64 " samples, but rank 0's has %" PRId64 "\n"
+                                               "  give every machine the same files",
+                                               source->count, first);
+    return cairn_group_agree(group, same, error);
 }
 
 static bool share_optimizer(cairn_group *group, cairn_optimizer *optimizer, cairn_error *error) {

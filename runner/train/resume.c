@@ -174,6 +174,22 @@ static void add_ranks_note(cairn_run *run, int saved_ranks) {
                        experiment->trainer.invariant ? "" : ", but their sums may differ in the last bits"));
 }
 
+static void add_data_notes(cairn_run *run) {
+    const struct {
+        const cairn_source *source;
+        const char *key, *name, *effect;
+    } sets[] = {{run->train_set, "train_samples", "training", "the batches differ from an unbroken run's"},
+                {run->val_set, "val_samples", "validation", "its scores do not compare with the best so far"}};
+    cairn_arena *arena = run->experiment->arena;
+    for (int i = 0; i < CAIRN_COUNT(sets); i++) {
+        int saved = cairn_summary_samples(run->summary, sets[i].key);
+        if (saved && sets[i].source && saved != sets[i].source->count)
+            CAIRN_PUSH(arena, &run->notes,
+                       cairn_arena_printf(arena, "warning: the %s set's size was %d and is now %" PRId64 ", so %s",
+                                          sets[i].name, saved, sets[i].source->count, sets[i].effect));
+    }
+}
+
 static bool restore(cairn_run *run, cairn_restored *restored, cairn_error *error) {
     cairn_arena *arena = run->experiment->arena;
     if (!cairn_restore_latest(arena, run->logdir, run->learner.optimizer, restored, error))
@@ -212,6 +228,7 @@ static bool take_up(cairn_run *run, const cairn_changes *changes, cairn_error *e
         changes->count) { /* a sweep starts its jobs this way too, with none of these */
         add_notes(run, restored.path, keeps_bits(run) ? saved_threads : 0, changes);
         add_ranks_note(run, cairn_summary_ranks(run->summary));
+        add_data_notes(run);
         cairn_summary_add_resume(run->summary, &run->progress, &experiment->overrides, changes);
     }
     return cairn_run_go(run, error);

@@ -30,7 +30,9 @@ bool cairn_run_prepare(cairn_run *run, int threads, cairn_error *error) {
         !cairn_ranks_start_threads(group, threads, &threads, error))
         return false;
     run->progress.threads = threads;
-    return cairn_group_agree(group, prepare_alone(run, error), error);
+    return cairn_group_agree(group, prepare_alone(run, error), error) &&
+           cairn_ranks_compare_data(group, run->train_set, error) &&
+           (!run->val_set || cairn_ranks_compare_data(group, run->val_set, error));
 }
 
 bool cairn_run_begin(cairn_run *run, cairn_error *error) {
@@ -56,7 +58,7 @@ bool cairn_run_load_weights(cairn_run *run, cairn_error *error) {
 }
 
 static const char *path_in(const cairn_run *run, const char *name) {
-    return cairn_arena_printf(run->experiment->arena, "%s/%s", run->logdir, name);
+    return cairn_logdir_join(run->experiment->arena, run->logdir, name);
 }
 
 /* run.json comes first, so that no kill leaves a changed config unrecorded, or a longer run marked as finished. */
@@ -72,6 +74,9 @@ static bool open_files(cairn_run *run, cairn_error *error) {
 bool cairn_run_go(cairn_run *run, cairn_error *error) {
     run->clock = cairn_seconds();
     cairn_summary_set_ranks(run->summary, run->experiment->group->size, cairn_device_name(run->learner.backend));
+    cairn_summary_set_samples(run->summary, "train_samples", run->train_set->count);
+    if (run->val_set)
+        cairn_summary_set_samples(run->summary, "val_samples", run->val_set->count);
     if (!open_files(run, error))
         return false;
     cairn_announce_start(run);

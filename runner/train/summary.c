@@ -47,7 +47,7 @@ static void add_circumstances(cJSON *object) {
 cJSON *cairn_summary_create(void) {
     static const char *const first[] = {
         "state",   "step",   "best",  "skipped_steps", "damaged_samples", "replaced_samples",
-        "seconds", "device", "ranks", "threads"};
+        "seconds", "device", "ranks", "threads",       "train_samples",   "val_samples"};
     cJSON *summary = cJSON_CreateObject();
     for (int i = 0; i < CAIRN_COUNT(first); i++)
         cJSON_AddNullToObject(summary, first[i]);
@@ -138,6 +138,14 @@ static void set(cJSON *summary, const char *name, cJSON *value) {
 
 int cairn_summary_ranks(const cJSON *summary) {
     return count_at(summary, "ranks", INT_MAX);
+}
+
+int cairn_summary_samples(const cJSON *summary, const char *key) {
+    return count_at(summary, key, INT_MAX);
+}
+
+void cairn_summary_set_samples(cJSON *summary, const char *key, int64_t samples) {
+    set(summary, key, cJSON_CreateNumber((double)samples));
 }
 
 void cairn_summary_set_ranks(cJSON *summary, int ranks, const char *device) {

@@ -158,6 +158,17 @@ TEST(the_best_checkpoint_resumes_and_is_never_replaced_by_a_worse_one) {
     expect(cli_same_tensors(test, "raftstereo#0/best.h5", "lost/step-00000002.h5", "/model"));
 }
 
+TEST(a_resume_says_so_if_the_data_has_changed_in_size) {
+    cli_write_pairs(test, "pairs.h5", 2, (bool[]){true, true});
+    cli_ok(test, "train " TINY_MODEL "dataset=hdf5 dataset.path=pairs.h5 dataloader.batch_size=1 "
+                 "trainer.steps=3 trainer.stop_after=1");
+    expect(!strstr(cli_ok(test, "resume trainer.stop_after=2").err, "warning"));
+    cli_write_one_pair(test, "pairs.h5");
+    const char *said = cli_ok(test, "resume").err;
+    expect_contains(said, "warning: the training set's size was 2 and is now 1");
+    expect_contains(said, "warning: the validation set's size was 2 and is now 1");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(a_stopped_and_moved_run_ends_as_an_unbroken_one),
@@ -168,6 +179,7 @@ int main(void) {
         TEST_CASE(an_override_on_resume_is_applied_and_recorded_or_refused_by_name),
         TEST_CASE(a_resume_keeps_the_recorded_thread_count),
         TEST_CASE(the_best_checkpoint_resumes_and_is_never_replaced_by_a_worse_one),
+        TEST_CASE(a_resume_says_so_if_the_data_has_changed_in_size),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -41,17 +41,21 @@ static inline int count_of(const char *text, const char *part) {
 }
 
 /* Starts one of two ranks in the environment that torchrun gives them. */
-static inline cli_process launch(cairn_test *test, int rank, const char *arguments) {
+static inline cli_process launch_in(cairn_test *test, const char *folder, int rank, const char *arguments) {
     static const char *const names[] = {"RANK",        "LOCAL_RANK",  "WORLD_SIZE",
                                         "MASTER_ADDR", "MASTER_PORT", "TORCHELASTIC_RUN_ID"};
     const char *values[] = {rank ? "1" : "0", rank ? "1" : "0", "2", "127.0.0.1", "29500", test->folder};
     for (int i = 0; i < CAIRN_COUNT(names); i++)
         setenv(names[i], values[i], 1);
-    cli_process process = {0};
+    cli_process process = {.folder = folder};
     cli_start(test, &process, "%s", arguments);
     for (int i = 0; i < CAIRN_COUNT(names); i++)
         unsetenv(names[i]);
     return process;
+}
+
+static inline cli_process launch(cairn_test *test, int rank, const char *arguments) {
+    return launch_in(test, NULL, rank, arguments);
 }
 
 /* Rank 0's result. Rank 1 must end with the same status, and print nothing. */

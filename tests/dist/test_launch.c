@@ -36,6 +36,23 @@ TEST(ranks_that_differ_refuse_to_start) {
     expect(!cli_exists(test, "logs"));
 }
 
+/* One path leads to a different file on each rank, as it may on two machines. */
+TEST(so_do_ranks_whose_data_differs) {
+    static const char *const commands[] = {"train trainer.val_every=0 trainer.steps=1", "eval", "predict -o out.h5"};
+    cli_write_one_pair(test, "pairs.h5");
+    test_write(test, "other/empty", "");
+    cli_write_pairs(test, "other/pairs.h5", 2, (bool[]){true, true});
+    for (int i = 0; i < CAIRN_COUNT(commands); i++) {
+        const char *line = cairn_arena_printf(
+            &test->arena, "%s " TINY_MODEL "dataset=hdf5 dataset.path=/proc/self/cwd/pairs.h5", commands[i]);
+        cli_process leader = launch(test, 0, line), follower = launch_in(test, "other", 1, line);
+        cli_result led = cli_finish(test, &leader);
+        expect_that(cli_finish(test, &follower).status == 2 && led.status == 2, "exit %d\n%s", led.status, led.err);
+        expect_contains(led.err, "rank 1: its data has 2 samples, but rank 0's has 1");
+    }
+    expect(!cli_exists(test, "logs") && !cli_exists(test, "out.h5"));
+}
+
 TEST(a_run_changes_its_ranks_as_it_goes_on) {
     const char *train = "train " SHORT_RUN "trainer.steps=5 trainer.resume=true";
     cli_ok(test, "%s dist.nproc=3 trainer.stop_after=1", train);
@@ -87,6 +104,7 @@ int main(void) {
         TEST_CASE(two_runs_at_once_need_no_port),
         TEST_CASE(a_name_with_the_time_in_it_gives_one_logdir),
         TEST_CASE(ranks_that_differ_refuse_to_start),
+        TEST_CASE(so_do_ranks_whose_data_differs),
         TEST_CASE(a_run_changes_its_ranks_as_it_goes_on),
         TEST_CASE(only_what_needs_ranks_starts_them),
         TEST_CASE(a_sweep_runs_jobs_with_ranks_but_not_under_a_launcher),

@@ -152,7 +152,7 @@ double cli_metric(cairn_test *test, const char *logdir, int step, const char *na
     return cli_number(line, name);
 }
 
-void cli_write_pairs(cairn_test *test, const char *name, float disparity, const bool valid[2]) {
+static void write_pairs(cairn_test *test, const char *name, int count, float disparity, const bool valid[2]) {
     enum { SIDE = 32, PIXELS = SIDE * SIDE };
     uint8_t images[2 * PIXELS * 3], masks[2 * PIXELS];
     float disparities[2 * PIXELS];
@@ -163,15 +163,23 @@ void cli_write_pairs(cairn_test *test, const char *name, float disparity, const 
         masks[i] = valid[i / PIXELS];
         disparities[i] = disparity;
     }
-    cairn_array arrays[] = {{"left", CAIRN_U8, CAIRN_SHAPE(2, SIDE, SIDE, 3), images},
-                            {"right", CAIRN_U8, CAIRN_SHAPE(2, SIDE, SIDE, 3), images},
-                            {"disparity", CAIRN_F32, CAIRN_SHAPE(2, SIDE, SIDE), disparities},
-                            {"valid", CAIRN_U8, CAIRN_SHAPE(2, SIDE, SIDE), masks}};
+    cairn_array arrays[] = {{"left", CAIRN_U8, CAIRN_SHAPE(count, SIDE, SIDE, 3), images},
+                            {"right", CAIRN_U8, CAIRN_SHAPE(count, SIDE, SIDE, 3), images},
+                            {"disparity", CAIRN_F32, CAIRN_SHAPE(count, SIDE, SIDE), disparities},
+                            {"valid", CAIRN_U8, CAIRN_SHAPE(count, SIDE, SIDE), masks}};
     cairn_hdf5 *file = cairn_hdf5_create(test_path(test, name), &test->error);
     expect_ok(test, file);
     for (int i = 0; i < CAIRN_COUNT(arrays); i++)
         expect_ok(test, cairn_hdf5_write(file, arrays[i].name, &arrays[i], &test->error));
     expect_ok(test, cairn_hdf5_publish(file, &test->error));
+}
+
+void cli_write_pairs(cairn_test *test, const char *name, float disparity, const bool valid[2]) {
+    write_pairs(test, name, 2, disparity, valid);
+}
+
+void cli_write_one_pair(cairn_test *test, const char *name) {
+    write_pairs(test, name, 1, 2, (bool[]){true, true});
 }
 
 static cairn_array read_tensor(cairn_test *test, cairn_arena *arena, cairn_hdf5 *file, const char *object) {

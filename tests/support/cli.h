@@ -59,6 +59,7 @@ double cli_metric(cairn_test *test, const char *logdir, int step, const char *na
 
 /* Writes two 32x32 pairs for dataset=hdf5, with one disparity everywhere. `valid` is each one's mask. */
 void cli_write_pairs(cairn_test *test, const char *name, float disparity, const bool valid[2]);
+void cli_write_one_pair(cairn_test *test, const char *name);
 
 /* Whether two checkpoints hold the same bits in every tensor of a group. */
 bool cli_same_tensors(cairn_test *test, const char *first, const char *second, const char *group);
