@@ -159,7 +159,8 @@ static bool refuse_value(cairn_arena *arena, const cairn_option *option, const c
     cairn_origin_error(error, value->origin, "%s cannot be %.200s", key, cairn_config_json(arena, value));
     cairn_suggestion suggestion = {.word = value->text};
     for (int i = 0; value->text && option->choices && option->choices[i]; i++)
-        cairn_suggest(&suggestion, option->choices[i]);
+        if (!strncasecmp(value->text, option->choices[i], 1)) /* whoever wrote gpu did not mean cpu */
+            cairn_suggest(&suggestion, option->choices[i]);
     if (suggestion.best)
         advise_option(arena, cairn_arena_printf(arena, "did you mean %s?", suggestion.best), option, error);
     else

@@ -95,6 +95,7 @@ TEST(unsuitable_values_are_refused) {
         {"shelves: null", "oven.shelves cannot be null"},
         {"heat: .nan", "oven.heat cannot be NaN\n  expected number, at least 0"},
         {"lit: 1", "true or false"},
+        {"shape: sound", "expected square|round: floor plan"},
         {"shape: rond", "did you mean round? (square|round: floor plan)"},
         {"owner: [a]", "text, or null"},
         {"size: [1]", "list of 2 integers, 1 to 9"},
