@@ -151,16 +151,29 @@ CAIRN_SHARED bool cairn_is_narrow_vector(cairn_values values, int64_t at, int co
            cairn_is_vector((const uint16_t *)values.data + at, count);
 }
 
-/* With the format's test inside the loop, nvcc would branch for each lane. */
+/* In both, nvcc would branch for each lane if the format's test were inside the loop. */
 CAIRN_SHARED cairn_pack cairn_widened(cairn_dtype dtype, cairn_narrow_vector narrow) {
     cairn_pack pack;
-    if (dtype == CAIRN_BF16)
+    if (dtype == CAIRN_BF16) {
         CAIRN_EACH_LANE(i)
             pack.at[i] = cairn_from_bf16(narrow.at[i]);
-    else
-        CAIRN_EACH_LANE(i)
-            pack.at[i] = cairn_from_f16(narrow.at[i]);
+        return pack;
+    }
+    CAIRN_EACH_LANE(i)
+        pack.at[i] = cairn_from_f16(narrow.at[i]);
     return pack;
+}
+
+CAIRN_SHARED cairn_narrow_vector cairn_narrowed(cairn_dtype dtype, cairn_pack pack) {
+    cairn_narrow_vector narrow;
+    if (dtype == CAIRN_BF16) {
+        CAIRN_EACH_LANE(i)
+            narrow.at[i] = cairn_to_bf16(pack.at[i]);
+        return narrow;
+    }
+    CAIRN_EACH_LANE(i)
+        narrow.at[i] = cairn_to_f16(pack.at[i]);
+    return narrow;
 }
 
 CAIRN_RARE void cairn_load_other(cairn_values from, int64_t at, int count, cairn_pack *pack) {
@@ -197,13 +210,7 @@ CAIRN_RARE void cairn_store_other(cairn_values to, int64_t at, int count, const 
                 cairn_set(to, at + i, pack->at[i]);
         return;
     }
-    cairn_narrow_vector narrow;
-    if (to.dtype == CAIRN_BF16)
-        CAIRN_EACH_LANE(i)
-            narrow.at[i] = cairn_to_bf16(pack->at[i]);
-    else
-        CAIRN_EACH_LANE(i)
-            narrow.at[i] = cairn_to_f16(pack->at[i]);
+    cairn_narrow_vector narrow = cairn_narrowed(to.dtype, *pack);
     CAIRN_ASSIGN_VECTOR(*(cairn_narrow_vector *)address, narrow);
 }
 
