@@ -94,7 +94,7 @@ static void seat_caller(lobby *l) {
     if (link < 0)
         return;
     caller *seat = &l->callers[l->next_seat];
-    l->next_seat = (l->next_seat + 1) % l->seats;
+    l->next_seat = l->next_seat + 1 < l->seats ? l->next_seat + 1 : 0;
     hang_up(&seat->link);
     *seat = (caller){.link = link};
 }

@@ -7,8 +7,8 @@
 typedef struct cairn_ranks cairn_ranks;
 
 /* Joins a world of more than one, whose other ranks it first starts with `arguments` if they are Cairn's own. From
- * then on only rank 0 has a standard output. Settle and close `*ranks` whether or not it succeeded. */
-cairn_group *cairn_ranks_join(cairn_ranks **ranks, const cairn_world *world, const cairn_dist_config *config,
+ * then on only rank 0 has a standard output. Settle and close `*made` whether or not it succeeded. */
+cairn_group *cairn_ranks_join(cairn_ranks **made, const cairn_world *world, const cairn_dist_config *config,
                               cairn_names arguments, cairn_error *error);
 
 /* Replaces this process's ending with the run's, which is the same on all ranks. `ranks` may be NULL. */

@@ -26,7 +26,7 @@ static size_t bytes_of(const trial *t) {
 
 /* In 64 bits it takes more than 32. */
 static int64_t value_of(const trial *t, int rank, int64_t at) {
-    int64_t small = (at * 7 + rank * 13 + t->round) % 1000 + 1;
+    int64_t small = (at * 7 + (int64_t)rank * 13 + t->round) % 1000 + 1;
     return t->type == CAIRN_SUM_F32 ? small : (small << 32) + small;
 }
 
