@@ -38,17 +38,17 @@ static nn_tensor *pack(nn_tensor *weight, cairn_conv conv, cairn_conv_pass pass)
 CONV_OP(conv_weight_grad, .opaque = true, .flops = conv_flops);
 
 /* A packed tensor is a flat array, which may be longer than its shape says. */
-static int64_t packed_count(const cairn_call *call) {
+static int64_t packed_count(const cairn_op_call *call) {
     return (int64_t)(call->in_bytes[0] / cairn_dtype_bytes(call->node->in[0]->dtype));
 }
 
-static bool add_packed_prepare(cairn_call *call, cairn_arena *arena) {
+static bool add_packed_prepare(cairn_op_call *call, cairn_arena *arena) {
     (void)arena;
     call->out_bytes = (size_t)packed_count(call) * sizeof(float);
     return true;
 }
 
-static void add_packed_run(const cairn_call *call) {
+static void add_packed_run(const cairn_op_call *call) {
     CAIRN_LAUNCH(call->backend, add, 1, packed_count(call),
                  {.out = cairn_out(call), .in = {cairn_in(call, 0), cairn_in(call, 1)}});
 }
@@ -81,7 +81,7 @@ static nn_tensor *weight_gradient(const nn_tensor *y, nn_tensor *dy) {
 CONV_OP(conv_input_grad, .flops = conv_flops);
 
 /* [out, in, k, k] to [in, out, k, k], with the taps reversed. */
-static void mirror_run(const cairn_call *call) {
+static void mirror_run(const cairn_op_call *call) {
     int64_t ins = nn_dim(call->node, 0), outs = nn_dim(call->node, 1), taps = nn_count(call->node) / (ins * outs);
     cairn_weight_layout to = {cairn_out(call), .row = outs * taps, .column = taps, .tap = 1};
     cairn_weight_layout from = {cairn_in(call, 0), .first = taps - 1, .row = taps, .column = ins * taps, .tap = -1};

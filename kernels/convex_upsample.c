@@ -4,7 +4,7 @@
 
 enum { MAX_FACTOR = 16 };
 
-static cairn_convex_args args_of(const cairn_call *call) {
+static cairn_convex_args args_of(const cairn_op_call *call) {
     const nn_tensor *x = call->node->in[0];
     int factor = *(const int *)call->node->attrs;
     return (cairn_convex_args){cairn_out(call), cairn_in(call, 0),  cairn_in(call, 1),     cairn_in(call, 2),
@@ -12,27 +12,27 @@ static cairn_convex_args args_of(const cairn_call *call) {
                                factor,          factor * factor};
 }
 
-static int64_t coarse_pixels(const cairn_call *call) {
+static int64_t coarse_pixels(const cairn_op_call *call) {
     return nn_count(call->node->in[0]) / nn_dim(call->node->in[0], NN_CHANNELS);
 }
 
-static void upsample_run(const cairn_call *call) {
+static void upsample_run(const cairn_op_call *call) {
     cairn_convex_args args = args_of(call);
     CAIRN_LAUNCH(call->backend, convex_upsample, coarse_pixels(call), args.patch, args);
 }
 
-static void logits_grad_run(const cairn_call *call) {
+static void logits_grad_run(const cairn_op_call *call) {
     cairn_convex_args args = args_of(call);
     CAIRN_LAUNCH(call->backend, convex_logits_grad, coarse_pixels(call), args.patch, args);
 }
 
-static bool x_grad_prepare(cairn_call *call, cairn_arena *arena) {
+static bool x_grad_prepare(cairn_op_call *call, cairn_arena *arena) {
     (void)arena;
     call->scratch_bytes = (size_t)nn_count(call->node) * CAIRN_NEIGHBOURS * sizeof(float);
     return true;
 }
 
-static void x_grad_run(const cairn_call *call) {
+static void x_grad_run(const cairn_op_call *call) {
     cairn_convex_args args = args_of(call);
     CAIRN_LAUNCH(call->backend, convex_owe, coarse_pixels(call), args.channels, args);
     CAIRN_LAUNCH(call->backend, convex_collect, coarse_pixels(call), args.channels, args);

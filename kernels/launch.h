@@ -8,12 +8,12 @@
 #define CAIRN_LAUNCH(backend, name, rows, columns, ...)                                                                \
     (backend)->launch(backend, &(cairn_launch){CAIRN_LOOP_##name, rows, columns, .args.name = __VA_ARGS__})
 
-static inline cairn_values cairn_out(const cairn_call *call) {
+static inline cairn_values cairn_out(const cairn_op_call *call) {
     return (cairn_values){call->out, call->node->dtype};
 }
 
 /* An input that is absent has no data. */
-static inline cairn_values cairn_in(const cairn_call *call, int index) {
+static inline cairn_values cairn_in(const cairn_op_call *call, int index) {
     const nn_tensor *input = call->node->in[index];
     return (cairn_values){(void *)call->in[index], input ? input->dtype : CAIRN_F32};
 }

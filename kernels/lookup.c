@@ -10,7 +10,7 @@
 
 enum { MAX_LEVELS = 16, MAX_RADIUS = 31 };
 
-static cairn_lookup_args args_of(const cairn_call *call) {
+static cairn_lookup_args args_of(const cairn_op_call *call) {
     const nn_tensor *y = call->node;
     const nn_lookup_opts *opts = y->attrs;
     int64_t width = nn_dim(y->in[0], NN_COLUMNS);
@@ -23,17 +23,17 @@ static cairn_lookup_args args_of(const cairn_call *call) {
                                .radius = opts->radius};
 }
 
-static int64_t pixels_of(const cairn_call *call) {
+static int64_t pixels_of(const cairn_op_call *call) {
     return nn_count(call->node->in[0]);
 }
 
-static void lookup_run(const cairn_call *call) {
+static void lookup_run(const cairn_op_call *call) {
     cairn_lookup_args args = args_of(call);
     args.volume = call->in[1];
     CAIRN_LAUNCH(call->backend, lookup, pixels_of(call), args.levels, args);
 }
 
-static void lookup_grad_run(const cairn_call *call) {
+static void lookup_grad_run(const cairn_op_call *call) {
     if (!call->in[2])
         cairn_fill(call->backend, cairn_out(call), nn_count(call->node), 0);
     else if (call->in[2] != call->out)
@@ -43,21 +43,21 @@ static void lookup_grad_run(const cairn_call *call) {
     CAIRN_LAUNCH(call->backend, lookup_grad, pixels_of(call), args.levels, args);
 }
 
-static void lookup_products_run(const cairn_call *call) {
+static void lookup_products_run(const cairn_op_call *call) {
     cairn_lookup_args args = args_of(call);
     args.left = call->in[1];
     args.right = call->in[2];
     CAIRN_LAUNCH(call->backend, lookup, pixels_of(call), args.levels, args);
 }
 
-static void lookup_left_grad_run(const cairn_call *call) {
+static void lookup_left_grad_run(const cairn_op_call *call) {
     cairn_lookup_args args = args_of(call);
     args.dy = call->in[1];
     args.right = call->in[2];
     CAIRN_LAUNCH(call->backend, lookup_left_grad, pixels_of(call), args.channels, args);
 }
 
-static void lookup_right_grad_run(const cairn_call *call) {
+static void lookup_right_grad_run(const cairn_op_call *call) {
     cairn_fill(call->backend, cairn_out(call), nn_count(call->node), 0);
     cairn_lookup_args args = args_of(call);
     args.dy = call->in[1];

@@ -27,7 +27,7 @@ static void affine_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
     din[2] = nn_axis_dot(dy, NULL, axis_attr(y));
 }
 
-static void affine_run(const cairn_call *call) {
+static void affine_run(const cairn_op_call *call) {
     cairn_axis_split split = cairn_split_at(call->node, axis_attr(call->node));
     int64_t width = split.inner == 1 ? split.size : split.inner;
     CAIRN_LAUNCH(call->backend, axis_affine, nn_count(call->node) / width, width,
@@ -62,7 +62,7 @@ static void dot_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
 }
 
 /* Onto the last axis, the tensor is one run whose columns are kept apart. Onto any other, they are added up too. */
-static cairn_products_args dot_args(const cairn_call *call, cairn_partial_sums *sums) {
+static cairn_products_args dot_args(const cairn_op_call *call, cairn_partial_sums *sums) {
     cairn_axis_split split = cairn_split_at(call->node->in[0], axis_attr(call->node));
     cairn_products_args args = {call->scratch,
                                 cairn_in(call, 0),
@@ -82,7 +82,7 @@ static cairn_products_args dot_args(const cairn_call *call, cairn_partial_sums *
     return args;
 }
 
-static bool dot_prepare(cairn_call *call, cairn_arena *arena) {
+static bool dot_prepare(cairn_op_call *call, cairn_arena *arena) {
     (void)arena;
     cairn_partial_sums sums;
     dot_args(call, &sums);
@@ -90,7 +90,7 @@ static bool dot_prepare(cairn_call *call, cairn_arena *arena) {
     return true;
 }
 
-static void dot_run(const cairn_call *call) {
+static void dot_run(const cairn_op_call *call) {
     cairn_partial_sums sums;
     cairn_products_args args = dot_args(call, &sums);
     CAIRN_LAUNCH(call->backend, sum_products, args.size * args.outer * args.blocks, args.width, args);

@@ -15,7 +15,7 @@ static bool infer(nn_tensor *y) {
     return true;
 }
 
-static cairn_pointwise_args args_of(const cairn_call *call) {
+static cairn_pointwise_args args_of(const cairn_op_call *call) {
     cairn_pointwise_args args = {.out = cairn_out(call),
                                  .in = {cairn_in(call, 0), cairn_in(call, 1), cairn_in(call, 2)}};
     if (call->node->op->attr_bytes)
@@ -24,7 +24,7 @@ static cairn_pointwise_args args_of(const cairn_call *call) {
 }
 
 #define DEFINE_RUN(context, name, inputs, value)                                                                       \
-    static void name##_run(const cairn_call *call) {                                                                   \
+    static void name##_run(const cairn_op_call *call) {                                                                \
         CAIRN_LAUNCH(call->backend, name, 1, nn_count(call->node), args_of(call));                                     \
     }
 CAIRN_POINTWISE_KERNELS(DEFINE_RUN, )

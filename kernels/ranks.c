@@ -2,7 +2,7 @@
 #include "kernels/launch.h"
 #include "kernels/nn.h"
 
-static void sum_run(const cairn_call *call) {
+static void sum_run(const cairn_op_call *call) {
     cairn_backend *backend = call->backend;
     int64_t count = nn_count(call->node);
     CAIRN_LAUNCH(backend, collect, 1, count,

@@ -9,13 +9,13 @@ typedef struct {
 } rearrange_attrs;
 
 /* The kernels see each tensor as rows that start at the axis. This is the run from index `start` on. */
-static cairn_rows rows_of(const cairn_call *call, const nn_tensor *x, cairn_values values, int64_t start) {
+static cairn_rows rows_of(const cairn_op_call *call, const nn_tensor *x, cairn_values values, int64_t start) {
     cairn_axis_split split = cairn_split_at(x, (int)((const rearrange_attrs *)call->node->attrs)->axis);
     return (cairn_rows){values, start * split.inner, split.size * split.inner};
 }
 
 /* Copies an input into the result, at index `start` of the axis. */
-static void place_input(const cairn_call *call, int index, int64_t start) {
+static void place_input(const cairn_op_call *call, int index, int64_t start) {
     const nn_tensor *x = call->node->in[index];
     cairn_rows from = rows_of(call, x, cairn_in(call, index), 0);
     CAIRN_LAUNCH(call->backend, copy_rows, nn_count(x) / from.width, from.width,
@@ -57,7 +57,7 @@ static bool slice_infer(nn_tensor *y) {
            cairn_reject(y, "the range lies outside the operand");
 }
 
-static void embed_run(const cairn_call *call) {
+static void embed_run(const cairn_op_call *call) {
     cairn_fill(call->backend, cairn_out(call), nn_count(call->node), 0);
     place_input(call, 0, ((const rearrange_attrs *)call->node->attrs)->start);
 }
@@ -77,7 +77,7 @@ static bool slice_view(const nn_tensor *y, size_t *offset) {
     return !y->in[1] && split.outer == 1 && *offset % CAIRN_TENSOR_ALIGNMENT == 0;
 }
 
-static void slice_run(const cairn_call *call) {
+static void slice_run(const cairn_op_call *call) {
     const rearrange_attrs *attrs = call->node->attrs;
     cairn_rows to = rows_of(call, call->node, cairn_out(call), 0);
     CAIRN_LAUNCH(call->backend, copy_rows, nn_count(call->node) / to.width, to.width,
@@ -140,7 +140,7 @@ static void cat_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
     }
 }
 
-static void cat_run(const cairn_call *call) {
+static void cat_run(const cairn_op_call *call) {
     const nn_tensor *y = call->node;
     int64_t start = 0;
     for (int i = 0; i < CAIRN_MAX_INPUTS && y->in[i]; i++) {

@@ -15,7 +15,7 @@ static cairn_axis_map map_along(const nn_tensor *y, int axis) {
     return (cairn_axis_map){attrs->kind, nn_dim(in, axis), nn_dim(out, axis), window.size, window.stride, window.pad};
 }
 
-static void resample_run(const cairn_call *call) {
+static void resample_run(const cairn_op_call *call) {
     const nn_tensor *y = call->node;
     int64_t channels = nn_dim(y, NN_CHANNELS);
     CAIRN_LAUNCH(call->backend, resample, nn_count(y) / channels, channels,

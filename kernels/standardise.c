@@ -20,7 +20,7 @@ static int64_t samples_of(const nn_tensor *y) {
     return ((const standardise_attrs *)y->attrs)->whole_batch ? 1 : nn_dim(y->in[0], NN_BATCH);
 }
 
-static cairn_standardise_args args_of(const cairn_call *call) {
+static cairn_standardise_args args_of(const cairn_op_call *call) {
     const nn_tensor *x = call->node->in[0];
     int64_t channels = nn_dim(x, NN_CHANNELS), pixels = nn_count(x) / (samples_of(call->node) * channels);
     return (cairn_standardise_args){
@@ -37,18 +37,18 @@ static cairn_standardise_args args_of(const cairn_call *call) {
     };
 }
 
-static cairn_partial_sums sums_of(const cairn_call *call) {
+static cairn_partial_sums sums_of(const cairn_op_call *call) {
     cairn_standardise_args args = args_of(call);
     return (cairn_partial_sums){args.sums, nn_dim(call->node, NN_BATCH), args.blocks, 2 * args.channels};
 }
 
-static bool reduction_prepare(cairn_call *call, cairn_arena *arena) {
+static bool reduction_prepare(cairn_op_call *call, cairn_arena *arena) {
     (void)arena;
     call->scratch_bytes = cairn_partial_sums_bytes(sums_of(call)) + sizeof(double); /* for offer_sums */
     return true;
 }
 
-static void reduction_run(const cairn_call *call) {
+static void reduction_run(const cairn_op_call *call) {
     const standardise_attrs *attrs = call->node->attrs;
     cairn_standardise_args args = args_of(call);
     cairn_partial_sums sums = sums_of(call);
@@ -69,7 +69,7 @@ static void reduction_run(const cairn_call *call) {
                   attrs->eps});
 }
 
-static void apply_run(const cairn_call *call) {
+static void apply_run(const cairn_op_call *call) {
     cairn_standardise_args args = args_of(call);
     if (args.dy.data)
         CAIRN_LAUNCH(call->backend, standardise_grad, nn_count(call->node) / args.channels, args.channels, args);

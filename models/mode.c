@@ -51,7 +51,7 @@ static void keep_results(cairn_planned_mode *p, cairn_program *program, const ca
  * parts of a batch. A layer that nothing reads leaves its buffers alone. */
 static void keep_changes(const cairn_planned_mode *p, cairn_program *program) {
     cairn_graph *graph = p->graph;
-    cairn_schedule(program);
+    cairn_program_schedule(program);
     bool *needed = CAIRN_NEW(&graph->arena, bool, graph->count);
     for (int i = 0; i < program->order.count; i++)
         needed[program->order.at[i]->id] = true;

@@ -30,7 +30,7 @@ static void pass_to_inputs(backward_pass *pass, nn_tensor *y, nn_tensor *dy) {
 
 void cairn_differentiate(cairn_program *program, nn_tensor *y, nn_tensor *dy, cairn_gradient_ops ops) {
     cairn_graph *graph = program->graph;
-    cairn_schedule(program);
+    cairn_program_schedule(program);
     if (!program->order.count)
         return;
     cairn_arena scratch = {0};
@@ -50,5 +50,5 @@ void cairn_differentiate(cairn_program *program, nn_tensor *y, nn_tensor *dy, ca
     }
     graph->module = NULL;
     cairn_arena_free(&scratch);
-    cairn_schedule(program);
+    cairn_program_schedule(program);
 }

@@ -34,7 +34,7 @@ static nn_tensor *replace(const nn_tensor *node, nn_tensor *const *replacements,
 }
 
 void cairn_fuse(cairn_program *program) {
-    cairn_schedule(program);
+    cairn_program_schedule(program);
     if (!program->order.count)
         return;
     cairn_arena scratch = {0};
@@ -48,5 +48,5 @@ void cairn_fuse(cairn_program *program) {
         program->goals.at[i].tensor = replacements[program->goals.at[i].tensor->id];
     program->graph->module = NULL;
     cairn_arena_free(&scratch);
-    cairn_schedule(program);
+    cairn_program_schedule(program);
 }

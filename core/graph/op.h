@@ -20,13 +20,13 @@ typedef struct {
     void *state;
     size_t scratch_bytes;
     size_t out_bytes; /* the dense size, unless the result has a layout of the back end's own */
-} cairn_call;
+} cairn_op_call;
 
 struct cairn_kernel {
     /* Optional, once for each plan: chooses an algorithm and asks for memory. The call has no data yet. */
-    bool (*prepare)(cairn_call *call, cairn_arena *arena);
+    bool (*prepare)(cairn_op_call *call, cairn_arena *arena);
     /* Queues the work. It must not wait, allocate or read the data, since the back end may be capturing. */
-    void (*run)(const cairn_call *call);
+    void (*run)(const cairn_op_call *call);
     /* Optional: frees what `prepare` took from outside the arena, also if it failed half way. */
     void (*release)(void *state);
 };

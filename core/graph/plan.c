@@ -35,10 +35,10 @@ static bool add_step(cairn_plan *plan, int index, cairn_error *error) {
     cairn_step *step = &plan->steps[index];
     plan->step_of[node->id] = index;
     cairn_backend *backend = node->graph->params->backend;
-    step->call = (cairn_call){.node = node,
-                              .backend = backend,
-                              .error = error,
-                              .out_bytes = (size_t)nn_count(node) * cairn_dtype_bytes(node->dtype)};
+    step->call = (cairn_op_call){.node = node,
+                                 .backend = backend,
+                                 .error = error,
+                                 .out_bytes = (size_t)nn_count(node) * cairn_dtype_bytes(node->dtype)};
     for (int i = 0; i < CAIRN_MAX_INPUTS; i++) {
         cairn_buffer *read = buffer_of(plan, node->in[i]);
         if (read)
@@ -74,7 +74,7 @@ static void add_goals(cairn_plan *plan) {
 /* An input that this step may overwrite: it fills a buffer of the result's size, which nothing reads later, nor this
  * step through another input. */
 static const nn_tensor *spent_input(const cairn_plan *plan, int index) {
-    const cairn_call *call = &plan->steps[index].call;
+    const cairn_op_call *call = &plan->steps[index].call;
     nn_tensor *const *in = call->node->in;
     for (int i = 0; i < CAIRN_MAX_INPUTS; i++) {
         const cairn_buffer *buffer = buffer_of(plan, in[i]);
@@ -107,7 +107,7 @@ static void work_in_place(cairn_plan *plan) {
 
 cairn_plan *cairn_plan_create(cairn_program program, cairn_reuse reuse, cairn_error *error) {
     cairn_graph *graph = program.graph;
-    cairn_schedule(&program);
+    cairn_program_schedule(&program);
     if (graph->error.status != CAIRN_OK) {
         cairn_error_set(error, graph->error.status, "%s", graph->error.message);
         return NULL;

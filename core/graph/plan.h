@@ -13,7 +13,7 @@ typedef struct {
 } cairn_location;
 
 typedef struct {
-    cairn_call call;
+    cairn_op_call call;
     const cairn_kernel *kernel; /* NULL for a leaf or a view */
     cairn_location out, scratch;
     CAIRN_LIST(const cairn_param *) gradient_of;

@@ -21,7 +21,7 @@ int cairn_program_keep(cairn_program *program, nn_tensor *tensor);
 
 /* Rewrites `order` to hold just what the goals need, each tensor after its inputs. What stood in it keeps its turn
  * where it can; the rest comes as late as possible. */
-void cairn_schedule(cairn_program *program);
+void cairn_program_schedule(cairn_program *program);
 
 /* Lets ops absorb their only readers. */
 void cairn_fuse(cairn_program *program);

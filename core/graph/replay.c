@@ -19,7 +19,7 @@ static char *address(const cairn_plan *plan, const cairn_replay *replay, cairn_l
 
 static void run_step(const cairn_plan *plan, const cairn_replay *replay, int index) {
     cairn_step *step = &plan->steps[index];
-    cairn_call *call = &step->call;
+    cairn_op_call *call = &step->call;
     call->out = address(plan, replay, step->out);
     if (step->kernel) {
         for (int i = 0; i < CAIRN_MAX_INPUTS; i++)

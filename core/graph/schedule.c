@@ -44,7 +44,7 @@ int cairn_program_keep(cairn_program *program, nn_tensor *tensor) {
     return program->goals.count - 1;
 }
 
-void cairn_schedule(cairn_program *program) {
+void cairn_program_schedule(cairn_program *program) {
     cairn_graph *graph = program->graph;
     if (graph->error.status != CAIRN_OK) {
         program->order.count = 0;

@@ -30,7 +30,7 @@ static cairn_onednn_conv bare_conv(cairn_onednn *p, const cairn_conv *c, cairn_l
 
 /* Describes the call's pass, leaving the weight's layout to oneDNN. Every op that touches a packed weight learns its
  * layout this way, so that they all agree. */
-static cairn_onednn *describe_pass(cairn_call *call, cairn_arena *arena, cairn_layout *packed) {
+static cairn_onednn *describe_pass(cairn_op_call *call, cairn_arena *arena, cairn_layout *packed) {
     const cairn_conv *c = call->node->attrs;
     cairn_onednn *p = cairn_onednn_start(call, arena);
     cairn_onednn_describe_conv(p, bare_conv(p, c, cairn_onednn_layout(p, weight_shape(c), NULL)));
@@ -38,19 +38,19 @@ static cairn_onednn *describe_pass(cairn_call *call, cairn_arena *arena, cairn_l
     return p;
 }
 
-static cairn_layout packed_layout(cairn_call *call, cairn_arena *arena) {
+static cairn_layout packed_layout(cairn_op_call *call, cairn_arena *arena) {
     cairn_layout packed;
     describe_pass(call, arena, &packed);
     return packed;
 }
 
-static bool give_packed_result(cairn_call *call, cairn_layout packed) {
+static bool give_packed_result(cairn_op_call *call, cairn_layout packed) {
     if (packed)
         call->out_bytes = dnnl_memory_desc_get_size(packed);
     return packed != NULL;
 }
 
-static bool conv_prepare(cairn_call *call, cairn_arena *arena) {
+static bool conv_prepare(cairn_op_call *call, cairn_arena *arena) {
     const cairn_conv *c = call->node->attrs;
     cairn_layout packed = packed_layout(call, arena);
     cairn_onednn *p = cairn_onednn_start(call, arena);
@@ -63,7 +63,7 @@ static bool conv_prepare(cairn_call *call, cairn_arena *arena) {
     return cairn_onednn_build(p, (int[]){DNNL_ARG_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_DST, conv.bias ? DNNL_ARG_BIAS : 0});
 }
 
-static void conv_run(const cairn_call *call) {
+static void conv_run(const cairn_op_call *call) {
     const void *const *in = call->in;
     if (in[CAIRN_CONV_RESIDUAL] && in[CAIRN_CONV_RESIDUAL] != call->out)
         cairn_convert(call->backend, cairn_floats_at(call->out), cairn_floats_at(in[CAIRN_CONV_RESIDUAL]),
@@ -71,38 +71,38 @@ static void conv_run(const cairn_call *call) {
     cairn_onednn_run(call, (const void *[]){in[CAIRN_CONV_X], in[CAIRN_CONV_PACKED], call->out, in[CAIRN_CONV_BIAS]});
 }
 
-static bool input_grad_prepare(cairn_call *call, cairn_arena *arena) {
+static bool input_grad_prepare(cairn_op_call *call, cairn_arena *arena) {
     cairn_layout packed;
     cairn_onednn *p = describe_pass(call, arena, &packed);
     return cairn_onednn_build(p, (int[]){DNNL_ARG_DIFF_DST, DNNL_ARG_WEIGHTS, DNNL_ARG_DIFF_SRC, 0});
 }
 
-static bool weight_grad_prepare(cairn_call *call, cairn_arena *arena) {
+static bool weight_grad_prepare(cairn_op_call *call, cairn_arena *arena) {
     cairn_layout packed;
     cairn_onednn *p = describe_pass(call, arena, &packed);
     return give_packed_result(call, packed) &&
            cairn_onednn_build(p, (int[]){DNNL_ARG_SRC, DNNL_ARG_DIFF_DST, DNNL_ARG_DIFF_WEIGHTS, 0});
 }
 
-static void gradient_run(const cairn_call *call) {
+static void gradient_run(const cairn_op_call *call) {
     cairn_onednn_run(call, (const void *[]){call->in[0], call->in[1], call->out, NULL});
 }
 
-static bool pack_prepare(cairn_call *call, cairn_arena *arena) {
+static bool pack_prepare(cairn_op_call *call, cairn_arena *arena) {
     cairn_layout packed = packed_layout(call, arena);
     cairn_onednn *p = cairn_onednn_start(call, arena);
     cairn_onednn_describe_reorder(p, plain_weight(p, call->node->attrs), packed);
     return give_packed_result(call, packed) && cairn_onednn_build(p, (int[]){DNNL_ARG_FROM, DNNL_ARG_TO, 0, 0});
 }
 
-static bool unpack_prepare(cairn_call *call, cairn_arena *arena) {
+static bool unpack_prepare(cairn_op_call *call, cairn_arena *arena) {
     cairn_layout packed = packed_layout(call, arena);
     cairn_onednn *p = cairn_onednn_start(call, arena);
     cairn_onednn_describe_reorder(p, packed, plain_weight(p, call->node->attrs));
     return cairn_onednn_build(p, (int[]){DNNL_ARG_FROM, DNNL_ARG_TO, 0, 0});
 }
 
-static void reorder_run(const cairn_call *call) {
+static void reorder_run(const cairn_op_call *call) {
     cairn_onednn_run(call, (const void *[]){call->in[0], call->out, NULL, NULL});
 }
 

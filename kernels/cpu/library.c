@@ -14,7 +14,7 @@ static size_t copy_bytes(const nn_tensor *tensor, size_t bytes) {
     return is_narrow(tensor) ? roundup(2 * bytes, CAIRN_BUFFER_ALIGNMENT) : 0;
 }
 
-bool cairn_widened_prepare(bool (*prepare)(cairn_call *, cairn_arena *), cairn_call *call, cairn_arena *arena) {
+bool cairn_widened_prepare(bool (*prepare)(cairn_op_call *, cairn_arena *), cairn_op_call *call, cairn_arena *arena) {
     size_t factor = is_narrow(call->node) ? 2 : 1;
     call->out_bytes *= factor;
     bool ok = prepare(call, arena);
@@ -26,14 +26,14 @@ bool cairn_widened_prepare(bool (*prepare)(cairn_call *, cairn_arena *), cairn_c
 }
 
 /* Takes the copy's room from the front of the scratch memory. */
-static float *take_room(cairn_call *wide, const nn_tensor *tensor, size_t bytes) {
+static float *take_room(cairn_op_call *wide, const nn_tensor *tensor, size_t bytes) {
     float *copy = wide->scratch;
     wide->scratch = (char *)wide->scratch + copy_bytes(tensor, bytes);
     return copy;
 }
 
-void cairn_widened_run(void (*run)(const cairn_call *), const cairn_call *call) {
-    cairn_call wide = *call;
+void cairn_widened_run(void (*run)(const cairn_op_call *), const cairn_op_call *call) {
+    cairn_op_call wide = *call;
     for (int i = 0; i < CAIRN_MAX_INPUTS; i++)
         if (is_narrow(call->node->in[i])) {
             wide.in[i] = take_room(&wide, call->node->in[i], call->in_bytes[i]);

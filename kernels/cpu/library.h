@@ -4,15 +4,15 @@
 
 #include "core/graph/op.h"
 
-bool cairn_widened_prepare(bool (*prepare)(cairn_call *, cairn_arena *), cairn_call *call, cairn_arena *arena);
-void cairn_widened_run(void (*run)(const cairn_call *), const cairn_call *call);
+bool cairn_widened_prepare(bool (*prepare)(cairn_op_call *, cairn_arena *), cairn_op_call *call, cairn_arena *arena);
+void cairn_widened_run(void (*run)(const cairn_op_call *), const cairn_op_call *call);
 
 /* Defines cairn_NAME_cpu from the parts of a float32 kernel. */
 #define CAIRN_WIDENED_KERNEL(name, prepare, run, release)                                                              \
-    static bool name##_widened_prepare(cairn_call *call, cairn_arena *arena) {                                         \
+    static bool name##_widened_prepare(cairn_op_call *call, cairn_arena *arena) {                                      \
         return cairn_widened_prepare(prepare, call, arena);                                                            \
     }                                                                                                                  \
-    static void name##_widened_run(const cairn_call *call) {                                                           \
+    static void name##_widened_run(const cairn_op_call *call) {                                                        \
         cairn_widened_run(run, call);                                                                                  \
     }                                                                                                                  \
     const cairn_kernel cairn_##name##_cpu = {name##_widened_prepare, name##_widened_run, release}

@@ -9,7 +9,7 @@ static cairn_layout matrices(cairn_onednn *p, const nn_tensor *x, bool transpose
     return cairn_onednn_layout(p, CAIRN_SHAPE(count, rows, columns), (dnnl_dims_t){size, columns, 1});
 }
 
-static bool matmul_prepare(cairn_call *call, cairn_arena *arena) {
+static bool matmul_prepare(cairn_op_call *call, cairn_arena *arena) {
     const nn_tensor *y = call->node;
     const nn_matmul_opts *opts = y->attrs;
     cairn_onednn *p = cairn_onednn_start(call, arena);
@@ -18,7 +18,7 @@ static bool matmul_prepare(cairn_call *call, cairn_arena *arena) {
     return cairn_onednn_build(p, (int[]){DNNL_ARG_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_DST, 0});
 }
 
-static void matmul_run(const cairn_call *call) {
+static void matmul_run(const cairn_op_call *call) {
     cairn_onednn_run(call, (const void *[]){call->in[0], call->in[1], call->out, NULL});
 }
 

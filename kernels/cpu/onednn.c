@@ -9,7 +9,7 @@ enum { MAX_LAYOUTS = 4 };
 
 struct cairn_onednn {
     cairn_onednn *earlier;
-    cairn_call *call;
+    cairn_op_call *call;
     bool failed;
     dnnl_memory_desc_t layouts[MAX_LAYOUTS];
     dnnl_primitive_attr_t attributes;
@@ -29,14 +29,14 @@ static void start_engine(void) {
         engine_status = dnnl_stream_create(&stream, engine, dnnl_stream_default_flags);
 }
 
-static bool succeeded(const cairn_call *call, dnnl_status_t status) {
+static bool succeeded(const cairn_op_call *call, dnnl_status_t status) {
     return status == dnnl_success || cairn_fail(call->error, "oneDNN failed in %s of %s: %s", call->node->op->name,
                                                 cairn_shape_text(call->node->shape).text, dnnl_status2str(status));
 }
 
 #define TRY(p, step) ((p)->failed = (p)->failed || !succeeded((p)->call, step))
 
-cairn_onednn *cairn_onednn_start(cairn_call *call, cairn_arena *arena) {
+cairn_onednn *cairn_onednn_start(cairn_op_call *call, cairn_arena *arena) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_engine);
     cairn_onednn *p = CAIRN_NEW(arena, cairn_onednn, 1), *earlier = call->state;
@@ -206,7 +206,7 @@ bool cairn_onednn_build(cairn_onednn *p, const int arguments[CAIRN_ONEDNN_ARGUME
     return !p->failed;
 }
 
-void cairn_onednn_run(const cairn_call *call, const void *const data[CAIRN_ONEDNN_ARGUMENTS]) {
+void cairn_onednn_run(const cairn_op_call *call, const void *const data[CAIRN_ONEDNN_ARGUMENTS]) {
     const cairn_onednn *p = call->state;
     for (int i = 0; i < p->argument_count; i++)
         if (!succeeded(call,

@@ -17,7 +17,7 @@ typedef const dnnl_memory_desc_t *cairn_layout;
 typedef struct cairn_onednn cairn_onednn;
 
 /* Each joins the call's state, so a kernel may start helpers. The last one started is the one that runs. */
-cairn_onednn *cairn_onednn_start(cairn_call *call, cairn_arena *arena);
+cairn_onednn *cairn_onednn_start(cairn_op_call *call, cairn_arena *arena);
 void cairn_onednn_release(void *state);
 
 /* Float32. With no strides, the primitive chooses. */
@@ -44,4 +44,4 @@ enum { CAIRN_ONEDNN_ARGUMENTS = 4 };
 bool cairn_onednn_build(cairn_onednn *p, const int arguments[CAIRN_ONEDNN_ARGUMENTS]);
 
 /* Runs the call's primitive on data in the order of those arguments. */
-void cairn_onednn_run(const cairn_call *call, const void *const data[CAIRN_ONEDNN_ARGUMENTS]);
+void cairn_onednn_run(const cairn_op_call *call, const void *const data[CAIRN_ONEDNN_ARGUMENTS]);

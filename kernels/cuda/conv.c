@@ -3,7 +3,7 @@
 #include "kernels/cuda/status.h"
 #include "kernels/launch.h"
 
-static bool prepare(cairn_call *call, cairn_arena *arena) {
+static bool prepare(cairn_op_call *call, cairn_arena *arena) {
     (void)arena;
     const cairn_conv *conv = call->node->attrs;
     cairn_convolver *c = cairn_convolver_for(cairn_gpu_of(call->backend), *conv, call->node->dtype, call->error);
@@ -14,7 +14,7 @@ static bool prepare(cairn_call *call, cairn_arena *arena) {
     return true;
 }
 
-static void convolve(const cairn_call *call, const void *first, const void *second, bool add) {
+static void convolve(const cairn_op_call *call, const void *first, const void *second, bool add) {
     cairn_gpu *gpu = cairn_gpu_of(call->backend);
     const cairn_convolver *c = call->state;
     if (!cairn_gpu_ok(gpu) || cairn_convolve(gpu, c, first, second, call->out, add, call->scratch))
@@ -27,7 +27,7 @@ static void convolve(const cairn_call *call, const void *first, const void *seco
             c->algorithm);
 }
 
-static void conv_run(const cairn_call *call) {
+static void conv_run(const cairn_op_call *call) {
     const cairn_conv *conv = call->node->attrs;
     bool holds_residual = call->out == call->in[CAIRN_CONV_RESIDUAL];
     convolve(call, call->in[CAIRN_CONV_X], call->in[CAIRN_CONV_PACKED], holds_residual);
@@ -44,7 +44,7 @@ static void conv_run(const cairn_call *call) {
         CAIRN_LAUNCH(call->backend, conv_finish, cairn_shape_count(call->node->shape) / conv->out, conv->out, rest);
 }
 
-static void gradient_run(const cairn_call *call) {
+static void gradient_run(const cairn_op_call *call) {
     convolve(call, call->in[0], call->in[1], false);
 }
 
@@ -60,16 +60,16 @@ static cairn_weight_layout packed(const cairn_conv *conv, cairn_values values) {
     return (cairn_weight_layout){values, .row = conv->in * taps, .column = 1, .tap = conv->in};
 }
 
-static void move_weight(const cairn_call *call, cairn_weight_layout to, cairn_weight_layout from) {
+static void move_weight(const cairn_op_call *call, cairn_weight_layout to, cairn_weight_layout from) {
     const cairn_conv *conv = call->node->attrs;
     CAIRN_LAUNCH(call->backend, move_taps, conv->out, conv->in, {to, from, (int64_t)conv->kernel * conv->kernel});
 }
 
-static void pack_run(const cairn_call *call) {
+static void pack_run(const cairn_op_call *call) {
     move_weight(call, packed(call->node->attrs, cairn_out(call)), plain(call->node->attrs, cairn_in(call, 0)));
 }
 
-static void unpack_run(const cairn_call *call) {
+static void unpack_run(const cairn_op_call *call) {
     move_weight(call, plain(call->node->attrs, cairn_out(call)), packed(call->node->attrs, cairn_in(call, 0)));
 }
 

@@ -119,7 +119,7 @@ static void rank(const cairn_gpu *gpu, const cairn_convolver *c, bool timed, can
 
 /* Timings differ between processes, so a deterministic run goes by the heuristics alone. */
 static candidates list_candidates(const cairn_gpu *gpu, const cairn_convolver *c) {
-    /* NVIDIA documents each as deterministic, and as taking NHWC in all three formats. */
+    /* Those that PyTorch falls back on, also where it must be deterministic. */
     static const int last_resort[] = {[CAIRN_CONV_FORWARD] = CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_PRECOMP_GEMM,
                                       [CAIRN_CONV_INPUT_GRAD] = CUDNN_CONVOLUTION_BWD_DATA_ALGO_1,
                                       [CAIRN_CONV_WEIGHT_GRAD] = CUDNN_CONVOLUTION_BWD_FILTER_ALGO_1};

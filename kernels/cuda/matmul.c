@@ -35,7 +35,7 @@ static bool is_countable(const nn_tensor *x) {
     return m.count <= INT_MAX && m.rows <= INT_MAX && m.columns <= INT_MAX;
 }
 
-static bool matmul_prepare(cairn_call *call, cairn_arena *arena) {
+static bool matmul_prepare(cairn_op_call *call, cairn_arena *arena) {
     (void)arena;
     if (is_countable(call->node->in[0]) && is_countable(call->node->in[1]))
         return true;
@@ -48,7 +48,7 @@ static cublasOperation_t operation(bool transposed) {
 }
 
 /* cuBLAS is column-major, so it sees each matrix transposed. It is asked for y' = b' a'. */
-static void matmul_run(const cairn_call *call) {
+static void matmul_run(const cairn_op_call *call) {
     static const cudaDataType types[] = {
         [CAIRN_F32] = CUDA_R_32F, [CAIRN_BF16] = CUDA_R_16BF, [CAIRN_F16] = CUDA_R_16F};
     static const float one = 1, zero = 0;

@@ -8,7 +8,7 @@
 /* Stands in for a step's kernel, and queues a copy of its result. */
 typedef struct {
     cairn_kernel kernel; /* first, so that the two have one address */
-    void (*run)(const cairn_call *call);
+    void (*run)(const cairn_op_call *call);
     const cairn_region *memory;
     size_t offset;
 } witness;
@@ -17,7 +17,7 @@ static const witness *witness_of(const cairn_step *step) {
     return (const witness *)step->kernel;
 }
 
-static void run_and_copy(const cairn_call *call) {
+static void run_and_copy(const cairn_op_call *call) {
     _Static_assert(offsetof(cairn_step, call) == 0, "a call has the address of its step");
     const witness *w = witness_of((const cairn_step *)call);
     w->run(call);
@@ -92,7 +92,7 @@ void *cairn_rehearsal_result(const cairn_rehearsal *r, int step) {
 }
 
 bool cairn_rehearsal_repeat_step(cairn_rehearsal *r, int step, cairn_error *error) {
-    cairn_call call = r->plan->steps[step].call;
+    cairn_op_call call = r->plan->steps[step].call;
     call.error = error;
     witness_of(&r->plan->steps[step])->run(&call);
     return error->status == CAIRN_OK;

@@ -40,7 +40,7 @@ nn_tensor *rig_noise(test_rig *rig, cairn_shape shape, double bound) {
 }
 
 static cairn_program make_program(test_rig *rig, nn_tensor *y, nn_tensor *dy, bool fused) {
-    void (*pass)(cairn_program *) = fused ? cairn_fuse : cairn_schedule;
+    void (*pass)(cairn_program *) = fused ? cairn_fuse : cairn_program_schedule;
     cairn_program program = {.graph = rig->graph};
     cairn_program_keep(&program, y);
     pass(&program);
