@@ -141,7 +141,7 @@ TEST(a_step_that_is_not_finite_moves_nothing_and_names_its_cause) {
         expect_ok(test, cairn_network_inspect(t.network, &batch, 0, &test->arena, &culprit, &test->error));
         assert_string_equal(culprit.tensor, "mul after head, in the forward pass");
         expect(culprit.part.first == 4 && culprit.part.count == 1);
-        cairn_stereo_view(&batch).disparity[2 * PIXELS] = NAN;
+        cairn_stereo_view(&batch).disparity[2 * PIXELS + 1] = NAN;
         expect_ok(test, cairn_network_inspect(t.network, &batch, 0, &test->arena, &culprit, &test->error));
         assert_string_equal(culprit.tensor, "the batch's disparity");
         expect(culprit.part.first == 2 && culprit.part.count == 2);
