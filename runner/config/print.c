@@ -191,7 +191,8 @@ static bool emit_scalar(yaml_writer *w, const cairn_config *node, bool is_key) {
     yaml_scalar_style_t style = strchr(text, '\n')                 ? YAML_DOUBLE_QUOTED_SCALAR_STYLE
                                 : node->text && needs_quotes(text) ? YAML_SINGLE_QUOTED_SCALAR_STYLE
                                                                    : YAML_ANY_SCALAR_STYLE;
-    return emit(w, yaml_scalar_event_initialize(&w->event, NULL, NULL, (yaml_char_t *)text, -1, 1, 1, style));
+    return cairn_is_utf8(text) &&
+           emit(w, yaml_scalar_event_initialize(&w->event, NULL, NULL, (yaml_char_t *)text, -1, 1, 1, style));
 }
 
 static bool emit_node(yaml_writer *w, const cairn_config *node);

@@ -124,12 +124,21 @@ cairn_config *cairn_scalar_put(cairn_arena *arena, cairn_config *map, const cair
     return item;
 }
 
-bool cairn_check_utf8(const char *text, cairn_origin origin, cairn_error *error) {
-    yaml_event_t event; /* libyaml checks the text of an event that it makes */
+/* libyaml checks the text of an event that it makes, but lets through surrogates and code points past U+10FFFF, which
+ * its reader then refuses. */
+bool cairn_is_utf8(const char *text) {
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++)
+        if (at[0] > 0xF4 || (at[0] == 0xF4 && at[1] > 0x8F) || (at[0] == 0xED && at[1] > 0x9F))
+            return false;
+    yaml_event_t event;
     if (!yaml_scalar_event_initialize(&event, NULL, NULL, (yaml_char_t *)text, -1, 1, 1, YAML_ANY_SCALAR_STYLE))
-        return cairn_refuse_at(error, origin, "the text is not UTF-8");
+        return false;
     yaml_event_delete(&event);
     return true;
+}
+
+bool cairn_check_utf8(const char *text, cairn_origin origin, cairn_error *error) {
+    return cairn_is_utf8(text) || cairn_refuse_at(error, origin, "the text is not UTF-8");
 }
 
 bool cairn_check_no_home(const char *key, const cairn_config *value, cairn_error *error) {

@@ -16,6 +16,8 @@ cairn_config *cairn_scalar(cairn_arena *arena, cairn_words words, const char *wo
 cairn_config *cairn_scalar_put(cairn_arena *arena, cairn_config *map, const cairn_config *key, cairn_config *value,
                                cairn_error *error);
 
+bool cairn_is_utf8(const char *text);
+
 /* Refuses text from outside that is not UTF-8, since no YAML file could hold it. */
 bool cairn_check_utf8(const char *text, cairn_origin origin, cairn_error *error);
 

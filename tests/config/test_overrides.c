@@ -30,7 +30,10 @@ TEST(bad_arguments_say_what_to_write) {
     expect_error(test, value_of(test, "~/sets"), "write $HOME");
     expect_error(test, value_of(test, "sets (old)/a"), "needs quotes");
     expect_error(test, value_of(test, "[1,2"), "expected `,` or `]`");
-    expect_error(test, value_of(test, "caf\xe9"), "not UTF-8");
+    static const char *const no_text[] = {"caf\xe9", "\xed\xa0\x80", "\xf4\x90\x80\x80", "\xf6\x97\x86\x98"};
+    for (int i = 0; i < CAIRN_COUNT(no_text); i++)
+        expect_error(test, value_of(test, no_text[i]), "not UTF-8");
+    expect_ok(test, value_of(test, "\xed\x9f\xbf\xf4\x8f\xbf\xbd")); /* their neighbours */
     expect_error(test, value_of(test, "int(x)"), "int() cannot convert");
     expect_error(test, value_of(test, "flaot(1)"), "did you mean float()?");
     expect_error(test, value_of(test, repeat(test, "[", 5000)), "limit of 64 levels");
