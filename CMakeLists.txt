@@ -4,6 +4,7 @@ project(cairn VERSION 0.1.0 LANGUAGES C CXX)
 option(CAIRN_WERROR "Treat warnings as errors" OFF)
 option(CAIRN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(CAIRN_TESTS "Build the tests" ON)
+option(CAIRN_FUZZ "Build the libFuzzer targets alone, as scripts/fuzz.sh does" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -46,6 +47,9 @@ include(cmake/cuda.cmake)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
      core/*.c formats/*.c kernels/*.c tasks/*.c models/*.c datasets/*.c optim/*.c runner/*.c runner/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/runner/main\\.c$|/kernels/cuda/[^/]+$")
+if(CAIRN_FUZZ) # only the layers that parse, so that the build is short
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS core/*.c formats/*.c tasks/*.c datasets/*.c runner/config/*.c)
+endif()
 add_library(cairn STATIC ${sources})
 target_include_directories(cairn PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(cairn SYSTEM PUBLIC ${HDF5_INCLUDE_DIRS} ${DNNL_INCLUDE_DIR} PRIVATE ${GLOO_INCLUDE_DIR})
@@ -78,6 +82,11 @@ set_source_files_properties(runner/train/summary.c runner/dist/alike.c PROPERTIE
 set_source_files_properties(formats/seal.c PROPERTIES INCLUDE_DIRECTORIES "${XXHASH_INCLUDE_DIRS}")
 set_source_files_properties(runner/config/search.c PROPERTIES COMPILE_DEFINITIONS
                                                               CAIRN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+if(CAIRN_FUZZ)
+  add_subdirectory(tests/fuzz)
+  return()
+endif()
 
 add_executable(run runner/main.c)
 target_link_libraries(run PRIVATE cairn)

@@ -1,19 +1,27 @@
 #!/usr/bin/env bash
-# Fuzzes overrides, interpolation and composition under AddressSanitizer and UndefinedBehaviorSanitizer. The corpus and
-# any failing input stay in build/fuzz.
-# usage: fuzz.sh [SECONDS [LIBFUZZER_FLAG...]]
+# Runs the libFuzzer target tests/fuzz/NAME.c, or each of them, for SECONDS under AddressSanitizer and
+# UndefinedBehaviorSanitizer. Its corpus and any failing input stay in build/fuzz/work/NAME.
+# usage: fuzz.sh [NAME|all [SECONDS [LIBFUZZER_FLAG...]]]
 set -euo pipefail
 cd -P -- "${BASH_SOURCE[0]%/*}/.."
 root=$PWD
-work=$root/build/fuzz
-mkdir -p "$work/corpus"
 
-# Clang does not define __SANITIZE_ADDRESS__, by which the arena lets the sanitizer see each allocation.
-read -ra libraries < <(pkg-config --cflags --libs yaml-0.1 libcjson)
-clang -std=c11 -g -O1 -Wall -Wextra -Werror -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
-    -I. -D_GNU_SOURCE -D__SANITIZE_ADDRESS__ -DCAIRN_SOURCE_DIR='"."' \
-    tests/fuzz/config.c runner/config/*.c core/{arena,error,files,options,random,suggest}.c \
-    "${libraries[@]}" -lm -o "$work/config"
+mapfile -t names < <(basename -s .c tests/fuzz/*.c)
+if [[ ${1:-all} != all ]]; then
+    [[ -f tests/fuzz/$1.c ]] || { echo "error: there is no target '$1'; choose from: all ${names[*]}" >&2 && exit 2; }
+    names=("$1")
+fi
 
-cd "$work"
-exec ./config -max_total_time="${1:-600}" -max_len=2048 -timeout=25 "${@:2}" corpus "$root/tests/fuzz/seeds"
+CC=clang cmake -S . -B build/fuzz -G Ninja --log-level=WARNING \
+    -DCAIRN_FUZZ=ON -DCAIRN_SANITIZE=ON -DCAIRN_WERROR=ON -DCAIRN_CUDA=OFF
+ninja -C build/fuzz -j "$(nproc)" --quiet "${names[@]/#/fuzz_}"
+
+failed=()
+for name in "${names[@]}"; do
+    echo "fuzzing $name"
+    mkdir -p "build/fuzz/work/$name/corpus"
+    env -C "build/fuzz/work/$name" "$root/build/fuzz/tests/fuzz/fuzz_$name" \
+        -max_total_time="${2:-300}" -max_len=4096 -timeout=25 "${@:3}" corpus "$root/tests/fuzz/seeds/$name" ||
+        failed+=("$name")
+done
+((${#failed[@]} == 0)) || { echo "failed: ${failed[*]}" >&2 && exit 1; }
