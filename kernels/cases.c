@@ -43,6 +43,10 @@ static nn_tensor *thresholds(const cairn_case_frame *f) {
     return nn_sub(nn_relu(nn_add(a, b)), nn_mul(nn_below(a, 0.25F), nn_relu(b)));
 }
 
+static nn_tensor *activations(const cairn_case_frame *f) {
+    return nn_add(nn_gelu(nn_scale(map(f, "a"), 3)), nn_clamp(nn_leaky_relu(map(f, "b")), -0.0625F, 0.5F));
+}
+
 static nn_tensor *formats(const cairn_case_frame *f) {
     nn_tensor *image = cairn_graph_input(f->graph, 0, CAIRN_U8, map_shape(f, f->channels));
     nn_tensor *a = map(f, "a");
@@ -124,7 +128,7 @@ static nn_tensor *strided_conv(const cairn_case_frame *f) {
 /* From an image's three channels, and to one: cuDNN has other kernels for so few. */
 static nn_tensor *thin_conv(const cairn_case_frame *f) {
     nn_tensor *stem = nn_convolve(operand(f, "a", map_shape(f, 3)), weight(f, "stem", f->channels, 3, 7), NULL, 1, 3);
-    return nn_convolve(nn_relu(stem), weight(f, "head", 1, f->channels, 3), vector(f, "bias", 1), 1, 0);
+    return nn_convolve(nn_leaky_relu(stem), weight(f, "head", 1, f->channels, 3), vector(f, "bias", 1), 1, 0);
 }
 
 /* RAFT's ops. */
@@ -158,6 +162,7 @@ static nn_tensor *computed_lookup(const cairn_case_frame *f) {
 const cairn_op_case cairn_op_cases[] = {
     CASE(arithmetic),
     CASE(thresholds),
+    CASE(activations),
     CASE(formats),
     CASE(rearranging),
     CASE(affine),

@@ -20,8 +20,11 @@ nn_tensor *nn_scale_shift(nn_tensor *x, float factor, float shift);
 nn_tensor *nn_abs(nn_tensor *x);
 nn_tensor *nn_rsqrt(nn_tensor *x);
 nn_tensor *nn_relu(nn_tensor *x);
+nn_tensor *nn_leaky_relu(nn_tensor *x); /* of slope 0.1 */
+nn_tensor *nn_gelu(nn_tensor *x);       /* the erf form */
 nn_tensor *nn_sigmoid(nn_tensor *x);
 nn_tensor *nn_tanh(nn_tensor *x);
+nn_tensor *nn_clamp(nn_tensor *x, float low, float high);
 nn_tensor *nn_below(nn_tensor *x, float limit); /* 1 where x < limit, else 0; a constant */
 
 /* Constants. */

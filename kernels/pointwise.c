@@ -34,12 +34,15 @@ CAIRN_POINTWISE_KERNELS(DEFINE_RUN, )
 /* Activations. Their gradients need only the result, so a producer can absorb them and drop its own. */
 
 POINTWISE(relu_grad, .grad = NULL);
+POINTWISE(leaky_relu_grad, .grad = NULL);
 POINTWISE(sigmoid_grad, .grad = NULL);
 POINTWISE(tanh_grad, .grad = NULL);
 
 nn_tensor *cairn_activation_grad(cairn_activation activation, nn_tensor *dy, nn_tensor *y) {
-    static const cairn_op *const ops[] = {
-        [CAIRN_RELU] = &relu_grad_op, [CAIRN_SIGMOID] = &sigmoid_grad_op, [CAIRN_TANH] = &tanh_grad_op};
+    static const cairn_op *const ops[] = {[CAIRN_RELU] = &relu_grad_op,
+                                          [CAIRN_LEAKY_RELU] = &leaky_relu_grad_op,
+                                          [CAIRN_SIGMOID] = &sigmoid_grad_op,
+                                          [CAIRN_TANH] = &tanh_grad_op};
     return activation == CAIRN_LINEAR ? dy : CAIRN_RECORD(*ops[activation], .in = {dy, y});
 }
 
@@ -48,12 +51,15 @@ static void activation_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
 }
 
 POINTWISE(relu, .grad = activation_grad);
+POINTWISE(leaky_relu, .grad = activation_grad);
 POINTWISE(sigmoid, .grad = activation_grad);
 POINTWISE(tanh, .grad = activation_grad);
 
 cairn_activation cairn_activation_of(const nn_tensor *y) {
     if (y->op == &relu_op)
         return CAIRN_RELU;
+    if (y->op == &leaky_relu_op)
+        return CAIRN_LEAKY_RELU;
     if (y->op == &sigmoid_op)
         return CAIRN_SIGMOID;
     return y->op == &tanh_op ? CAIRN_TANH : CAIRN_LINEAR;
@@ -63,12 +69,42 @@ nn_tensor *nn_relu(nn_tensor *x) {
     return CAIRN_RECORD(relu_op, .in = {x});
 }
 
+nn_tensor *nn_leaky_relu(nn_tensor *x) {
+    return CAIRN_RECORD(leaky_relu_op, .in = {x});
+}
+
 nn_tensor *nn_sigmoid(nn_tensor *x) {
     return CAIRN_RECORD(sigmoid_op, .in = {x});
 }
 
 nn_tensor *nn_tanh(nn_tensor *x) {
     return CAIRN_RECORD(tanh_op, .in = {x});
+}
+
+/* Activations whose gradients need the input. */
+
+POINTWISE(gelu_grad, .grad = NULL);
+
+static void gelu_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
+    din[0] = CAIRN_RECORD(gelu_grad_op, .in = {dy, y->in[0]});
+}
+
+POINTWISE(gelu, .grad = gelu_grad);
+
+nn_tensor *nn_gelu(nn_tensor *x) {
+    return CAIRN_RECORD(gelu_op, .in = {x});
+}
+
+POINTWISE(clamp_grad, .attr_bytes = sizeof(cairn_pointwise_attrs));
+
+static void clamp_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
+    din[0] = CAIRN_RECORD(clamp_grad_op, .in = {dy, y->in[0]}, .attrs = y->attrs);
+}
+
+POINTWISE(clamp, .attr_bytes = sizeof(cairn_pointwise_attrs), .grad = clamp_grad);
+
+nn_tensor *nn_clamp(nn_tensor *x, float low, float high) {
+    return CAIRN_RECORD(clamp_op, .in = {x}, .attrs = &(cairn_pointwise_attrs){.low = low, .high = high});
 }
 
 /* Arithmetic. */
@@ -156,7 +192,7 @@ static void scale_shift_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
 POINTWISE(scale_shift, .attr_bytes = sizeof(cairn_pointwise_attrs), .grad = scale_shift_grad);
 
 nn_tensor *nn_scale_shift(nn_tensor *x, float factor, float shift) {
-    return CAIRN_RECORD(scale_shift_op, .in = {x}, .attrs = &(cairn_pointwise_attrs){factor, shift});
+    return CAIRN_RECORD(scale_shift_op, .in = {x}, .attrs = &(cairn_pointwise_attrs){.factor = factor, .shift = shift});
 }
 
 nn_tensor *nn_scale(nn_tensor *x, float factor) {
@@ -213,7 +249,7 @@ void nn_differentiate(cairn_program *program, nn_tensor *y, nn_tensor *dy) {
 POINTWISE(below, .attr_bytes = sizeof(cairn_pointwise_attrs), .stops_gradient = true);
 
 nn_tensor *nn_below(nn_tensor *x, float limit) {
-    return CAIRN_RECORD(below_op, .in = {x}, .attrs = &(cairn_pointwise_attrs){.shift = limit});
+    return CAIRN_RECORD(below_op, .in = {x}, .attrs = &(cairn_pointwise_attrs){.high = limit});
 }
 
 CAIRN_OP(fill, .attr_bytes = sizeof(cairn_pointwise_attrs), .kernel.run = fill_run);

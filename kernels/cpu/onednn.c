@@ -165,6 +165,8 @@ void cairn_onednn_describe_conv(cairn_onednn *p, cairn_onednn_conv conv) {
         TRY(p, append_sum(steps));
     if (conv.activation == CAIRN_RELU)
         append_relu(p, steps);
+    else if (conv.activation == CAIRN_LEAKY_RELU)
+        TRY(p, append_activation(steps, dnnl_eltwise_relu, CAIRN_LEAKY_SLOPE));
     else if (conv.activation != CAIRN_LINEAR)
         TRY(p, append_activation(steps, conv.activation == CAIRN_TANH ? dnnl_eltwise_tanh : dnnl_eltwise_logistic, 0));
     TRY(p, dnnl_primitive_attr_set_post_ops(p->attributes, steps));

@@ -17,16 +17,7 @@ CAIRN_SHARED void cairn_conv_finish_item(const cairn_conv_finish_args *a, cairn_
     cairn_pack residual = cairn_load_or(a->residual, at, item.count, 0);
     CAIRN_EACH_LANE(i)
         y.at[i] += bias.at[i] + residual.at[i];
-    if (a->activation == CAIRN_RELU)
-        CAIRN_EACH_LANE(i)
-            y.at[i] = cairn_relu(y.at[i]);
-    if (a->activation == CAIRN_SIGMOID)
-        CAIRN_EACH_LANE(i)
-            y.at[i] = cairn_sigmoid(y.at[i]);
-    if (a->activation == CAIRN_TANH)
-        CAIRN_EACH_LANE(i)
-            y.at[i] = cairn_tanh(y.at[i]);
-    cairn_store(a->out, at, item.count, y);
+    cairn_store(a->out, at, item.count, cairn_activated(a->activation, y));
 }
 
 /* Where a weight's element (row, column, tap) lies. A negative `tap` runs backwards from `first`. */

@@ -15,10 +15,16 @@ CAIRN_SHARED float cairn_exp(float x) {
     return series * cairn_float_of((cairn_bits_of(shifted) + 127) << 23);
 }
 
-typedef enum { CAIRN_LINEAR, CAIRN_RELU, CAIRN_SIGMOID, CAIRN_TANH } cairn_activation;
+typedef enum { CAIRN_LINEAR, CAIRN_RELU, CAIRN_LEAKY_RELU, CAIRN_SIGMOID, CAIRN_TANH } cairn_activation;
+
+#define CAIRN_LEAKY_SLOPE 0.1F
 
 CAIRN_SHARED float cairn_relu(float x) {
     return x < 0 ? 0 : x;
+}
+
+CAIRN_SHARED float cairn_leaky_relu(float x) {
+    return x < 0 ? CAIRN_LEAKY_SLOPE * x : x;
 }
 
 CAIRN_SHARED float cairn_sigmoid(float x) {
@@ -29,6 +35,35 @@ CAIRN_SHARED float cairn_tanh(float x) {
     float square = x * x; /* near zero the closed form would cancel */
     float series = x * (1 + square * (-1.0F / 3 + square * (2.0F / 15 + square * (-17.0F / 315))));
     return square < 0.04F ? series : 1 - 2 / (1 + cairn_exp(2 * x));
+}
+
+/* For a loop that has absorbed an activation. */
+CAIRN_SHARED cairn_pack cairn_activated(cairn_activation activation, cairn_pack y) {
+    if (activation == CAIRN_RELU)
+        CAIRN_EACH_LANE(i)
+            y.at[i] = cairn_relu(y.at[i]);
+    if (activation == CAIRN_LEAKY_RELU)
+        CAIRN_EACH_LANE(i)
+            y.at[i] = cairn_leaky_relu(y.at[i]);
+    if (activation == CAIRN_SIGMOID)
+        CAIRN_EACH_LANE(i)
+            y.at[i] = cairn_sigmoid(y.at[i]);
+    if (activation == CAIRN_TANH)
+        CAIRN_EACH_LANE(i)
+            y.at[i] = cairn_tanh(y.at[i]);
+    return y;
+}
+
+CAIRN_SHARED float cairn_normal_density(float x) {
+    return 0.39894228F * cairn_exp(-0.5F * x * x);
+}
+
+/* The normal distribution's share below x, by Abramowitz and Stegun's formula 26.2.17, which is within 7.5e-8. */
+CAIRN_SHARED float cairn_normal_below(float x) {
+    float t = 1 / (1 + 0.2316419F * fabsf(x));
+    float series = t * (0.31938153F + t * (-0.35656378F + t * (1.7814779F + t * (-1.821256F + t * 1.3302744F))));
+    float tail = cairn_normal_density(x) * series;
+    return x < 0 ? tail : 1 - tail;
 }
 
 /* Each op that a back end runs as one loop: its name, its number of inputs a, b, c, and its value. k holds the op's
@@ -49,15 +84,21 @@ CAIRN_SHARED float cairn_tanh(float x) {
     X(context, rsqrt, 1, 1 / sqrtf(a))                                                                                 \
     X(context, relu, 1, cairn_relu(a))                                                                                 \
     X(context, relu_grad, 2, b > 0 ? a : 0)                                                                            \
+    X(context, leaky_relu, 1, cairn_leaky_relu(a))                                                                     \
+    X(context, leaky_relu_grad, 2, b > 0 ? a : CAIRN_LEAKY_SLOPE * a)                                                  \
     X(context, sigmoid, 1, cairn_sigmoid(a))                                                                           \
     X(context, sigmoid_grad, 2, (a * b) * (1 - b))                                                                     \
     X(context, tanh, 1, cairn_tanh(a))                                                                                 \
     X(context, tanh_grad, 2, (1 - b * b) * a)                                                                          \
-    X(context, below, 1, a < k.shift ? 1.0F : 0.0F)                                                                    \
+    X(context, gelu, 1, (a * cairn_normal_below(a)))                                                                   \
+    X(context, gelu_grad, 2, (a * (cairn_normal_below(b) + b * cairn_normal_density(b))))                              \
+    X(context, clamp, 1, a < k.low ? k.low : (a > k.high ? k.high : a))                                                \
+    X(context, clamp_grad, 2, b < k.low ? 0 : (b > k.high ? 0 : a))                                                    \
+    X(context, below, 1, a < k.high ? 1.0F : 0.0F)                                                                     \
     X(context, fill, 0, k.shift)
 
 typedef struct {
-    float factor, shift;
+    float factor, shift, low, high;
 } cairn_pointwise_attrs;
 
 /* The loops have one row. The result may be one of the inputs. */

@@ -48,7 +48,7 @@ TEST(conv_absorbs_a_norm_a_sum_and_an_activation) {
     static const struct {
         nn_tensor *(*apply)(nn_tensor *);
         const char *name;
-    } activations[] = {{nn_relu, "relu"}, {nn_sigmoid, "sigmoid"}, {nn_tanh, "tanh"}};
+    } activations[] = {{nn_relu, "relu"}, {nn_leaky_relu, "leaky_relu"}, {nn_sigmoid, "sigmoid"}, {nn_tanh, "tanh"}};
     for (int i = 0; i < CAIRN_COUNT(activations); i++) {
         test_rig *rig = rig_start(test);
         nn_tensor *x = rig_weight(rig, 1, 3, 2, 3), *weight = rig_weight(rig, 3, 3, 3, 3);
@@ -66,7 +66,7 @@ TEST(conv_absorbs_a_norm_a_sum_and_an_activation) {
 
 /* oneDNN's sigmoid keeps it only on processors with AVX2. */
 TEST(an_absorbed_relu_or_tanh_keeps_nan) {
-    nn_tensor *(*const activations[])(nn_tensor *) = {nn_relu, nn_tanh};
+    nn_tensor *(*const activations[])(nn_tensor *) = {nn_relu, nn_leaky_relu, nn_tanh};
     for (int i = 0; i < 2 * CAIRN_COUNT(activations); i++) {
         test_rig *rig = rig_start(test);
         int kernel = i % 2 ? 3 : 1;

@@ -13,6 +13,9 @@ TEST(arithmetic_gives_known_values) {
     expect_values(rig, nn_scale_shift(a, 0.5F, 1), 2, 0, 3);
     expect_values(rig, nn_rsqrt(nn_abs(a)), 0.70710678F, 0.70710678F, 0.5F);
     expect_values(rig, nn_relu(nn_add(a, nn_scale(b, -0.25F))), 0.5F, 0, 4.25F);
+    expect_values(rig, nn_leaky_relu(a), 2, -0.2F, 4);
+    expect_values(rig, nn_clamp(a, -1, 3), 2, -1, 3);
+    expect_values(rig, nn_gelu(a), 1.9544997F, -0.04550026F, 3.9998733F);
     expect_values(rig, nn_below(a, 2), 0, 1, 0);
     expect_values(rig, nn_fill(rig->graph, CAIRN_SHAPE(2), 7), 7, 7);
     rig_end(rig);
@@ -35,6 +38,23 @@ TEST(exp_sigmoid_and_tanh_follow_the_c_library) {
     }
 }
 
+TEST(the_normal_distribution_follows_the_c_library) {
+    for (int i = -8000; i <= 8000; i++) {
+        float x = (float)i / 500;
+        expect_near(cairn_normal_below(x), erfc(-x / sqrt(2)) / 2, 3e-7);
+    }
+}
+
+TEST(clamp_keeps_nan_and_passes_the_gradient_at_its_bounds) {
+    test_rig *rig = rig_start(test);
+    nn_tensor *w = rig_weight(rig, 4);
+    nn_tensor *y = nn_clamp(nn_add(nn_sub(w, nn_detach(w)), rig_vector(rig, -5, -4, 4, 5)), -4, 4);
+    expect_values(rig, nn_below(nn_clamp(rig_vector(rig, NAN, INFINITY), -4, 4), 5), 0, 1);
+    const float *gradient = rig_gradients(rig, y, rig_vector(rig, 1, 2, 3, 4), true);
+    assert_memory_equal(gradient, ((float[]){0, 2, 3, 0}), 4 * sizeof(float));
+    rig_end(rig);
+}
+
 TEST(activations_saturate_and_keep_nan) {
     expect(cairn_sigmoid(INFINITY) == 1 && cairn_sigmoid(-INFINITY) < 1e-37F);
     expect(cairn_tanh(1e30F) == 1 && cairn_tanh(-1e30F) == -1);
@@ -47,8 +67,17 @@ static nn_tensor *shifted_rsqrt(nn_tensor *x) {
     return nn_rsqrt(nn_scale_shift(x, 0.5F, 1));
 }
 
+static nn_tensor *wide_gelu(nn_tensor *x) {
+    return nn_gelu(nn_scale(x, 4));
+}
+
+static nn_tensor *narrow_clamp(nn_tensor *x) {
+    return nn_clamp(x, -0.25F, 0.5F);
+}
+
 TEST(unary_gradients_match_differences) {
-    nn_tensor *(*const ops[])(nn_tensor *) = {nn_abs, nn_relu, nn_sigmoid, nn_tanh, shifted_rsqrt};
+    nn_tensor *(*const ops[])(nn_tensor *) = {nn_abs,  nn_relu,       nn_leaky_relu, nn_sigmoid,
+                                              nn_tanh, shifted_rsqrt, wide_gelu,     narrow_clamp};
     for (int i = 0; i < CAIRN_COUNT(ops); i++)
         for (int k = 0; k < CAIRN_COUNT(shapes); k++) {
             test_rig *rig = rig_start(test);
@@ -90,6 +119,8 @@ int main(void) {
         TEST_CASE(arithmetic_gives_known_values),
         TEST_CASE(bytes_become_floats),
         TEST_CASE(exp_sigmoid_and_tanh_follow_the_c_library),
+        TEST_CASE(the_normal_distribution_follows_the_c_library),
+        TEST_CASE(clamp_keeps_nan_and_passes_the_gradient_at_its_bounds),
         TEST_CASE(activations_saturate_and_keep_nan),
         TEST_CASE(unary_gradients_match_differences),
         TEST_CASE(binary_gradients_match_differences),
