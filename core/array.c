@@ -8,7 +8,11 @@
 static const struct {
     const char *name;
     size_t bytes;
-} dtypes[] = {[CAIRN_F32] = {"f32", 4}, [CAIRN_U8] = {"u8", 1}, [CAIRN_BF16] = {"bf16", 2}, [CAIRN_F16] = {"f16", 2}};
+} dtypes[] = {[CAIRN_F32] = {"f32", 4},
+              [CAIRN_U8] = {"u8", 1},
+              [CAIRN_I32] = {"i32", 4},
+              [CAIRN_BF16] = {"bf16", 2},
+              [CAIRN_F16] = {"f16", 2}};
 
 size_t cairn_dtype_bytes(cairn_dtype dtype) {
     return dtypes[dtype].bytes;

@@ -20,7 +20,7 @@ typedef struct {
 } cairn_label;
 
 size_t cairn_dtype_bytes(cairn_dtype dtype);
-const char *cairn_dtype_name(cairn_dtype dtype); /* "f32", "u8", "bf16", "f16" */
+const char *cairn_dtype_name(cairn_dtype dtype); /* "f32", "u8", "i32", "bf16", "f16" */
 
 int64_t cairn_shape_count(cairn_shape shape);
 bool cairn_shape_equal(cairn_shape a, cairn_shape b);

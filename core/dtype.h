@@ -1,11 +1,12 @@
 /* Number formats, and the conversions of the 16-bit ones. CUDA compiles this header too. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
-/* Files and batches hold only the first two. */
-typedef enum { CAIRN_F32, CAIRN_U8, CAIRN_BF16, CAIRN_F16 } cairn_dtype;
+/* Files and batches hold only the first three. */
+typedef enum { CAIRN_F32, CAIRN_U8, CAIRN_I32, CAIRN_BF16, CAIRN_F16 } cairn_dtype;
 
 /* A function that the host and the GPU both compile. */
 #ifdef __CUDACC__
@@ -15,6 +16,10 @@ typedef enum { CAIRN_F32, CAIRN_U8, CAIRN_BF16, CAIRN_F16 } cairn_dtype;
 #else
 #define CAIRN_SHARED static inline __attribute__((always_inline))
 #endif
+
+CAIRN_SHARED bool cairn_is_integer(cairn_dtype dtype) {
+    return dtype == CAIRN_U8 || dtype == CAIRN_I32;
+}
 
 CAIRN_SHARED uint32_t cairn_bits_of(float value) {
     uint32_t bits;

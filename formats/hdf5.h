@@ -42,7 +42,7 @@ bool cairn_hdf5_list_groups(cairn_hdf5 *file, const char *group, cairn_arena *ar
 bool cairn_hdf5_describe(cairn_hdf5 *file, const char *object, cairn_hdf5_info *info, cairn_error *error);
 
 /* Fill into->data with a whole dataset, or with one index of its first axis. Numbers of any type are converted to
- * into->dtype; a value that u8 cannot hold is an error, and so is a shape other than into->shape. */
+ * into->dtype; a value that u8 or i32 cannot hold is an error, and so is a shape other than into->shape. */
 bool cairn_hdf5_read(cairn_hdf5 *file, const char *object, const cairn_array *into, cairn_error *error);
 bool cairn_hdf5_read_sample(cairn_hdf5 *file, const char *object, int64_t index, const cairn_array *into,
                             cairn_error *error);

@@ -23,6 +23,7 @@ hid_t cairn_hdf5_hold(hid_t id);
  * reports "cannot VERB OBJECT in FILE" with the library's reason. */
 bool cairn_hdf5_leave(bool ok, const cairn_hdf5 *file, const char *verb, const char *object, cairn_error *error);
 
+hid_t cairn_hdf5_type(cairn_dtype dtype);
 hid_t cairn_hdf5_space(cairn_shape shape);
 
 /* The dataset's space, with `count` indices of its first axis selected. */

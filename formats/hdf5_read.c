@@ -122,30 +122,32 @@ static bool has_shape(const dataset *set, cairn_shape stored, cairn_shape wanted
 }
 
 /* The library would clamp and truncate in silence, turning an image scaled to [0, 1] black. */
-static bool read_as_bytes(const dataset *set, hid_t memory, hid_t selection, const cairn_array *into,
-                          cairn_error *error) {
+static bool read_as_integers(const dataset *set, hid_t memory, hid_t selection, const cairn_array *into,
+                             cairn_error *error) {
     cairn_arena arena = {0};
-    size_t count = cairn_array_bytes(into);
-    float *values = cairn_arena_buffer(&arena, count * sizeof *values, error);
-    bool ok = values && H5Dread(set->id, H5T_NATIVE_FLOAT, memory, selection, H5P_DEFAULT, values) >= 0;
+    bool bytes = into->dtype == CAIRN_U8;
+    double low = bytes ? 0 : INT32_MIN, high = bytes ? UINT8_MAX : INT32_MAX;
+    size_t count = (size_t)cairn_shape_count(into->shape);
+    double *values = cairn_arena_buffer(&arena, count * sizeof *values, error);
+    bool ok = values && H5Dread(set->id, H5T_NATIVE_DOUBLE, memory, selection, H5P_DEFAULT, values) >= 0;
     for (size_t i = 0; ok && i < count; i++) {
-        if (values[i] >= 0 && values[i] <= UINT8_MAX && values[i] == floorf(values[i]))
+        if (values[i] < low || values[i] > high || values[i] != floor(values[i]))
+            ok = cairn_fail(error, "%s in %s holds %g, but must hold whole numbers from %.0f to %.0f\n  save it as %s",
+                            set->object, set->file->path, values[i], low, high, bytes ? "uint8" : "int32");
+        else if (bytes)
             ((uint8_t *)into->data)[i] = (uint8_t)values[i];
         else
-            ok = cairn_fail(error, "%s in %s holds %g, but must hold whole numbers from 0 to 255\n  save it as uint8",
-                            set->object, set->file->path, values[i]);
+            ((int32_t *)into->data)[i] = (int32_t)values[i];
     }
     cairn_arena_free(&arena);
     return ok;
 }
 
 static bool read_selection(const dataset *set, hid_t selection, const cairn_array *into, cairn_error *error) {
-    hid_t memory = cairn_hdf5_space(into->shape);
-    if (into->dtype == CAIRN_F32)
-        return H5Dread(set->id, H5T_NATIVE_FLOAT, memory, selection, H5P_DEFAULT, into->data) >= 0;
-    if (H5Tequal(cairn_hdf5_hold(H5Dget_type(set->id)), H5T_NATIVE_UINT8) > 0)
-        return H5Dread(set->id, H5T_NATIVE_UINT8, memory, selection, H5P_DEFAULT, into->data) >= 0;
-    return read_as_bytes(set, memory, selection, into, error);
+    hid_t memory = cairn_hdf5_space(into->shape), type = cairn_hdf5_type(into->dtype);
+    if (into->dtype == CAIRN_F32 || H5Tequal(cairn_hdf5_hold(H5Dget_type(set->id)), type) > 0)
+        return H5Dread(set->id, type, memory, selection, H5P_DEFAULT, into->data) >= 0;
+    return read_as_integers(set, memory, selection, into, error);
 }
 
 bool cairn_hdf5_read(cairn_hdf5 *file, const char *object, const cairn_array *into, cairn_error *error) {

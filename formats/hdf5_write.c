@@ -2,7 +2,9 @@
 
 #include <assert.h>
 
-static hid_t native_type(cairn_dtype dtype) {
+hid_t cairn_hdf5_type(cairn_dtype dtype) {
+    if (dtype == CAIRN_I32)
+        return H5T_NATIVE_INT32;
     return dtype == CAIRN_F32 ? H5T_NATIVE_FLOAT : H5T_NATIVE_UINT8;
 }
 
@@ -34,7 +36,7 @@ static bool write_whole(const cairn_hdf5 *file, const char *object, hid_t type, 
 
 bool cairn_hdf5_write(cairn_hdf5 *file, const char *object, const cairn_array *array, cairn_error *error) {
     cairn_hdf5_enter();
-    return write_whole(file, object, native_type(array->dtype), array->shape, array->data, error);
+    return write_whole(file, object, cairn_hdf5_type(array->dtype), array->shape, array->data, error);
 }
 
 bool cairn_hdf5_write_int(cairn_hdf5 *file, const char *object, int64_t value, cairn_error *error) {
@@ -84,7 +86,7 @@ static hid_t create_growing(const cairn_hdf5 *file, const char *object, const ca
     hid_t layout = timeless_layout(), space = cairn_hdf5_hold(H5Screate_simple(rank, dims, limits));
     H5Pset_chunk(layout, rank, chunk);
     H5Pset_fill_time(layout, H5D_FILL_TIME_NEVER); /* whole chunks are written, so they can bypass the cache */
-    return create_dataset(file, object, native_type(samples->dtype), space, layout);
+    return create_dataset(file, object, cairn_hdf5_type(samples->dtype), space, layout);
 }
 
 static bool extend(const cairn_hdf5 *file, const char *object, hid_t dataset, const cairn_array *samples,
@@ -102,7 +104,7 @@ static bool extend(const cairn_hdf5 *file, const char *object, hid_t dataset, co
     for (int axis = 1; axis < fitting.rank; axis++)
         dims[axis] = (hsize_t)fitting.dim[axis];
     return H5Dset_extent(dataset, dims) >= 0 &&
-           H5Dwrite(dataset, native_type(samples->dtype), cairn_hdf5_space(samples->shape),
+           H5Dwrite(dataset, cairn_hdf5_type(samples->dtype), cairn_hdf5_space(samples->shape),
                     cairn_hdf5_select(dataset, stored, added), H5P_DEFAULT, samples->data) >= 0;
 }
 

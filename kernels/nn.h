@@ -31,7 +31,8 @@ nn_tensor *nn_below(nn_tensor *x, float limit); /* 1 where x < limit, else 0; a 
 nn_tensor *nn_fill(cairn_graph *graph, cairn_shape shape, float value); /* float32 */
 nn_tensor *nn_detach(nn_tensor *x); /* the same values, with no gradient through them */
 
-/* From any dtype. nn_float gives float32. */
+/* From any dtype. nn_float gives float32, which is also how a graph holds counts and indices: exactly, up to 2^24.
+ * A cast to i32, for an output, drops the fraction and the gradient, and gives INT32_MIN for what does not fit. */
 nn_tensor *nn_cast(nn_tensor *x, cairn_dtype dtype);
 nn_tensor *nn_float(nn_tensor *x);
 

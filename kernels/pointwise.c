@@ -232,8 +232,11 @@ CAIRN_OP(cast, .any_dtype = true, .grad = cast_grad, .kernel.run = cast_run);
 
 nn_tensor *nn_cast(nn_tensor *x, cairn_dtype dtype) {
     if (dtype == CAIRN_U8)
-        return cairn_graph_fail(x->graph, "cast: the result must be floating-point");
-    return x->dtype == dtype ? x : CAIRN_RECORD(cast_op, .in = {x}, .shape = x->shape, .dtype = dtype);
+        return cairn_graph_fail(x->graph, "cast: the result must be floating-point or i32");
+    if (x->dtype == dtype)
+        return x;
+    nn_tensor *source = dtype == CAIRN_I32 && x->learns ? nn_detach(x) : x;
+    return CAIRN_RECORD(cast_op, .in = {source}, .shape = x->shape, .dtype = dtype);
 }
 
 nn_tensor *nn_float(nn_tensor *x) {

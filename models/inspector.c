@@ -5,7 +5,7 @@
 static void inspect(cairn_replay_hooks *hooks, const cairn_step *step, int index) {
     const cairn_inspector *inspector = (const cairn_inspector *)hooks;
     const nn_tensor *node = step->call.node;
-    if (!node->op->opaque && node->dtype != CAIRN_U8)
+    if (!node->op->opaque && !cairn_is_integer(node->dtype))
         CAIRN_LAUNCH(inspector->backend, inspect, 1, nn_count(node),
                      {cairn_out(&step->call), (float *)inspector->flag.memory, (float)index + 1});
 }

@@ -7,7 +7,7 @@ nn_tensor *nn_input(cairn_recording *recording, const char *name) {
 }
 
 void nn_output(cairn_recording *recording, const char *name, nn_tensor *tensor) {
-    nn_name(&recording->outputs, name, nn_float(tensor));
+    nn_name(&recording->outputs, name, tensor->dtype == CAIRN_I32 ? tensor : nn_float(tensor));
 }
 
 void nn_loss(cairn_recording *recording, nn_tensor *sum, nn_tensor *terms) {

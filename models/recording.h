@@ -15,7 +15,8 @@ struct cairn_recording {
 /* A field of the batch, as float32. */
 nn_tensor *nn_input(cairn_recording *recording, const char *name);
 
-/* `name` must be static, and the tensor must have the samples along its first axis. */
+/* `name` must be static, and the tensor must have the samples along its first axis. It leaves as float32, unless it
+ * was cast to i32. */
 void nn_output(cairn_recording *recording, const char *name, nn_tensor *tensor);
 
 /* The loss is the scalar `sum` over the sum of `terms`, which is a constant with 1 for each term that counts, and else

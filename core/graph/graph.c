@@ -49,7 +49,7 @@ bool cairn_reject(const nn_tensor *y, const char *reason) {
 
 static bool check(nn_tensor *node) {
     for (int i = 0; i < CAIRN_MAX_INPUTS; i++)
-        if (node->in[i] && node->in[i]->dtype == CAIRN_U8 && !node->op->any_dtype)
+        if (node->in[i] && cairn_is_integer(node->in[i]->dtype) && !node->op->any_dtype)
             return cairn_reject(node, "operands must be floating-point");
     if (node->op->infer && !node->op->infer(node))
         return false;

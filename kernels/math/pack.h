@@ -86,6 +86,8 @@ CAIRN_SHARED float cairn_get(cairn_values from, int64_t at) {
         return cairn_from_bf16(((const uint16_t *)from.data)[at]);
     case CAIRN_F16:
         return cairn_from_f16(((const uint16_t *)from.data)[at]);
+    case CAIRN_I32:
+        return (float)((const int32_t *)from.data)[at];
     default:
         return ((const uint8_t *)from.data)[at];
     }
@@ -95,6 +97,8 @@ CAIRN_SHARED float cairn_get(cairn_values from, int64_t at) {
 CAIRN_SHARED void cairn_set(cairn_values to, int64_t at, float value) {
     if (to.dtype == CAIRN_F32)
         ((float *)to.data)[at] = value;
+    else if (to.dtype == CAIRN_I32)
+        ((int32_t *)to.data)[at] = value >= -0x1p31F && value < 0x1p31F ? (int32_t)value : INT32_MIN;
     else
         ((uint16_t *)to.data)[at] = to.dtype == CAIRN_BF16 ? cairn_to_bf16(value) : cairn_to_f16(value);
 }

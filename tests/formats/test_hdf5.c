@@ -76,6 +76,28 @@ TEST(appended_samples_are_read_one_at_a_time_with_conversion) {
     cairn_hdf5_close(file);
 }
 
+TEST(int32_keeps_every_digit_and_takes_whole_numbers_of_any_type) {
+    const char *path = test_path(test, "ints.h5");
+    cairn_error *error = &test->error;
+    int32_t written[] = {-2, INT32_MAX, 16777217}, read[3];
+    cairn_hdf5 *file = cairn_hdf5_create(path, error);
+    expect_ok(test,
+              file && cairn_hdf5_write(file, "narrow", &(cairn_array){"", CAIRN_I32, CAIRN_SHAPE(3), written}, error) &&
+                  cairn_hdf5_write_ints(file, "wide", (int64_t[]){-2, INT32_MAX, 16777217}, 3, error) &&
+                  cairn_hdf5_write_ints(file, "huge", (int64_t[]){0, 0, 1LL << 31}, 3, error) &&
+                  cairn_hdf5_publish(file, error));
+
+    file = cairn_hdf5_open(path, error);
+    cairn_array into = {"", CAIRN_I32, CAIRN_SHAPE(3), read};
+    expect_ok(test, cairn_hdf5_read(file, "narrow", &into, error));
+    expect(!memcmp(read, written, sizeof read));
+    memset(read, 0, sizeof read);
+    expect_ok(test, cairn_hdf5_read(file, "wide", &into, error));
+    expect(!memcmp(read, written, sizeof read));
+    expect_error(test, cairn_hdf5_read(file, "huge", &into, error), "whole numbers from -2147483648 to 2147483647");
+    cairn_hdf5_close(file);
+}
+
 TEST(a_compression_that_the_library_lacks_is_named) {
     const char *path = test_path(test, "packed.h5");
     hid_t raw = H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT), properties = H5Pcreate(H5P_DATASET_CREATE);
@@ -177,6 +199,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(what_is_written_is_read_back),
         TEST_CASE(appended_samples_are_read_one_at_a_time_with_conversion),
+        TEST_CASE(int32_keeps_every_digit_and_takes_whole_numbers_of_any_type),
         TEST_CASE(a_compression_that_the_library_lacks_is_named),
         TEST_CASE(errors_name_the_file_and_the_object),
         TEST_CASE(an_unpublished_file_leaves_nothing),

@@ -28,6 +28,15 @@ TEST(bytes_become_floats) {
     rig_end(rig);
 }
 
+TEST(int32_enters_and_leaves_a_graph_by_casts) {
+    test_rig *rig = rig_start(test);
+    rig->batch = (cairn_fields){1, {{"indices", CAIRN_I32, CAIRN_SHAPE(3), (int32_t[]){-2, 0, 70001}}}};
+    nn_tensor *x = nn_float(cairn_graph_input(rig->graph, 0, CAIRN_I32, CAIRN_SHAPE(3)));
+    expect_values(rig, x, -2, 0, 70001);
+    expect_values(rig, nn_float(nn_cast(nn_scale(x, 0.75F), CAIRN_I32)), -1, 0, 52500);
+    rig_end(rig);
+}
+
 TEST(exp_sigmoid_and_tanh_follow_the_c_library) {
     for (int i = -8000; i <= 8000; i++) {
         float x = (float)i / 100, small = (float)i / 8000;
@@ -118,6 +127,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(arithmetic_gives_known_values),
         TEST_CASE(bytes_become_floats),
+        TEST_CASE(int32_enters_and_leaves_a_graph_by_casts),
         TEST_CASE(exp_sigmoid_and_tanh_follow_the_c_library),
         TEST_CASE(the_normal_distribution_follows_the_c_library),
         TEST_CASE(clamp_keeps_nan_and_passes_the_gradient_at_its_bounds),
