@@ -58,6 +58,9 @@ static void start_bucket(const cairn_collector *c, const cairn_bucket *bucket) {
 
 static void after_step(cairn_replay_hooks *hooks, const cairn_step *step, int index) {
     cairn_collector *c = (cairn_collector *)hooks;
+    /* The backward pass begins by reading its seed. */
+    if (cairn_input_index(step->call.node) == c->planned->batch.count + CAIRN_SEED_INPUT)
+        cairn_stopwatch_lap(&c->stopwatch, CAIRN_FORWARD);
     for (int i = 0; i < step->gradient_of.count; i++)
         deliver(c, step->gradient_of.at[i], step->call.out);
     if (!hooks->variant)
@@ -86,7 +89,7 @@ static bool reserve(cairn_collector *c, cairn_error *error) {
 /* The gradients of a sum of many terms would overflow fp16, so the scale is for their mean. */
 bool cairn_collect_begin(cairn_collector *c, const cairn_planned_mode *planned, double loss_scale, cairn_error *error) {
     c->width = cairn_shape_count(planned->results.at[0].shape);
-    if (!reserve(c, error))
+    if (!reserve(c, error) || !cairn_stopwatch_start(&c->stopwatch, c->params, error))
         return false;
     double seed = loss_scale ? loss_scale / batch_terms(c) : 1;
     set(c, SEED, seed);
@@ -117,6 +120,7 @@ void cairn_collect_totals(cairn_collector *c, int round, const void *totals) {
     float *row = (float *)c->table.memory + (c->portion.first + part.first) * c->width;
     if (!part.stand_in)
         backend_of(c)->copy(backend_of(c), row, totals, (size_t)c->width * sizeof *row);
+    cairn_stopwatch_lap(&c->stopwatch, CAIRN_BACKWARD);
 }
 
 cairn_device_loss cairn_collect_end(cairn_collector *c, cairn_array *table) {
@@ -131,6 +135,7 @@ cairn_device_loss cairn_collect_end(cairn_collector *c, cairn_array *table) {
         CAIRN_LAUNCH(backend, unfix, 1, c->params->size,
                      {c->params->device_gradients, c->fixed, (float)(batch_terms(c) / FIXED_ONE)});
     CAIRN_LAUNCH(backend, total_loss, 1, 1, {loss, rows, c->portion.global, c->width});
+    cairn_stopwatch_lap(&c->stopwatch, CAIRN_BACKWARD);
     *table = (cairn_array){"totals", CAIRN_F32, CAIRN_SHAPE(c->portion.global, c->width), rows};
     return (cairn_device_loss){loss, loss + 1, c->terms * c->portion.global};
 }

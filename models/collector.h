@@ -6,6 +6,7 @@
 #pragma once
 
 #include "models/mode.h"
+#include "models/stopwatch.h"
 
 /* Start it as {.params = ...}. */
 typedef struct {
@@ -19,6 +20,7 @@ typedef struct {
     int64_t width;                     /* of the table */
     const cairn_planned_mode *planned; /* of the round */
     int next_bucket;
+    cairn_stopwatch stopwatch;
 } cairn_collector;
 
 /* Begins a step whose micro-batches are planned like this one. `loss_scale` is 0 for none. */

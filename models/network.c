@@ -130,6 +130,10 @@ bool cairn_network_start_step(cairn_network *network, const cairn_fields *batch,
     return cairn_transfer_out(&network->transfer, &network->results, error);
 }
 
+const cairn_stopwatch *cairn_network_stopwatch(const cairn_network *network) {
+    return &network->collector.stopwatch;
+}
+
 bool cairn_network_prefetch(cairn_network *network, const cairn_fields *batch, cairn_error *error) {
     return cairn_transfer_ahead(&network->transfer, batch, error);
 }

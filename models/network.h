@@ -4,6 +4,7 @@
 #include "core/graph/params.h"
 #include "core/portion.h"
 #include "models/model.h"
+#include "models/stopwatch.h"
 #include "tasks/task.h"
 
 typedef struct cairn_network cairn_network;
@@ -67,6 +68,9 @@ bool cairn_network_run(cairn_network *network, cairn_mode mode, const cairn_fiel
 bool cairn_network_start_step(cairn_network *network, const cairn_fields *batch, double loss_scale,
                               cairn_device_loss *loss, cairn_error *error);
 bool cairn_network_finish_step(cairn_network *network, cairn_result *result, cairn_error *error);
+
+/* Between those halves it has timed the forward and backward passes, and is still running. */
+const cairn_stopwatch *cairn_network_stopwatch(const cairn_network *network);
 
 /* Optional, once between those halves: begins to upload the batch that may run next. It must not change before then. */
 bool cairn_network_prefetch(cairn_network *network, const cairn_fields *batch, cairn_error *error);

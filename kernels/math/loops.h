@@ -5,6 +5,7 @@
 #include "kernels/math/collect.h"
 #include "kernels/math/conv.h"
 #include "kernels/math/convex_upsample.h"
+#include "kernels/math/lap.h"
 #include "kernels/math/lookup.h"
 #include "kernels/math/per_axis.h"
 #include "kernels/math/pointwise.h"
@@ -44,6 +45,7 @@
     X(unfix, cairn_unfix_args, 1)                                                                                      \
     X(total_loss, cairn_total_loss_args, 1)                                                                            \
     X(inspect, cairn_inspect_args, CAIRN_LANES)                                                                        \
+    X(lap, cairn_lap_args, 1)                                                                                          \
     X(sum_squares, cairn_squares_args, CAIRN_LANES)                                                                    \
     X(judge, cairn_judge_args, 1)                                                                                      \
     X(track, cairn_track_args, 1)                                                                                      \

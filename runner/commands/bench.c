@@ -5,9 +5,7 @@
 #include "runner/train/ranks.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { WARM_UP_STEPS = 2, USUAL_STEPS = 5, MAX_STEPS = 1000000 };
 
@@ -68,26 +66,6 @@ static double median_seconds(const benchmark *bench) {
     return (bench->seconds[(bench->steps - 1) / 2] + bench->seconds[bench->steps / 2]) / 2;
 }
 
-/* Not getrusage, whose peak starts at that of the parent: a Python script's size would pass for ours. */
-static double peak_resident_bytes(void) {
-    static const char key[] = "VmHWM:";
-    FILE *status = fopen("/proc/self/status", "re");
-    if (!status)
-        return NAN;
-    double bytes = NAN;
-    for (char line[256]; fgets(line, sizeof line, status);)
-        if (!strncmp(line, key, strlen(key)))
-            bytes = 1024 * strtod(line + strlen(key), NULL);
-    fclose(status);
-    return bytes;
-}
-
-/* On a GPU, what Cairn allocated there, which is also what PyTorch counts. */
-static double peak_bytes(const benchmark *bench) {
-    const cairn_backend *backend = bench->learner.backend;
-    return backend->on_host ? peak_resident_bytes() : (double)backend->peak_bytes;
-}
-
 static void add_profile(cJSON *profile, const benchmark *bench) {
     cairn_op_times times = cairn_network_profile(bench->learner.network, bench->arena);
     for (int i = 0; i < times.count; i++) {
@@ -105,7 +83,7 @@ static void print_json(const benchmark *bench) {
     cJSON_AddNumberToObject(result, "step_s", median_seconds(bench));
     cJSON_AddNumberToObject(result, "step_min_s", bench->seconds[0]);
     cJSON_AddNumberToObject(result, "first_step_s", bench->first_seconds);
-    cJSON_AddNumberToObject(result, "peak_bytes", peak_bytes(bench));
+    cJSON_AddNumberToObject(result, "peak_bytes", cairn_learner_peak_bytes(&bench->learner));
     cJSON_AddNumberToObject(result, "steps", bench->steps);
     cJSON_AddNumberToObject(result, "threads", bench->threads);
     cJSON_AddStringToObject(result, "device", cairn_device_name(bench->learner.backend));
@@ -131,7 +109,7 @@ static void print_table(const benchmark *bench) {
     printf("step_s        %.4f (median of %d)\n", median_seconds(bench), bench->steps);
     printf("step_min_s    %.4f\n", bench->seconds[0]);
     printf("first_step_s  %.4f\n", bench->first_seconds);
-    printf("peak_bytes    %s\n", cairn_bytes_text(peak_bytes(bench)).text);
+    printf("peak_bytes    %s\n", cairn_bytes_text(cairn_learner_peak_bytes(&bench->learner)).text);
     printf("threads       %d\n", bench->threads);
     printf("device        %s\n", cairn_device_name(bench->learner.backend));
     printf("ranks         %d\n", bench->learner.experiment->group->size);

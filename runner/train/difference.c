@@ -1,6 +1,7 @@
 #include "runner/train/difference.h"
 
 #include "runner/train/logdir.h"
+#include "runner/train/metrics.h"
 
 #include <cJSON.h>
 #include <errno.h>
@@ -33,8 +34,11 @@ static void read_line(line_reader *reader) {
         reader->place = cJSON_GetNumberValue(cJSON_GetObjectItem(reader->line, "step"));
     } while (!(reader->place >= 0 && reader->place < 0x1p52) || !split_of(reader->line));
     reader->place += strcmp(split_of(reader->line), "train") ? 0.5 : 0;
-    cJSON_DeleteItemFromObject(reader->line, "data_s");
-    cJSON_DeleteItemFromObject(reader->line, "step_s");
+    for (cJSON *item = reader->line->child, *next; item; item = next) {
+        next = item->next;
+        if (cairn_is_cost_key(item->string))
+            cJSON_Delete(cJSON_DetachItemViaPointer(reader->line, item));
+    }
 }
 
 /* cJSON's own comparison allows numbers a tolerance. */

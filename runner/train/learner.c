@@ -6,6 +6,7 @@
 
 #include <fnmatch.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 static bool open_backend(cairn_learner *learner, cairn_error *error) {
@@ -150,9 +151,11 @@ bool cairn_learner_start_step(cairn_learner *learner, const cairn_fields *batch,
     const cairn_experiment *experiment = learner->experiment;
     cairn_optimizer_step update = {.lr = cairn_schedule_lr(&experiment->schedule, step - 1),
                                    .max_norm = experiment->trainer.clip_grad_norm};
-    return cairn_network_start_step(learner->network, batch, learner->optimizer->loss_scale.value, &update.loss,
-                                    error) &&
-           cairn_optimizer_start(learner->optimizer, update, error);
+    if (!cairn_network_start_step(learner->network, batch, learner->optimizer->loss_scale.value, &update.loss, error) ||
+        !cairn_optimizer_start(learner->optimizer, update, error))
+        return false;
+    cairn_stopwatch_stop(cairn_network_stopwatch(learner->network), CAIRN_OPTIMIZER);
+    return true;
 }
 
 /* Only an overflow in the backward pass is the scale's doing. */
@@ -176,8 +179,28 @@ bool cairn_learner_finish_step(cairn_learner *learner, int64_t step, cairn_train
                                      .grad_norm = cairn_optimizer_finish(optimizer),
                                      .loss_scale = optimizer->loss_scale.value,
                                      .scores = result.scores};
+    for (int phase = 0; phase < CAIRN_PHASES; phase++)
+        metrics->phase_seconds[phase] = cairn_stopwatch_seconds(cairn_network_stopwatch(learner->network), phase);
     metrics->outcome = settle(&optimizer->loss_scale, metrics, result.loss_count != 0);
     return true;
+}
+
+/* Not getrusage, whose peak starts at that of the parent: a Python script's size would pass for ours. */
+static double peak_resident_bytes(void) {
+    static const char key[] = "VmHWM:";
+    FILE *status = fopen("/proc/self/status", "re");
+    if (!status)
+        return NAN;
+    double bytes = NAN;
+    for (char line[256]; fgets(line, sizeof line, status);)
+        if (!strncmp(line, key, strlen(key)))
+            bytes = 1024 * strtod(line + strlen(key), NULL);
+    fclose(status);
+    return bytes;
+}
+
+double cairn_learner_peak_bytes(const cairn_learner *learner) {
+    return learner->backend->on_host ? peak_resident_bytes() : (double)learner->backend->peak_bytes;
 }
 
 void cairn_learner_free(cairn_learner *learner) {

@@ -34,8 +34,11 @@ cairn_loader *cairn_learner_loader(const cairn_learner *learner, const cairn_sou
                                    cairn_error *error);
 
 /* Training step number `step`, from 1. The first half queues all its work; the second waits for it, and fills all of
- * `metrics` but the times. */
+ * `metrics` but the host's times and the memory. */
 bool cairn_learner_start_step(cairn_learner *learner, const cairn_fields *batch, int64_t step, cairn_error *error);
 bool cairn_learner_finish_step(cairn_learner *learner, int64_t step, cairn_train_metrics *metrics, cairn_error *error);
+
+/* So far: the process's resident memory or, on a GPU, what Cairn allocated there, which is also what PyTorch counts. */
+double cairn_learner_peak_bytes(const cairn_learner *learner);
 
 void cairn_learner_free(cairn_learner *learner);

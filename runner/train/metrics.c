@@ -8,6 +8,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+static const char *const phase_keys[CAIRN_PHASES] = {"forward_s", "backward_s", "optimizer_s"};
+
 const char *cairn_skip_reason(cairn_step_outcome outcome) {
     if (outcome == CAIRN_OVERFLOW)
         return "the gradient overflowed fp16, so the loss scale is halved";
@@ -37,7 +39,17 @@ cJSON *cairn_train_line(const cairn_train_metrics *metrics) {
         cJSON_AddTrueToObject(line, "skipped");
     cairn_json_add_float(line, "data_s", to_microseconds(metrics->data_seconds));
     cairn_json_add_float(line, "step_s", to_microseconds(metrics->step_seconds));
+    for (int phase = 0; phase < CAIRN_PHASES; phase++)
+        cairn_json_add_float(line, phase_keys[phase], to_microseconds(metrics->phase_seconds[phase]));
+    cJSON_AddNumberToObject(line, "peak_bytes", metrics->peak_bytes);
     return line;
+}
+
+bool cairn_is_cost_key(const char *key) {
+    for (int phase = 0; phase < CAIRN_PHASES; phase++)
+        if (!strcmp(key, phase_keys[phase]))
+            return true;
+    return !strcmp(key, "data_s") || !strcmp(key, "step_s") || !strcmp(key, "peak_bytes");
 }
 
 cJSON *cairn_val_line(const cairn_val_metrics *metrics) {

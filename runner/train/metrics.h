@@ -1,6 +1,7 @@
 /* metrics.jsonl: one JSON object a line, in the order of the steps. */
 #pragma once
 
+#include "kernels/math/lap.h"
 #include "runner/train/json.h"
 
 /* Whether a step changed the weights, or why not. */
@@ -15,6 +16,8 @@ typedef struct {
     cairn_scores scores;
     cairn_step_outcome outcome;
     double data_seconds, step_seconds;
+    double phase_seconds[CAIRN_PHASES]; /* parts of step_seconds */
+    double peak_bytes;
 } cairn_train_metrics;
 
 typedef struct {
@@ -26,6 +29,9 @@ typedef struct {
 
 cJSON *cairn_train_line(const cairn_train_metrics *metrics);
 cJSON *cairn_val_line(const cairn_val_metrics *metrics);
+
+/* Whether a key of a training line tells of time or memory, which differ between runs that are otherwise equal. */
+bool cairn_is_cost_key(const char *key);
 
 /* The training line of that step, or NULL. Free it with cJSON_Delete. */
 cJSON *cairn_metrics_find(const char *path, int64_t step);

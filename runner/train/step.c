@@ -31,6 +31,7 @@ bool cairn_take_step(cairn_stepper *s, int64_t step, cairn_train_metrics *metric
     s->torn = !learn(s, step, metrics, error) || !cairn_signals_share(group, &(bool){false}, error);
     metrics->data_seconds = loaded - start;
     metrics->step_seconds = cairn_seconds() - loaded;
+    metrics->peak_bytes = cairn_learner_peak_bytes(s->learner);
     return !s->torn;
 }
 

@@ -132,7 +132,9 @@ TEST(a_metrics_line_keeps_every_digit_and_stays_json) {
                                    .scores = {1, {{"epe", NAN}}},
                                    .outcome = CAIRN_NOT_FINITE,
                                    .data_seconds = 0.0010000004,
-                                   .step_seconds = 0.9};
+                                   .step_seconds = 0.9,
+                                   .phase_seconds = {0.25, 0.5, 0.125},
+                                   .peak_bytes = 0x1p33};
     cairn_metrics_file file;
     const char *path = test_path(test, "metrics.jsonl");
     expect_ok(test, cairn_metrics_open(&file, path, 0, &(bool){0}, &test->error));
@@ -140,7 +142,8 @@ TEST(a_metrics_line_keeps_every_digit_and_stays_json) {
     cairn_metrics_close(&file);
     assert_string_equal(test_read(test, path),
                         "{\"step\":1000000000,\"split\":\"train\",\"loss\":0.30000000000000004,\"lr\":8e-06,"
-                        "\"grad_norm\":null,\"epe\":null,\"skipped\":true,\"data_s\":0.001,\"step_s\":0.9}\n");
+                        "\"grad_norm\":null,\"epe\":null,\"skipped\":true,\"data_s\":0.001,\"step_s\":0.9,"
+                        "\"forward_s\":0.25,\"backward_s\":0.5,\"optimizer_s\":0.125,\"peak_bytes\":8589934592}\n");
 }
 
 TEST(a_path_in_a_suggested_command_stays_one_argument) {
