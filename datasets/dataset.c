@@ -1,5 +1,7 @@
 #include "datasets/dataset.h"
 
+#include "datasets/join.h"
+
 extern const cairn_dataset cairn_dataset_hdf5, cairn_dataset_kitti2015, cairn_dataset_middlebury,
     cairn_dataset_synthetic_stereo;
 
@@ -23,14 +25,36 @@ static bool suits_task(const cairn_dataset *dataset, const cairn_task *task, cai
     return false;
 }
 
-cairn_source *cairn_dataset_open(const cairn_dataset *dataset, const cairn_dataset_request *request, cairn_arena *arena,
-                                 cairn_error *error) {
-    if (!suits_task(dataset, request->task, error))
-        return NULL;
+static bool open_one(const cairn_dataset *dataset, const cairn_dataset_request *request, cairn_arena *arena,
+                     cairn_source_list *sets, cairn_error *error) {
     cairn_source *source = dataset->open(request, arena, error);
     if (!source)
-        error->status = CAIRN_REFUSED; /* whatever the cause, the config points at data that cannot be used */
-    return source;
+        return false;
+    if (!source->label)
+        source->label = dataset->component.name;
+    CAIRN_PUSH(arena, sets, source);
+    return true;
+}
+
+bool cairn_dataset_open_sets(const cairn_dataset *dataset, const cairn_dataset_request *request, cairn_arena *arena,
+                             cairn_source_list *sets, cairn_error *error) {
+    *sets = (cairn_source_list){0};
+    if (!suits_task(dataset, request->task, error))
+        return false;
+    if (dataset->open ? open_one(dataset, request, arena, sets, error)
+                      : dataset->open_sets(request, arena, sets, error))
+        return true;
+    cairn_sources_close(*sets);
+    *sets = (cairn_source_list){0};
+    error->status = CAIRN_REFUSED; /* whatever the cause, the config points at data that cannot be used */
+    return false;
+}
+
+cairn_source *cairn_dataset_open(const cairn_dataset *dataset, const cairn_dataset_request *request, cairn_arena *arena,
+                                 cairn_error *error) {
+    cairn_source_list sets;
+    return cairn_dataset_open_sets(dataset, request, arena, &sets, error) ? cairn_sources_join(sets, NULL, arena)
+                                                                          : NULL;
 }
 
 bool cairn_dataset_batch_shapes(const cairn_dataset *dataset, const cairn_dataset_request *request, int batch_size,

@@ -11,16 +11,39 @@ typedef enum {
 } cairn_split;
 
 typedef struct {
+    const char *title, *folder;
+    cairn_names patterns; /* that were tried in the folder */
+    int found, expected;  /* samples; 0 are expected where the published number is not known */
+    bool absent;          /* it is optional, and its folders are not there */
+} cairn_subset_finding;
+
+typedef struct {
+    const char *file, *missing;
+} cairn_unpaired;
+
+/* What a dataset found on disk. */
+typedef struct {
+    CAIRN_LIST(cairn_subset_finding) subsets;
+    CAIRN_LIST(cairn_unpaired) unpaired; /* one for each sample that lacks a file */
+} cairn_survey;
+
+typedef struct {
     const void *config;     /* the dataset's checked options; it must outlive the source */
     const cairn_task *task; /* the model's */
     cairn_split split;
     uint64_t seed;
+    const char *key;      /* of its config, for messages: "dataset" */
+    bool not_validated;   /* the run only trains on it */
+    cairn_survey *survey; /* if not NULL, a dataset on disk adds to it, even if it then refuses */
 } cairn_dataset_request;
 
 typedef struct {
     cairn_component component;
     const cairn_task *task; /* NULL if it feeds any task */
     cairn_source *(*open)(const cairn_dataset_request *request, cairn_arena *arena, cairn_error *error);
+    /* In place of `open`, where there may be several validation sets. It gives one source for training. */
+    bool (*open_sets)(const cairn_dataset_request *request, cairn_arena *arena, cairn_source_list *sets,
+                      cairn_error *error);
     /* Optional: the fields of a training sample, with NULL data, where the config alone fixes their shapes. */
     cairn_fields (*train_shapes)(const void *config);
 } cairn_dataset;
@@ -29,7 +52,12 @@ typedef struct {
 extern const cairn_registry cairn_datasets;
 
 /* Lists the split's samples without reading them. Missing, empty or unpaired data, and a dataset that lacks the task's
- * fields, are CAIRN_REFUSED. A training source's notice covers validation too, so a training run prints only that. */
+ * fields, are CAIRN_REFUSED. A training source's notice covers validation too, so a training run prints only that.
+ * A source that has no label gets the dataset's name. */
+bool cairn_dataset_open_sets(const cairn_dataset *dataset, const cairn_dataset_request *request, cairn_arena *arena,
+                             cairn_source_list *sets, cairn_error *error);
+
+/* The same as one source. */
 cairn_source *cairn_dataset_open(const cairn_dataset *dataset, const cairn_dataset_request *request, cairn_arena *arena,
                                  cairn_error *error);
 

@@ -1,37 +1,27 @@
-/* What the stereo datasets on disk share. Each lists its pairs and reads its own kind of ground truth; splitting,
- * reading and cropping are done here. */
+/* What the stereo datasets on disk share. A pair's files are the left image, the right image, the ground truth and
+ * perhaps a mask. Each dataset lists them and reads its own kind of ground truth. */
 #pragma once
 
-#include "core/files.h"
-#include "datasets/dataset.h"
+#include "datasets/listing.h"
 #include "tasks/stereo/stereo.h"
 
+/* The first member of such a dataset's config. */
 typedef struct {
-    const char *name, *left, *right;
-    const char *disparity; /* NULL if there is none */
-} cairn_stereo_pair;
-
-typedef struct {
-    const char *name;
-    const char *layout; /* the files that it looks for, to show when they are not there */
-    cairn_averaging averaging;
-    /* Gives f32 [H,W] in pixels, not finite where unknown. */
-    bool (*read_disparity)(const char *path, cairn_arena *arena, cairn_array *disparity, cairn_error *error);
-
-    const char *folder;
+    cairn_listing_config files;
     cairn_ints crop;
-    double val_fraction;
-    CAIRN_LIST(cairn_stereo_pair) pairs;
-} cairn_stereo_files;
+} cairn_stereo_config;
 
-#define CAIRN_VAL_FRACTION_OPTION(owner)                                                                               \
-    CAIRN_FLOAT(owner, val_fraction, 0, 0, 0.99, "share of the pairs held out; 0 validates on the training pairs")
+#define CAIRN_STEREO_CROP_OPTION(height, width)                                                                        \
+    CAIRN_INTS(cairn_stereo_config, crop, (height, width), 1, 8192, "height and width of a training sample")
 
-/* Adds a pair, given the usual paths of its files; an extension may be in upper case on disk. A pair that lacks a file
- * which the split needs is refused; if none of them is there, it is no pair. */
-bool cairn_stereo_files_add(cairn_stereo_files *files, cairn_stereo_pair pair, cairn_split split, cairn_arena *arena,
-                            cairn_error *error);
+/* Makes `sample` the two images. Then, if there is ground truth, `read_disparity` gives it as f32 [H,W] in pixels, not
+ * finite where unknown. */
+typedef bool cairn_disparity_reader(const char *path, cairn_arena *arena, cairn_array *disparity, cairn_error *error);
+bool cairn_stereo_read_pair(const char *const *files, cairn_disparity_reader *read_disparity, cairn_arena *arena,
+                            cairn_fields *sample, cairn_error *error);
 
-/* Refuses a set with no pairs. */
-cairn_source *cairn_stereo_files_open(const cairn_stereo_files *files, cairn_split split, cairn_arena *arena,
-                                      cairn_error *error);
+/* A listing that still needs its `protocol` and `read`. */
+cairn_listing cairn_stereo_listing(const cairn_dataset_request *request, const char *label, cairn_arena *arena);
+
+/* For a cairn_dataset. */
+cairn_fields cairn_stereo_train_shapes(const void *config);

@@ -8,15 +8,24 @@
 /* How a benchmark averages its rates of bad pixels. */
 typedef enum { CAIRN_OVER_PIXELS, CAIRN_OVER_IMAGES } cairn_averaging;
 
+/* How a benchmark scores a set. All zeros counts every pixel that has ground truth. */
+typedef struct {
+    cairn_averaging averaging;
+    double limit;         /* only truth whose magnitude is below it is scored; 0 is no limit */
+    const char *mask;     /* the pixels that have ground truth, in words: "non-occluded pixels". May be NULL */
+    const char *headline; /* the score that the benchmark ranks by: "bad2". May be NULL */
+} cairn_protocol;
+
 /* It lives in the arena that it was opened with. `name` and `read` may be called from several threads at once. */
 typedef struct cairn_source cairn_source;
 struct cairn_source {
     int64_t count;      /* at least 1 */
+    const char *label;  /* the "dataset" of a val line. Unique in a run, and usable in a file's name */
     const char *notice; /* to print at the start of a run: one or more lines, with no newline at the end */
-    cairn_averaging averaging;
+    cairn_protocol protocol;
     cairn_names files; /* that its samples are read from, so that no output replaces one */
 
-    /* Unique within the source, and usable as a file's name. */
+    /* Unique among the validation sets of a run, and usable as a file's name. */
     const char *(*name)(const cairn_source *source, int64_t index, cairn_arena *arena);
 
     /* Fills `sample`, which starts empty, from `arena`; its names are static. Augmentation draws from `random` alone.
@@ -31,4 +40,11 @@ struct cairn_source {
 static inline void cairn_source_close(cairn_source *source) {
     if (source && source->close)
         source->close(source);
+}
+
+typedef CAIRN_LIST(cairn_source *) cairn_source_list;
+
+static inline void cairn_sources_close(cairn_source_list sources) {
+    for (int i = 0; i < sources.count; i++)
+        cairn_source_close(sources.at[i]);
 }

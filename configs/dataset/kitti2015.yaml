@@ -2,3 +2,4 @@ _target_: kitti2015
 root: ???
 crop: [320, 1000]
 val_fraction: 0.0
+skip_unpaired: false

@@ -3,3 +3,4 @@ root: ???
 resolution: auto
 crop: [384, 1000]
 val_fraction: 0.0
+skip_unpaired: false

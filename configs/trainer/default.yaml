@@ -23,6 +23,7 @@ interval: step
 val_first: true
 keep_last: 2
 monitor: null
+monitor_dataset: null
 monitor_mode: min
 loadckpt: null
 strict: true

@@ -9,16 +9,19 @@ static void print_metrics(const cairn_call *call, const cairn_val_metrics *metri
 }
 
 static bool evaluate(cairn_job *job, cairn_error *error) {
-    cairn_source *source = cairn_experiment_open(&job->experiment, CAIRN_SPLIT_VAL, error);
     cairn_group *group = job->experiment.group;
+    cairn_source_list sets;
     cairn_learner learner = {0};
-    cairn_val_metrics metrics;
-    bool ok = cairn_group_agree(group, source != NULL, error) && cairn_job_predictor(job, source, &learner, error) &&
-              cairn_validate(&learner, source, job->step, NULL, &metrics, error);
-    if (ok && cairn_leads(group))
-        print_metrics(job->call, &metrics);
+    bool ok = cairn_group_agree(group, cairn_experiment_open_val(&job->experiment, &sets, error), error) &&
+              cairn_job_predictor(job, sets, &learner, error);
+    for (int i = 0; ok && i < sets.count; i++) {
+        cairn_val_metrics metrics;
+        ok = cairn_validate(&learner, sets.at[i], job->step, NULL, &metrics, error);
+        if (ok && cairn_leads(group))
+            print_metrics(job->call, &metrics);
+    }
     cairn_learner_free(&learner);
-    cairn_source_close(source);
+    cairn_sources_close(sets);
     return ok;
 }
 
@@ -31,10 +34,12 @@ static bool start(cairn_call *call, cairn_error *error) {
 const cairn_command cairn_command_eval = {
     .name = "eval",
     .usage = "[RUN] [OVERRIDE...]",
-    .summary = "Print a model's metrics on the validation set",
+    .summary = "Print a model's metrics on each validation set",
     .details = "RUN is a logdir (its best checkpoint, else its latest) or a checkpoint file, and its config applies.\n"
                "Without one, trainer.loadckpt gives the weights.\n"
                "  run eval 'logs/raftstereo#0' dataset=kitti2015 dataset.root=DIR\n",
-    .flags = (const cairn_flag[]){{"--json", NULL, NULL, "print a val line of metrics.jsonl"}, CAIRN_JOB_FLAGS, {0}},
+    .flags = (const cairn_flag[]){{"--json", NULL, NULL, "print a val line of metrics.jsonl for each set"},
+                                  CAIRN_JOB_FLAGS,
+                                  {0}},
     .run = start,
 };

@@ -1,5 +1,6 @@
 #include "runner/commands/job.h"
 
+#include "datasets/join.h"
 #include "runner/commands/config.h"
 #include "runner/commands/join.h"
 #include "runner/config/yaml.h"
@@ -150,11 +151,11 @@ static bool load_weights(const cairn_job *job, cairn_learner *learner, cairn_err
     return note != NULL;
 }
 
-bool cairn_job_predictor(cairn_job *job, const cairn_source *source, cairn_learner *learner, cairn_error *error) {
+bool cairn_job_predictor(cairn_job *job, cairn_source_list sets, cairn_learner *learner, cairn_error *error) {
     const cairn_experiment *experiment = &job->experiment;
     cairn_group *group = experiment->group;
     *learner = (cairn_learner){.experiment = experiment};
-    if (!cairn_ranks_compare_data(group, source, error) ||
+    if (!cairn_ranks_compare_sets(group, sets, error) ||
         !cairn_ranks_start_threads(group, experiment->trainer.threads, &(int){0}, error))
         return false;
     bool ok =
@@ -162,6 +163,6 @@ bool cairn_job_predictor(cairn_job *job, const cairn_source *source, cairn_learn
     if (!cairn_group_agree(group, ok, error) || !cairn_ranks_share_learner(learner, error))
         return false;
     if (cairn_leads(group))
-        fprintf(stderr, "%s\n", cairn_data_text(job->call->arena, source));
+        fprintf(stderr, "%s\n", cairn_data_text(job->call->arena, cairn_sources_notice(sets, job->call->arena)));
     return true;
 }

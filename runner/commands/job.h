@@ -36,8 +36,8 @@ bool cairn_job_run(cairn_job *job, cairn_job_action *action, cairn_error *error)
 /* The same for an action that needs no ranks, whatever dist.nproc says. */
 bool cairn_job_run_alone(cairn_job *job, cairn_job_action *action, cairn_error *error);
 
-/* Makes a learner that predicts on `source` with RUN's weights, or else with trainer.loadckpt, and says which. */
-bool cairn_job_predictor(cairn_job *job, const cairn_source *source, cairn_learner *learner, cairn_error *error);
+/* Makes a learner that predicts on `sets` with RUN's weights, or else with trainer.loadckpt, and says which. */
+bool cairn_job_predictor(cairn_job *job, cairn_source_list sets, cairn_learner *learner, cairn_error *error);
 
 /* The file of those weights, or NULL. */
 const char *cairn_job_weights(const cairn_job *job);

@@ -11,7 +11,7 @@
 
 typedef struct {
     cairn_learner learner;
-    const cairn_source *source;
+    cairn_source *source;
     const char *out;
     cairn_hdf5 *file; /* NULL if `out` is a folder */
     bool opened;
@@ -91,7 +91,7 @@ static bool write_batch(void *context, const cairn_batch *batch, const cairn_res
 }
 
 static bool predict_into(cairn_job *job, prediction *pass, cairn_error *error) {
-    if (!cairn_job_predictor(job, pass->source, &pass->learner, error))
+    if (!cairn_job_predictor(job, (cairn_source_list){.at = &pass->source, .count = 1}, &pass->learner, error))
         return false;
     if (!cairn_pass_run(&(cairn_pass){&pass->learner, pass->source, CAIRN_PREDICT, write_batch, pass}, error)) {
         cairn_hdf5_close(pass->file);

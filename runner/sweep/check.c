@@ -24,23 +24,27 @@ static const char *json_at(const cairn_experiment *experiment, const char *key) 
 }
 
 static const char *data_subject(const cairn_experiment *experiment) {
-    return cairn_arena_printf(experiment->arena, "%s %s %d", json_at(experiment, "dataset"),
-                              experiment->model->task->name, experiment->trainer.val_every != 0);
+    return cairn_arena_printf(experiment->arena, "%s %s %s %d", json_at(experiment, "dataset"),
+                              json_at(experiment, "trainer.monitor_dataset"), experiment->model->task->name,
+                              experiment->trainer.val_every != 0);
 }
 
-static bool count_samples(const cairn_experiment *experiment, cairn_split split, int64_t *samples, cairn_error *error) {
-    cairn_source *source = cairn_experiment_open(experiment, split, error);
-    if (!source)
-        return false;
-    *samples = source->count;
-    cairn_source_close(source);
-    return true;
+static bool check_val_sets(const cairn_experiment *experiment, cairn_error *error) {
+    cairn_source_list sets;
+    bool ok =
+        cairn_experiment_open_val(experiment, &sets, error) && cairn_experiment_monitored(experiment, sets, error);
+    cairn_sources_close(sets);
+    return ok;
 }
 
 static bool check_data(check_case *job, cairn_error *error) {
     const cairn_experiment *experiment = job->experiment;
-    return count_samples(experiment, CAIRN_SPLIT_TRAIN, &job->samples, error) &&
-           (!experiment->trainer.val_every || count_samples(experiment, CAIRN_SPLIT_VAL, &(int64_t){0}, error));
+    cairn_source *source = cairn_experiment_open(experiment, CAIRN_SPLIT_TRAIN, error);
+    if (!source)
+        return false;
+    job->samples = source->count;
+    cairn_source_close(source);
+    return !experiment->trainer.val_every || check_val_sets(experiment, error);
 }
 
 /* The keys named are those that do not count, so that a new key of the trainer does. */

@@ -39,6 +39,15 @@ static void announce_portions(const cairn_run *run) {
         cairn_log_say(&run->log, "warning: a batch has work for only %d of the %d ranks", busy, p->ranks);
 }
 
+static void announce_val_sets(const cairn_run *run) {
+    for (int i = 0; i < run->val_sets.count; i++) {
+        const cairn_source *set = run->val_sets.at[i];
+        cairn_log_say(&run->log, "%-7s %s, %" PRId64 " sample%s%s", i ? "" : "val:", set->label, set->count,
+                      plural(set->count),
+                      run->val_sets.count > 1 && set == run->monitored ? "; it picks the best checkpoint" : "");
+    }
+}
+
 void cairn_announce_start(const cairn_run *run) {
     const cairn_experiment *experiment = run->experiment;
     const cairn_log *log = &run->log;
@@ -49,7 +58,8 @@ void cairn_announce_start(const cairn_run *run) {
                            : "";
     cairn_log_say(log, "model:  %s, %.2f M parameters%s", experiment->model->component.name, (double)parameters / 1e6,
                   part);
-    cairn_log_say(log, "%s", cairn_data_text(experiment->arena, run->train_set));
+    cairn_log_say(log, "%s", cairn_data_text(experiment->arena, run->train_set->notice));
+    announce_val_sets(run);
     cairn_log_say(log, "recipe: %" PRId64 " step%s of batch %d, %s with peak lr %g, %s schedule",
                   experiment->schedule.steps, plural(experiment->schedule.steps), experiment->loader.batch_size,
                   experiment->optimizer->component.name, experiment->schedule.peak,
@@ -88,7 +98,7 @@ static void announce_results(const cairn_run *run) {
         cairn_log_say(&run->log, "best %s: %.4g at step %" PRId64 ", in %s", progress->best_metric,
                       progress->best_value, progress->best_step, cairn_logdir_best(arena, run->logdir));
     cairn_log_say(&run->log, "results are in %s: metrics.jsonl, checkpoints/%s", run->logdir,
-                  run->val_set ? ", pictures/" : "");
+                  run->val_sets.count ? ", pictures/" : "");
 }
 
 void cairn_announce_end(const cairn_run *run, cairn_run_state state) {

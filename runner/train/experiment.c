@@ -217,7 +217,9 @@ static cairn_dataset_request request_for(const cairn_experiment *experiment, cai
     return (cairn_dataset_request){.config = experiment->dataset_config,
                                    .task = experiment->model->task,
                                    .split = split,
-                                   .seed = (uint64_t)experiment->trainer.seed};
+                                   .seed = (uint64_t)experiment->trainer.seed,
+                                   .key = "dataset",
+                                   .not_validated = !experiment->trainer.val_every};
 }
 
 static bool has_data_path(const cairn_experiment *experiment, cairn_error *error) {
@@ -233,6 +235,28 @@ cairn_source *cairn_experiment_open(const cairn_experiment *experiment, cairn_sp
         return NULL;
     cairn_dataset_request request = request_for(experiment, split);
     return cairn_dataset_open(experiment->dataset, &request, experiment->arena, error);
+}
+
+bool cairn_experiment_open_val(const cairn_experiment *experiment, cairn_source_list *sets, cairn_error *error) {
+    *sets = (cairn_source_list){0};
+    cairn_dataset_request request = request_for(experiment, CAIRN_SPLIT_VAL);
+    return has_data_path(experiment, error) &&
+           cairn_dataset_open_sets(experiment->dataset, &request, experiment->arena, sets, error);
+}
+
+const cairn_source *cairn_experiment_monitored(const cairn_experiment *experiment, cairn_source_list sets,
+                                               cairn_error *error) {
+    const char *wanted = experiment->trainer.monitor_dataset;
+    cairn_names labels = {0};
+    for (int i = 0; i < sets.count; i++) {
+        if (!wanted || !strcmp(wanted, sets.at[i]->label))
+            return sets.at[i];
+        CAIRN_PUSH(experiment->arena, &labels, sets.at[i]->label);
+    }
+    cairn_origin_error(error, cairn_config_get(experiment->root, "trainer.monitor_dataset")->origin,
+                       "trainer.monitor_dataset is %s, but the run has no such validation set", wanted);
+    cairn_error_advise(error, "the sets are: %s", cairn_text_join(experiment->arena, labels.at, labels.count, ", "));
+    return NULL;
 }
 
 bool cairn_experiment_batch_shapes(const cairn_experiment *experiment, cairn_fields *shapes, cairn_error *error) {

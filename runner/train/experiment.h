@@ -40,8 +40,15 @@ bool cairn_experiment_overrides(const cairn_experiment *experiment, const char *
 /* Settles what is counted in epochs, the run's length first, for a training set of this size. */
 bool cairn_experiment_count_epochs(cairn_experiment *experiment, int64_t samples, cairn_error *error);
 
-/* Close the source with cairn_source_close. */
+/* Close the source with cairn_source_close. Several validation sets come one after another. */
 cairn_source *cairn_experiment_open(const cairn_experiment *experiment, cairn_split split, cairn_error *error);
+
+/* The validation sets, each on its own. Close them with cairn_sources_close. */
+bool cairn_experiment_open_val(const cairn_experiment *experiment, cairn_source_list *sets, cairn_error *error);
+
+/* The one of them that picks the best checkpoint: trainer.monitor_dataset, or else the first. */
+const cairn_source *cairn_experiment_monitored(const cairn_experiment *experiment, cairn_source_list sets,
+                                               cairn_error *error);
 
 /* The shapes of a training batch, with NULL data, checked against the model's task. */
 bool cairn_experiment_batch_shapes(const cairn_experiment *experiment, cairn_fields *shapes, cairn_error *error);

@@ -7,7 +7,7 @@ typedef enum {
     CAIRN_PREPARE,  /* with this many threads */
     CAIRN_BEGIN,    /* after this many steps, from rank 0's weights */
     CAIRN_STEP,     /* with this number */
-    CAIRN_VALIDATE, /* after this step */
+    CAIRN_VALIDATE, /* on the set with this number */
     CAIRN_END,
 } cairn_order;
 

@@ -93,8 +93,8 @@ cairn_label cairn_time_text(void) {
     return label;
 }
 
-const char *cairn_data_text(cairn_arena *arena, const cairn_source *source) {
-    char *rest = cairn_arena_printf(arena, "%s", source->notice);
+const char *cairn_data_text(cairn_arena *arena, const char *notice) {
+    char *rest = cairn_arena_printf(arena, "%s", notice);
     const char *text = cairn_arena_printf(arena, "data:   %s", strsep(&rest, "\n"));
     while (rest)
         text = cairn_arena_printf(arena, "%s\n        %s", text, strsep(&rest, "\n"));

@@ -31,8 +31,8 @@ void cairn_live_line_clear(void);
 cairn_label cairn_duration_text(double seconds); /* "42s", "3m05s", "2h07m", "3d04h" */
 cairn_label cairn_time_text(void);               /* now, as "2026-01-31T09:15:00+0100" */
 
-/* "data:   " and the source's notice, its further lines indented to match. */
-const char *cairn_data_text(cairn_arena *arena, const cairn_source *source);
+/* "data:   " and a source's notice, its further lines indented to match. */
+const char *cairn_data_text(cairn_arena *arena, const char *notice);
 
 /* "  epe 1.93  d1 7.3": each with two spaces in front. */
 const char *cairn_scores_text(cairn_arena *arena, const cairn_scores *scores);

@@ -26,7 +26,7 @@ static bool is_due(const cairn_run *run, int every) {
 
 static bool owes_validation(const cairn_run *run) {
     const cairn_trainer_config *trainer = &run->experiment->trainer;
-    return run->val_set && !run->validated &&
+    return run->validated < run->val_sets.count &&
            (run->progress.step ? is_due(run, trainer->val_every) : trainer->val_first);
 }
 
@@ -46,23 +46,32 @@ static void count_time(cairn_run *run) {
 }
 
 /* The line in metrics.jsonl comes last, since it tells a resume that the validation is done. */
-static bool validate(cairn_run *run, cairn_arena *scratch, cairn_error *error) {
+static bool validate_next_set(cairn_run *run, cairn_arena *scratch, cairn_error *error) {
+    const cairn_source *set = run->val_sets.at[run->validated];
     cairn_val_metrics metrics;
     const char *pictures = cairn_arena_printf(scratch, "%s/pictures", run->logdir);
-    if (!cairn_give_order(run, CAIRN_VALIDATE, run->progress.step, error) ||
-        !cairn_validate(&run->learner, run->val_set, run->progress.step, pictures, &metrics, error))
+    if (!cairn_give_order(run, CAIRN_VALIDATE, run->validated, error) ||
+        !cairn_validate(&run->learner, set, run->progress.step, pictures, &metrics, error))
         return false;
     count_time(run);
-    if (metrics.samples < run->val_set->count)
+    if (metrics.samples < set->count)
         return true;
     const double *score = cairn_scores_find(&metrics.scores, run->experiment->trainer.monitor);
     bool best;
-    if (!cairn_save_if_best(run, score, &best, error))
+    if (!cairn_save_if_best(run, set == run->monitored ? score : NULL, &best, error))
         return false;
     cairn_log_say(&run->log, "step %" PRId64 "  validation on %s%s", metrics.step, cairn_val_text(scratch, &metrics),
                   best ? "  (best)" : "");
-    run->validated = true;
+    run->validated++;
     return cairn_metrics_append(&run->metrics, cairn_val_line(&metrics), error);
+}
+
+/* A signal may cut a set short. A resume goes on with that one. */
+static bool validate(cairn_run *run, cairn_arena *scratch, cairn_error *error) {
+    for (int set = run->validated; set == run->validated && set < run->val_sets.count; set++)
+        if (!validate_next_set(run, scratch, error))
+            return false;
+    return true;
 }
 
 static bool count_skip(cairn_run *run, cairn_step_outcome outcome, cairn_diagnosis diagnosis, cairn_arena *scratch,
@@ -89,7 +98,8 @@ static void advance(cairn_run *run, const cairn_train_metrics *metrics) {
     progress->data_position = progress->step * run->experiment->loader.batch_size;
     if (metrics->outcome == CAIRN_UPDATED)
         progress->skipped_in_a_row = 0;
-    run->validated = run->saved = false;
+    run->validated = 0;
+    run->saved = false;
     count_time(run);
     double seconds = metrics->data_seconds + metrics->step_seconds;
     run->step_seconds = run->step_seconds ? 0.8 * run->step_seconds + 0.2 * seconds : seconds;

@@ -81,7 +81,7 @@ static bool write_failed(const cairn_metrics_file *metrics, cairn_error *error) 
 
 /* The bytes before the first line that is torn or lies after `step`. It reads from the end, and no further than that
  * step's lines, so a long history costs nothing. */
-static size_t bytes_up_to(const char *text, size_t size, int64_t step, bool *validated) {
+static size_t bytes_up_to(const char *text, size_t size, int64_t step, int *validated) {
     const char *end = memrchr(text, '\n', size);
     size_t kept = end ? (size_t)(end - text) + 1 : 0;
     for (double its_step = NAN; end && !(its_step < (double)step);) {
@@ -89,7 +89,7 @@ static size_t bytes_up_to(const char *text, size_t size, int64_t step, bool *val
         cJSON *line = cJSON_ParseWithLength(start, (size_t)(end - start));
         its_step = cJSON_GetNumberValue(cJSON_GetObjectItem(line, "step"));
         const char *split = cJSON_GetStringValue(cJSON_GetObjectItem(line, "split"));
-        *validated |= its_step == (double)step && split && !strcmp(split, "val");
+        *validated += its_step == (double)step && split && !strcmp(split, "val");
         cJSON_Delete(line);
         if (its_step > (double)step)
             kept = (size_t)(start - text);
@@ -98,7 +98,7 @@ static size_t bytes_up_to(const char *text, size_t size, int64_t step, bool *val
     return kept;
 }
 
-static bool cut_after(int file, int64_t step, bool *validated) {
+static bool cut_after(int file, int64_t step, int *validated) {
     off_t size = lseek(file, 0, SEEK_END);
     if (size <= 0)
         return !size;
@@ -110,10 +110,10 @@ static bool cut_after(int file, int64_t step, bool *validated) {
     return !ftruncate(file, (off_t)kept);
 }
 
-bool cairn_metrics_open(cairn_metrics_file *metrics, const char *path, int64_t step, bool *validated,
+bool cairn_metrics_open(cairn_metrics_file *metrics, const char *path, int64_t step, int *validated,
                         cairn_error *error) {
     *metrics = (cairn_metrics_file){path, fopen(path, "a+e")};
-    *validated = false;
+    *validated = 0;
     return (metrics->file && cut_after(fileno(metrics->file), step, validated)) || write_failed(metrics, error);
 }
 

@@ -43,8 +43,8 @@ typedef struct {
 } cairn_metrics_file;
 
 /* Opens the file, or makes it, for a run that stands after `step`. Lines of later steps are dropped, since the run will
- * write them again, and so is a torn last line. `validated` tells whether there is a val line of that step. */
-bool cairn_metrics_open(cairn_metrics_file *metrics, const char *path, int64_t step, bool *validated,
+ * write them again, and so is a torn last line. `validated` is the number of val lines of that step. */
+bool cairn_metrics_open(cairn_metrics_file *metrics, const char *path, int64_t step, int *validated,
                         cairn_error *error);
 
 /* Deletes the line. */

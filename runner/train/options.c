@@ -43,6 +43,7 @@ static const cairn_option options[] = {
     CAIRN_BOOL(config, val_first, true, "validate before the first step, for a baseline"),
     CAIRN_INT(config, keep_last, 2, 0, CAIRN_MAX_STEPS, "checkpoints kept beside the best; 0 keeps all"),
     CAIRN_OPTIONAL_STRING(config, monitor, "the validation metric that picks best.h5; null is the task's usual one"),
+    CAIRN_OPTIONAL_STRING(config, monitor_dataset, "the validation set on which it is taken; null is the first"),
     CAIRN_ENUM(config, monitor_mode, CAIRN_MONITOR_MIN, monitor_modes, "whether its lowest or highest value is best"),
     CAIRN_OPTIONAL_STRING(config, loadckpt, "starting weights: a .h5 or .safetensors file"),
     CAIRN_BOOL(config, strict, true, "whether every key and shape of loadckpt must match the model"),

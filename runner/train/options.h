@@ -37,7 +37,7 @@ typedef struct {
     double save_every_minutes;
     int keep_last;
     cairn_monitor_mode monitor_mode;
-    const char *monitor, *loadckpt;
+    const char *monitor, *monitor_dataset, *loadckpt;
     cairn_strings freeze;
     bool val_first, strict, resume;
 } cairn_trainer_config;

@@ -48,6 +48,20 @@ bool cairn_ranks_compare_data(cairn_group *group, const cairn_source *source, ca
     return cairn_group_agree(group, same, error);
 }
 
+bool cairn_ranks_compare_sets(cairn_group *group, cairn_source_list sets, cairn_error *error) {
+    int first = sets.count;
+    if (!group->broadcast(group, &first, sizeof first, error))
+        return false;
+    bool same = first == sets.count || cairn_refuse(error,
+                                                    "its data has %d validation sets, but rank 0's has %d\n"
+                                                    "  give every machine the same files",
+                                                    sets.count, first);
+    bool ok = cairn_group_agree(group, same, error);
+    for (int i = 0; ok && i < sets.count; i++)
+        ok = cairn_ranks_compare_data(group, sets.at[i], error);
+    return ok;
+}
+
 static bool share_optimizer(cairn_group *group, cairn_optimizer *optimizer, cairn_error *error) {
     if (!group->broadcast(group, &optimizer->updates, sizeof optimizer->updates, error))
         return false;

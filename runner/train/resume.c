@@ -27,6 +27,7 @@ static const struct {
     {"trainer.loss_scale", "it is only where the scale began; the checkpoint holds the current one"},
     {"trainer.val_first", "the run has begun"},
     {"trainer.monitor", "best.h5 was chosen by it"},
+    {"trainer.monitor_dataset", "best.h5 was chosen by it"},
     {"trainer.monitor_mode", "best.h5 was chosen by it"},
     {"trainer.logdir_name", "a run continues in its own folder, which may be renamed"},
 };
@@ -179,7 +180,7 @@ static void add_data_notes(cairn_run *run) {
         const cairn_source *source;
         const char *key, *name, *effect;
     } sets[] = {{run->train_set, "train_samples", "training", "the batches differ from an unbroken run's"},
-                {run->val_set, "val_samples", "validation", "its scores do not compare with the best so far"}};
+                {run->monitored, "val_samples", "validation", "its scores do not compare with the best so far"}};
     cairn_arena *arena = run->experiment->arena;
     for (int i = 0; i < CAIRN_COUNT(sets); i++) {
         int saved = cairn_summary_samples(run->summary, sets[i].key);

@@ -15,8 +15,10 @@ static bool prepare_alone(cairn_run *run, cairn_error *error) {
     if (!run->train_set || !cairn_experiment_count_epochs(experiment, run->train_set->count, error))
         return false;
     if (experiment->trainer.val_every) {
-        run->val_set = cairn_experiment_open(experiment, CAIRN_SPLIT_VAL, error);
-        if (!run->val_set)
+        if (!cairn_experiment_open_val(experiment, &run->val_sets, error))
+            return false;
+        run->monitored = cairn_experiment_monitored(experiment, run->val_sets, error);
+        if (!run->monitored)
             return false;
     }
     run->config_text = cairn_config_yaml(experiment->arena, experiment->root, error);
@@ -32,7 +34,7 @@ bool cairn_run_prepare(cairn_run *run, int threads, cairn_error *error) {
     run->progress.threads = threads;
     return cairn_group_agree(group, prepare_alone(run, error), error) &&
            cairn_ranks_compare_data(group, run->train_set, error) &&
-           (!run->val_set || cairn_ranks_compare_data(group, run->val_set, error));
+           cairn_ranks_compare_sets(group, run->val_sets, error);
 }
 
 bool cairn_run_begin(cairn_run *run, cairn_error *error) {
@@ -75,8 +77,8 @@ bool cairn_run_go(cairn_run *run, cairn_error *error) {
     run->clock = cairn_seconds();
     cairn_summary_set_ranks(run->summary, run->experiment->group->size, cairn_device_name(run->learner.backend));
     cairn_summary_set_samples(run->summary, "train_samples", run->train_set->count);
-    if (run->val_set)
-        cairn_summary_set_samples(run->summary, "val_samples", run->val_set->count);
+    if (run->monitored)
+        cairn_summary_set_samples(run->summary, "val_samples", run->monitored->count);
     if (!open_files(run, error))
         return false;
     cairn_announce_start(run);
@@ -126,5 +128,5 @@ void cairn_run_close(cairn_run *run) {
     cairn_learner_free(&run->learner);
     cairn_loader_free(run->stepper.loader);
     cairn_source_close(run->train_set);
-    cairn_source_close(run->val_set);
+    cairn_sources_close(run->val_sets);
 }

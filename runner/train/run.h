@@ -12,7 +12,9 @@ typedef struct cairn_save cairn_save;
 /* Start it as {.experiment = ...}, and close it whether or not a call succeeded. */
 typedef struct {
     cairn_experiment *experiment;
-    cairn_source *train_set, *val_set; /* val_set is NULL if validation is off */
+    cairn_source *train_set;
+    cairn_source_list val_sets;    /* none if validation is off */
+    const cairn_source *monitored; /* the one that picks best.h5 */
     cairn_learner learner;
     cairn_stepper stepper;
     cairn_progress progress;
@@ -24,9 +26,10 @@ typedef struct {
     cJSON *summary;
     cairn_names notes; /* lines that wait for the log to open */
 
-    bool validated, saved; /* whether progress.step has its validation, and its file in checkpoints/ */
-    double clock;          /* when progress.seconds was brought up to date */
-    double step_seconds;   /* a moving average, for the time left */
+    int validated;       /* how many of the validation sets have their line for progress.step */
+    bool saved;          /* whether progress.step has its file in checkpoints/ */
+    double clock;        /* when progress.seconds was brought up to date */
+    double step_seconds; /* a moving average, for the time left */
 
     struct {
         cairn_save *current;  /* the one in the background, or NULL */

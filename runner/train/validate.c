@@ -52,9 +52,9 @@ static cairn_scores final_scores(const validation *pass) {
 bool cairn_validate(cairn_learner *learner, const cairn_source *source, int64_t step, const char *pictures,
                     cairn_val_metrics *metrics, cairn_error *error) {
     const cairn_experiment *experiment = learner->experiment;
-    *metrics = (cairn_val_metrics){.step = step, .dataset = experiment->dataset->component.name};
+    *metrics = (cairn_val_metrics){.step = step, .dataset = source->label};
     validation pass = {.task = experiment->model->task, .pictures = pictures, .metrics = metrics};
-    pass.tally = pass.task->tally_start(source->averaging, &pass.arena);
+    pass.tally = pass.task->tally_start(source->protocol.averaging, &pass.arena);
     bool ok = cairn_pass_run(&(cairn_pass){learner, source, CAIRN_EVALUATE, add_batch, &pass}, error);
     metrics->scores = final_scores(&pass);
     cairn_arena_free(&pass.arena);

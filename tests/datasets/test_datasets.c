@@ -32,7 +32,8 @@ static void *option(choice chosen, const char *name) {
 #define SET(chosen, type, name, ...) (*(type *)option(chosen, name) = (type){__VA_ARGS__})
 
 static cairn_source *try_open(cairn_test *test, choice chosen, cairn_split split) {
-    cairn_dataset_request request = {chosen.config, &cairn_task_stereo, split, 1};
+    cairn_dataset_request request = {
+        .config = chosen.config, .task = &cairn_task_stereo, .split = split, .seed = 1, .key = "dataset"};
     cairn_source *source = cairn_dataset_open(chosen.dataset, &request, &test->arena, &test->error);
     expect(source || test->error.status == CAIRN_REFUSED);
     return source;
@@ -73,7 +74,7 @@ TEST(middlebury_validates_on_whole_scenes_of_the_smallest_size) {
     write_scene(test, "trainingF/Large");
     choice middlebury = write_scene(test, "trainingH/Small");
     cairn_source *source = open_split(test, middlebury, CAIRN_SPLIT_VAL);
-    expect(source->count == 1 && source->averaging == CAIRN_OVER_IMAGES);
+    expect(source->count == 1 && source->protocol.averaging == CAIRN_OVER_IMAGES);
     assert_string_equal(source->name(source, 0, &test->arena), "Small");
     cairn_stereo pair = read_pair(test, source, 0, 0);
     expect(pair.height == HEIGHT && pair.width == WIDTH && pair.left[2] == 0 && pair.right[2] == 1);
@@ -123,7 +124,7 @@ TEST(a_small_pair_is_scaled_up_without_interpolating_its_truth) {
 TEST(held_out_pairs_are_never_trained_on) {
     choice middlebury = write_scene(test, "trainingQ/A");
     SET(middlebury, double, "val_fraction", 0.4);
-    expect_error(test, try_open(test, middlebury, CAIRN_SPLIT_TRAIN), "has one pair");
+    expect_error(test, try_open(test, middlebury, CAIRN_SPLIT_TRAIN), "has one scene");
     for (int name = 'B'; name <= 'E'; name++)
         write_scene(test, cairn_arena_printf(&test->arena, "trainingQ/%c", name));
     cairn_source *train = open_split(test, middlebury, CAIRN_SPLIT_TRAIN);
@@ -139,10 +140,10 @@ TEST(missing_and_unpaired_data_is_refused_with_the_layout) {
     expect_error(test, try_open(test, middlebury, CAIRN_SPLIT_VAL), "A/disp0GT.pfm");
     expect(!read_pair(test, open_split(test, middlebury, CAIRN_SPLIT_PREDICT), 0, 0).disparity);
     SET(middlebury, const char *, "root", test_path(test, "nowhere"));
-    expect_error(test, try_open(test, middlebury, CAIRN_SPLIT_TRAIN), "SCENE/{im0.png,im1.png,disp0GT.pfm}");
+    expect_error(test, try_open(test, middlebury, CAIRN_SPLIT_TRAIN), "*/disp0GT.pfm");
 
     cairn_fields batch;
-    cairn_dataset_request request = {middlebury.config, &cairn_task_stereo, CAIRN_SPLIT_TRAIN, 1};
+    cairn_dataset_request request = {.config = middlebury.config, .task = &cairn_task_stereo};
     expect_ok(test, cairn_dataset_batch_shapes(middlebury.dataset, &request, 2, &batch, &test->error));
     expect(cairn_shape_equal(batch.at[0].shape, CAIRN_SHAPE(2, 384, 1000, 3)));
 }
@@ -157,7 +158,7 @@ TEST(kitti_disparity_is_in_256ths_and_zero_is_unknown) {
     const char *truth = "training/disp_occ_0/000007_10.png";
     test_write_png(test, truth, (test_png_format){1, 2, 16, PNG_COLOR_TYPE_GRAY, false}, "\0\0\x05\x40");
     cairn_source *source = open_split(test, kitti, CAIRN_SPLIT_VAL);
-    expect(source->count == 1 && source->averaging == CAIRN_OVER_PIXELS);
+    expect(source->count == 1 && source->protocol.averaging == CAIRN_OVER_PIXELS);
     cairn_stereo pair = read_pair(test, source, 0, 0);
     expect(!pair.valid[0] && pair.disparity[0] == 0 && pair.valid[1] && pair.disparity[1] == 5.25);
 

@@ -105,10 +105,10 @@ TEST(pruning_keeps_the_latest_checkpoints_and_the_files_of_others) {
 
 #define KEPT "{\"step\":1,\"split\":\"train\"}\n{\"step\":1,\"split\":\"val\"}\n{\"step\":2,\"split\":\"train\"}\n"
 
-static void expect_reopened(cairn_test *test, const char *tail, const char *kept_tail, bool validated) {
+static void expect_reopened(cairn_test *test, const char *tail, const char *kept_tail, int validated) {
     const char *path = test_write(test, "metrics.jsonl", cairn_arena_printf(&test->arena, KEPT "%s", tail));
     cairn_metrics_file file;
-    bool found;
+    int found;
     expect_ok(test, cairn_metrics_open(&file, path, 2, &found, &test->error));
     expect_ok(test, cairn_metrics_append(&file, cJSON_CreateObject(), &test->error));
     cairn_metrics_close(&file);
@@ -118,10 +118,10 @@ static void expect_reopened(cairn_test *test, const char *tail, const char *kept
 
 TEST(reopened_metrics_lose_later_steps_and_a_torn_line) {
     const char *val = "{\"step\":2,\"split\":\"val\"}\n";
-    expect_reopened(test, "", "", false);
-    expect_reopened(test, val, val, true);
-    expect_reopened(test, "{\"step\":2,\"split\":\"val\"}", "", false);
-    expect_reopened(test, "{\"step\":3,\"split\":\"train\"}\n{\"step\":3,\"spl", "", false);
+    expect_reopened(test, "", "", 0);
+    expect_reopened(test, val, val, 1);
+    expect_reopened(test, "{\"step\":2,\"split\":\"val\"}", "", 0);
+    expect_reopened(test, "{\"step\":3,\"split\":\"train\"}\n{\"step\":3,\"spl", "", 0);
 }
 
 TEST(a_metrics_line_keeps_every_digit_and_stays_json) {
@@ -137,7 +137,7 @@ TEST(a_metrics_line_keeps_every_digit_and_stays_json) {
                                    .peak_bytes = 0x1p33};
     cairn_metrics_file file;
     const char *path = test_path(test, "metrics.jsonl");
-    expect_ok(test, cairn_metrics_open(&file, path, 0, &(bool){0}, &test->error));
+    expect_ok(test, cairn_metrics_open(&file, path, 0, &(int){0}, &test->error));
     expect_ok(test, cairn_metrics_append(&file, cairn_train_line(&metrics), &test->error));
     cairn_metrics_close(&file);
     assert_string_equal(test_read(test, path),
@@ -183,7 +183,7 @@ TEST(reopening_the_metrics_reads_only_their_end) {
     FILE *file = fopen(path, "a");
     expect(file && fputs("\n" KEPT "{\"step\":3,\"split\":\"train\"}\n", file) >= 0 && !fclose(file));
     cairn_metrics_file metrics;
-    bool validated;
+    int validated;
     size_t size;
     expect_ok(test, cairn_metrics_open(&metrics, path, 2, &validated, &test->error) &&
                         cairn_file_size(path, &size, &test->error));

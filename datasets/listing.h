@@ -1,0 +1,72 @@
+/* What the datasets on disk share, whatever their task. A dataset describes its subsets by patterns and says how to
+ * read one sample's files. Pairing the files, telling what is missing, holding samples out and making sources are done
+ * here.
+ *
+ *   cairn_listing listing = {.request = request, .arena = arena, .label = "kitti2015", .inputs = 2, .read = ...};
+ *   return cairn_listing_add(&listing, &subset, error) && cairn_listing_open(&listing, sets, error); */
+#pragma once
+
+#include "datasets/dataset.h"
+#include "datasets/pattern.h"
+
+enum { CAIRN_MAX_SAMPLE_FILES = 4 };
+
+/* The first member of such a dataset's config. A dataset takes the rows that it has a use for. */
+typedef struct {
+    const char *root;
+    double val_fraction;
+    bool skip_unpaired;
+} cairn_listing_config;
+
+#define CAIRN_ROOT_OPTION(help) CAIRN_STRING(cairn_listing_config, root, NULL, help)
+#define CAIRN_VAL_FRACTION_OPTION                                                                                      \
+    CAIRN_FLOAT(cairn_listing_config, val_fraction, 0, 0, 0.99,                                                        \
+                "share of the scenes held out; 0 validates on the training pairs")
+#define CAIRN_SKIP_UNPAIRED_OPTION                                                                                     \
+    CAIRN_BOOL(cairn_listing_config, skip_unpaired, false, "leave out pairs that lack a file, and count them")
+
+/* Files belong to one sample if the stars of their patterns stand for the same text. */
+typedef struct {
+    const char *title; /* for the user: "Monkaa clean" */
+    const char *folder;
+    const char *patterns[CAIRN_MAX_SAMPLE_FILES]; /* the inputs, then the truth; see pattern.h */
+    const char *names; /* of the samples: a pattern with as many stars, and no slash. Unique among the subsets */
+    const char *label; /* of the validation set that it goes into; NULL is the listing's */
+    int expected;      /* samples in the published set; 0 if that is not known */
+    bool optional;     /* it may be absent, which the user is told. Folders that hold no sample are still refused */
+    bool sequences;    /* the last star is a frame of a scene, and only whole scenes are held out */
+    int second_frame;  /* if not 0, the second file's number is that much higher than its sample's */
+} cairn_subset;
+
+typedef struct {
+    const char *name, *label;
+    const char *scene;                         /* samples of one scene are held out together */
+    const char *files[CAIRN_MAX_SAMPLE_FILES]; /* in prediction, those of the truth are all there or all NULL */
+} cairn_listed;
+
+/* Set the first group of fields. */
+typedef struct {
+    const cairn_dataset_request *request;
+    cairn_arena *arena;
+    const char *label;
+    cairn_protocol protocol;
+    int inputs;           /* how many of a sample's files are the model's inputs */
+    bool separate_splits; /* the dataset lists other samples for validation than for training */
+    /* Both get the dataset's config. `read` gives a whole sample, and `augment` makes a training sample of it. */
+    bool (*read)(const void *config, const char *const *files, cairn_arena *arena, cairn_fields *sample,
+                 cairn_error *error);
+    bool (*augment)(const void *config, const cairn_fields *whole, cairn_random random, cairn_arena *arena,
+                    cairn_fields *sample, cairn_error *error);
+
+    CAIRN_LIST(cairn_listed) samples; /* by subset, then by key. A dataset may drop some before it opens them */
+    cairn_survey survey;
+} cairn_listing;
+
+/* Finds a subset's samples. What is missing is only noted, so that one message can tell all of it. */
+bool cairn_listing_add(cairn_listing *listing, const cairn_subset *subset, cairn_error *error);
+
+/* The same with files that the dataset has found by itself, a list for each pattern. A key may hold any text. */
+bool cairn_listing_pair(cairn_listing *listing, const cairn_subset *subset, cairn_matches *files, cairn_error *error);
+
+/* Gives one source for training, and otherwise one for each label. It refuses an empty subset and unpaired files. */
+bool cairn_listing_open(const cairn_listing *listing, cairn_source_list *sets, cairn_error *error);
