@@ -82,6 +82,10 @@ static nn_tensor *norms(const cairn_case_frame *f) {
     return nn_standardise(nn_cat(NN_CHANNELS, instance, map(f, "b")), 2, 1e-5F);
 }
 
+static nn_tensor *layer_norm(const cairn_case_frame *f) {
+    return nn_standardise_channels(map(f, "a"), 1e-5F);
+}
+
 /* The doctor's one rank is all that there are. */
 static nn_tensor *batch_norm(const cairn_case_frame *f) {
     f->graph->presence = nn_fill(f->graph, (cairn_shape){0}, 1);
@@ -94,6 +98,11 @@ static nn_tensor *resampling(const cairn_case_frame *f) {
     nn_tensor *padded = nn_pad_edge(map(f, "a"), (nn_margins){1, 2, 3, 0});
     nn_tensor *pooled = nn_avg_pool(padded, (nn_window){3, 2, 1}, (nn_window){2, 2, 0});
     return nn_resize_bilinear(pooled, f->height, f->width + 2);
+}
+
+static nn_tensor *enlarging(const cairn_case_frame *f) {
+    nn_tensor *blocky = nn_resize_nearest(map(f, "a"), 2 * f->height, f->width + 1);
+    return nn_resize_half_pixel(blocky, 2 * f->height + 1, 2 * f->width);
 }
 
 /* Products, with each of the four ways to transpose. */
@@ -156,6 +165,19 @@ static nn_tensor *computed_lookup(const cairn_case_frame *f) {
     return nn_lookup_products(map(f, "left"), operand(f, "right", pyramid), shifts(f, "shift"), window);
 }
 
+static nn_tensor *stored_flow_lookup(const cairn_case_frame *f) {
+    nn_tensor *volume = floats(f, "volume", map_shape(f, f->height * f->width), 1);
+    nn_tensor *flow = floats(f, "flow", map_shape(f, 2), (double)f->width);
+    nn_tensor *backwards = nn_scale(nn_coordinates(flow), -0.75F);
+    return nn_mul(nn_flow_lookup(volume, flow, window.radius), nn_flow_lookup(volume, backwards, window.radius));
+}
+
+static nn_tensor *computed_flow_lookup(const cairn_case_frame *f) {
+    nn_tensor *flow = floats(f, "flow", map_shape(f, 2), (double)f->width);
+    nn_tensor *read = nn_detach(nn_flow_lookup_products(map(f, "first"), map(f, "second"), flow, window.radius));
+    return nn_mul(read, floats(f, "gain", read->shape, 1));
+}
+
 #define CASE(name)                                                                                                     \
     { #name, name }
 
@@ -168,8 +190,10 @@ const cairn_op_case cairn_op_cases[] = {
     CASE(affine),
     CASE(long_sums),
     CASE(norms),
+    CASE(layer_norm),
     CASE(batch_norm),
     CASE(resampling),
+    CASE(enlarging),
     CASE(products),
     CASE(transposed_product),
     CASE(recurrent_conv),
@@ -178,5 +202,7 @@ const cairn_op_case cairn_op_cases[] = {
     CASE(upsampling),
     CASE(stored_lookup),
     CASE(computed_lookup),
+    CASE(stored_flow_lookup),
+    CASE(computed_flow_lookup),
     {0},
 };

@@ -34,10 +34,7 @@ static void lookup_run(const cairn_op_call *call) {
 }
 
 static void lookup_grad_run(const cairn_op_call *call) {
-    if (!call->in[2])
-        cairn_fill(call->backend, cairn_out(call), nn_count(call->node), 0);
-    else if (call->in[2] != call->out)
-        cairn_convert(call->backend, cairn_out(call), cairn_in(call, 2), nn_count(call->node));
+    cairn_start_running_sum(call);
     cairn_lookup_args args = args_of(call);
     args.dy = call->in[1];
     CAIRN_LAUNCH(call->backend, lookup_grad, pixels_of(call), args.levels, args);
@@ -92,12 +89,7 @@ static bool lookup_infer(nn_tensor *y) {
 }
 
 /* An iteration touches few of the volume's cells, so it adds to the running sum in place. */
-static nn_tensor *lookup_grad_absorb(const nn_tensor *y, const nn_tensor *consumer) {
-    nn_tensor *sum = y->in[2] ? NULL : cairn_added_to(y, consumer);
-    return sum ? CAIRN_RECORD(*y->op, .in = {y->in[0], y->in[1], sum}, .attrs = y->attrs, .shape = y->shape) : NULL;
-}
-
-LOOKUP_OP(lookup_grad, .absorb = lookup_grad_absorb, .in_place = 1U << 2);
+LOOKUP_OP(lookup_grad, .absorb = cairn_absorb_running_sum, .in_place = 1U << 2);
 
 static void lookup_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
     din[1] = CAIRN_RECORD(lookup_grad_op, .in = {y->in[0], dy}, .attrs = y->attrs, .shape = y->in[1]->shape);

@@ -29,7 +29,8 @@ nn_tensor *nn_below(nn_tensor *x, float limit); /* 1 where x < limit, else 0; a 
 
 /* Constants. */
 nn_tensor *nn_fill(cairn_graph *graph, cairn_shape shape, float value); /* float32 */
-nn_tensor *nn_detach(nn_tensor *x); /* the same values, with no gradient through them */
+nn_tensor *nn_coordinates(const nn_tensor *map); /* the (x, y) of each of its pixels: float32 [N, H, W, 2] */
+nn_tensor *nn_detach(nn_tensor *x);              /* the same values, with no gradient through them */
 
 /* From any dtype. nn_float gives float32, which is also how a graph holds counts and indices: exactly, up to 2^24.
  * A cast to i32, for an output, drops the fraction and the gradient, and gives INT32_MIN for what does not fit. */
@@ -73,6 +74,9 @@ typedef struct {
 } nn_batch_statistics;
 nn_batch_statistics nn_standardise_batch(nn_tensor *x, float eps);
 
+/* The same for the channels of each pixel or token: layer norm. */
+nn_tensor *nn_standardise_channels(nn_tensor *x, float eps);
+
 /* Completes a sum over the batch with the other ranks' terms, as float32. See cairn_graph's `presence`. */
 nn_tensor *nn_sum_over_ranks(nn_tensor *x);
 
@@ -84,7 +88,9 @@ typedef struct {
     int top, bottom, left, right;
 } nn_margins;
 nn_tensor *nn_avg_pool(nn_tensor *x, nn_window rows, nn_window columns);
-nn_tensor *nn_resize_bilinear(nn_tensor *x, int64_t height, int64_t width); /* PyTorch's align_corners=True */
+nn_tensor *nn_resize_bilinear(nn_tensor *x, int64_t height, int64_t width);   /* PyTorch's align_corners=True */
+nn_tensor *nn_resize_half_pixel(nn_tensor *x, int64_t height, int64_t width); /* bilinear, align_corners=False */
+nn_tensor *nn_resize_nearest(nn_tensor *x, int64_t height, int64_t width);
 nn_tensor *nn_pad_edge(nn_tensor *x, nn_margins margins);
 
 /* RAFT's upsampling: each fine pixel is a mix of the 3x3 coarse pixels around it (zero outside), weighted by a softmax.
@@ -102,6 +108,14 @@ typedef struct {
 } nn_lookup_opts;
 nn_tensor *nn_lookup(nn_tensor *volume, nn_tensor *shift, nn_lookup_opts opts);
 nn_tensor *nn_lookup_products(nn_tensor *left, nn_tensor *right, nn_tensor *shift, nn_lookup_opts opts);
+
+/* Looking up flow correlation. `flow` is [N, H, W, 2], as (x, y). With n = 2 radius + 1, channel n a + b of the float32
+ * result is read at the pixel + flow + (a - radius, b - radius), bilinearly interpolated and zero outside.
+ *
+ * nn_flow_lookup reads a stored volume, [N, H, W, H W]. nn_flow_lookup_products gives what it would read from the
+ * products of two frames' features, each [N, H, W, C], without storing them; it has no gradient. */
+nn_tensor *nn_flow_lookup(nn_tensor *volume, nn_tensor *flow, int radius);
+nn_tensor *nn_flow_lookup_products(nn_tensor *first, nn_tensor *second, nn_tensor *flow, int radius);
 
 /* Not for models: cairn_differentiate, with the ops above. */
 void nn_differentiate(cairn_program *program, nn_tensor *y, nn_tensor *dy);

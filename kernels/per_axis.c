@@ -97,13 +97,8 @@ static void dot_run(const cairn_op_call *call) {
     cairn_fold(call->backend, sums, call->out, call->in[2]);
 }
 
-/* A recurrent layer's bias has a gradient from each iteration. The running sum becomes a third input. */
-static nn_tensor *dot_absorb(const nn_tensor *y, const nn_tensor *consumer) {
-    nn_tensor *sum = y->in[2] ? NULL : cairn_added_to(y, consumer);
-    return sum ? CAIRN_RECORD(*y->op, .in = {y->in[0], y->in[1], sum}, .attrs = y->attrs) : NULL;
-}
-
-CAIRN_OP(axis_dot, .attr_bytes = sizeof(int), .infer = dot_infer, .grad = dot_grad, .absorb = dot_absorb,
+/* A recurrent layer's bias has a gradient from each iteration. */
+CAIRN_OP(axis_dot, .attr_bytes = sizeof(int), .infer = dot_infer, .grad = dot_grad, .absorb = cairn_absorb_running_sum,
          .in_place = 1U << 2, .kernel = {.prepare = dot_prepare, .run = dot_run});
 
 nn_tensor *nn_axis_dot(nn_tensor *a, nn_tensor *b, int axis) {

@@ -134,6 +134,18 @@ nn_tensor *cairn_added_to(const nn_tensor *term, const nn_tensor *sum) {
     return sum->op == &add_op && sum->in[0]->dtype == sum->in[1]->dtype ? sum->in[sum->in[0] == term] : NULL;
 }
 
+nn_tensor *cairn_absorb_running_sum(const nn_tensor *y, const nn_tensor *consumer) {
+    nn_tensor *sum = y->in[2] ? NULL : cairn_added_to(y, consumer);
+    return sum ? CAIRN_RECORD(*y->op, .in = {y->in[0], y->in[1], sum}, .attrs = y->attrs, .shape = y->shape) : NULL;
+}
+
+void cairn_start_running_sum(const cairn_op_call *call) {
+    if (!call->in[2])
+        cairn_fill(call->backend, cairn_out(call), nn_count(call->node), 0);
+    else if (call->in[2] != call->out)
+        cairn_convert(call->backend, cairn_out(call), cairn_in(call, 2), nn_count(call->node));
+}
+
 static void sub_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
     (void)y;
     din[0] = dy;

@@ -12,3 +12,9 @@ nn_tensor *cairn_activation_grad(cairn_activation activation, nn_tensor *dy, nn_
 
 /* If `sum` adds something of the same dtype to `term`, that something; otherwise NULL. */
 nn_tensor *cairn_added_to(const nn_tensor *term, const nn_tensor *sum);
+
+/* An `absorb` for an op whose result is one term of a sum over iterations: the sum so far becomes its third input. */
+nn_tensor *cairn_absorb_running_sum(const nn_tensor *y, const nn_tensor *consumer);
+
+/* For a kernel of such an op that adds to its result: sets that to the third input, or else to zero. */
+void cairn_start_running_sum(const cairn_op_call *call);

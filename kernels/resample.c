@@ -5,6 +5,7 @@
 typedef struct {
     cairn_resample_kind kind;
     nn_window windows[2]; /* for rows and columns */
+    int half_pixel;       /* a bilinear map aligns the outer edges of the pixels, and otherwise their centres */
     int transposed;
 } resample_attrs;
 
@@ -12,7 +13,16 @@ static cairn_axis_map map_along(const nn_tensor *y, int axis) {
     const resample_attrs *attrs = y->attrs;
     const nn_tensor *in = attrs->transposed ? y : y->in[0], *out = attrs->transposed ? y->in[0] : y;
     nn_window window = attrs->windows[axis - NN_ROWS];
-    return (cairn_axis_map){attrs->kind, nn_dim(in, axis), nn_dim(out, axis), window.size, window.stride, window.pad};
+    int64_t ins = nn_dim(in, axis), outs = nn_dim(out, axis);
+    return (cairn_axis_map){attrs->kind,
+                            ins,
+                            outs,
+                            window.size,
+                            window.stride,
+                            window.pad,
+                            .slope = attrs->half_pixel ? 2 * ins : ins - 1,
+                            .offset = attrs->half_pixel ? ins - outs : 0,
+                            .steps = attrs->half_pixel ? 2 * outs : cairn_max(outs - 1, 1)};
 }
 
 static void resample_run(const cairn_op_call *call) {
@@ -54,6 +64,19 @@ nn_tensor *nn_avg_pool(nn_tensor *x, nn_window rows, nn_window columns) {
 
 nn_tensor *nn_resize_bilinear(nn_tensor *x, int64_t height, int64_t width) {
     return resample(x, height, width, (resample_attrs){.kind = CAIRN_BILINEAR});
+}
+
+/* The columns first, and then whole rows as if each were one pixel. An enlarged flow has too few channels to fill a
+ * pack. */
+nn_tensor *nn_resize_half_pixel(nn_tensor *x, int64_t height, int64_t width) {
+    resample_attrs attrs = {.kind = CAIRN_BILINEAR, .half_pixel = true};
+    int64_t batch = nn_dim(x, NN_BATCH), rows = nn_dim(x, NN_ROWS), channels = nn_dim(x, NN_CHANNELS);
+    nn_tensor *wide = nn_reshape(resample(x, rows, width, attrs), CAIRN_SHAPE(batch, rows, 1, width * channels));
+    return nn_reshape(resample(wide, height, 1, attrs), CAIRN_SHAPE(batch, height, width, channels));
+}
+
+nn_tensor *nn_resize_nearest(nn_tensor *x, int64_t height, int64_t width) {
+    return resample(x, height, width, (resample_attrs){.kind = CAIRN_NEAREST});
 }
 
 nn_tensor *nn_pad_edge(nn_tensor *x, nn_margins m) {

@@ -52,21 +52,22 @@ CAIRN_SHARED int64_t cairn_right_features(const cairn_lookup_args *a, int64_t pi
     return (pixel / a->width * a->pyramid + run.start + cell) * a->channels;
 }
 
+CAIRN_SHARED float cairn_dot_product(const float *a, const float *b, int64_t length) {
+    cairn_pack sum = cairn_splat(0);
+    for (int64_t at = 0; at < length; at += CAIRN_LANES) {
+        int count = cairn_lanes_in(length - at);
+        cairn_add_product(&sum, cairn_load(cairn_floats_at(a), at, count), cairn_load(cairn_floats_at(b), at, count));
+    }
+    return cairn_sum_lanes(sum);
+}
+
 CAIRN_SHARED float cairn_lookup_cell(const cairn_lookup_args *a, int64_t pixel, cairn_lookup_run run, int cell) {
     if (cell < run.begin || cell >= run.end)
         return 0;
     if (a->volume)
         return a->volume[pixel * a->pyramid + run.start + cell];
-    cairn_values left = cairn_floats_at(a->left + pixel * a->channels);
-    cairn_values right = cairn_floats_at(a->right + cairn_right_features(a, pixel, run, cell));
-    cairn_pack sum = cairn_splat(0);
-    for (int64_t c = 0; c < a->channels; c += CAIRN_LANES) {
-        int count = cairn_lanes_in(a->channels - c);
-        cairn_pack x = cairn_load(left, c, count), y = cairn_load(right, c, count);
-        CAIRN_EACH_LANE(i)
-            sum.at[i] += x.at[i] * y.at[i];
-    }
-    return cairn_sum_lanes(sum);
+    return cairn_dot_product(a->left + pixel * a->channels, a->right + cairn_right_features(a, pixel, run, cell),
+                             a->channels);
 }
 
 CAIRN_SHARED float cairn_cell_grad(const cairn_lookup_args *a, int64_t pixel, int level, cairn_lookup_run run,

@@ -5,7 +5,9 @@
 #include "kernels/math/collect.h"
 #include "kernels/math/conv.h"
 #include "kernels/math/convex_upsample.h"
+#include "kernels/math/flow_lookup.h"
 #include "kernels/math/lap.h"
+#include "kernels/math/layer_norm.h"
 #include "kernels/math/lookup.h"
 #include "kernels/math/per_axis.h"
 #include "kernels/math/pointwise.h"
@@ -31,11 +33,19 @@
     X(group_means, cairn_group_means_args, 1)                                                                          \
     X(standardise, cairn_standardise_args, CAIRN_LANES)                                                                \
     X(standardise_grad, cairn_standardise_args, CAIRN_LANES)                                                           \
+    X(layer_norm, cairn_layer_norm_args, 1)                                                                            \
+    X(layer_norm_grad, cairn_layer_norm_args, 1)                                                                       \
     X(resample, cairn_resample_args, CAIRN_LANES)                                                                      \
     X(lookup, cairn_lookup_args, 1)                                                                                    \
     X(lookup_grad, cairn_lookup_args, 1)                                                                               \
     X(lookup_left_grad, cairn_lookup_args, CAIRN_LANES)                                                                \
     X(lookup_right_grad, cairn_lookup_args, CAIRN_LANES)                                                               \
+    X(coordinates, cairn_flow_lookup_args, 1)                                                                          \
+    X(fetch_square, cairn_flow_lookup_args, 1)                                                                         \
+    X(return_square, cairn_flow_lookup_args, 1)                                                                        \
+    X(blend, cairn_flow_lookup_args, 1)                                                                                \
+    X(blend_square_grad, cairn_flow_lookup_args, 1)                                                                    \
+    X(blend_flow_grad, cairn_flow_lookup_args, 1)                                                                      \
     X(convex_upsample, cairn_convex_args, CAIRN_LANES)                                                                 \
     X(convex_logits_grad, cairn_convex_args, CAIRN_LANES)                                                              \
     X(convex_owe, cairn_convex_args, 1)                                                                                \

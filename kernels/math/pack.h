@@ -115,6 +115,11 @@ CAIRN_SHARED void cairn_add_scaled(cairn_pack *sum, float factor, cairn_pack ter
         sum->at[i] += factor * term.at[i];
 }
 
+CAIRN_SHARED void cairn_add_product(cairn_pack *sum, cairn_pack a, cairn_pack b) {
+    CAIRN_EACH_LANE(i)
+        sum->at[i] += a.at[i] * b.at[i];
+}
+
 CAIRN_SHARED float cairn_sum_lanes(cairn_pack pack) {
     float sum = 0;
     CAIRN_EACH_SINGLE_LANE(i)

@@ -4,13 +4,14 @@
 
 #include "kernels/math/pack.h"
 
-typedef enum { CAIRN_AVERAGE, CAIRN_BILINEAR, CAIRN_REPEAT_EDGE } cairn_resample_kind;
+typedef enum { CAIRN_AVERAGE, CAIRN_BILINEAR, CAIRN_NEAREST, CAIRN_REPEAT_EDGE } cairn_resample_kind;
 
 /* The forward map along one axis, from `ins` positions to `outs`. */
 typedef struct {
     cairn_resample_kind kind;
     int64_t ins, outs;
-    int64_t size, stride, pad; /* of an average's window. Repeating the edge uses only `pad`, the margin in front */
+    int64_t size, stride, pad;    /* of an average's window. Repeating the edge uses only `pad`, the margin in front */
+    int64_t slope, offset, steps; /* in a bilinear map, position `to` lies at (slope to + offset) / steps */
 } cairn_axis_map;
 
 typedef struct {
@@ -22,9 +23,13 @@ CAIRN_SHARED cairn_range cairn_range_within(int64_t begin, int64_t end, int64_t 
     return range;
 }
 
-/* In a bilinear map, position `to` lies at to (ins - 1) / steps. */
-CAIRN_SHARED int64_t cairn_bilinear_steps(const cairn_axis_map *map) {
-    return cairn_max(map->outs - 1, 1);
+CAIRN_SHARED int64_t cairn_divide_up(int64_t a, int64_t b) {
+    return (a + b - 1) / b;
+}
+
+/* In steps. A position beyond the first or the last source lies on it. */
+CAIRN_SHARED int64_t cairn_bilinear_place(const cairn_axis_map *map, int64_t to) {
+    return cairn_min(cairn_max(map->slope * to + map->offset, 0), (map->ins - 1) * map->steps);
 }
 
 /* The positions that `to` reads. */
@@ -33,8 +38,10 @@ CAIRN_SHARED cairn_range cairn_sources(const cairn_axis_map *map, int64_t to) {
         return cairn_range_within(to * map->stride - map->pad, to * map->stride - map->pad + map->size, map->ins);
     if (map->kind == CAIRN_REPEAT_EDGE)
         return cairn_range_within(cairn_min(to - map->pad, map->ins - 1), cairn_max(to - map->pad, 0) + 1, map->ins);
-    int64_t place = to * (map->ins - 1), steps = cairn_bilinear_steps(map);
-    return cairn_range_within(place / steps, (place + steps - 1) / steps + 1, map->ins);
+    if (map->kind == CAIRN_NEAREST)
+        return cairn_range_within(to * map->ins / map->outs, to * map->ins / map->outs + 1, map->ins);
+    int64_t place = cairn_bilinear_place(map, to);
+    return cairn_range_within(place / map->steps, cairn_divide_up(place, map->steps) + 1, map->ins);
 }
 
 /* The positions that read `from`. */
@@ -45,17 +52,20 @@ CAIRN_SHARED cairn_range cairn_readers(const cairn_axis_map *map, int64_t from) 
                                   padded / map->stride + 1, map->outs);
     if (map->kind == CAIRN_REPEAT_EDGE)
         return cairn_range_within(from ? padded : 0, from < last ? padded + 1 : map->outs, map->outs);
-    int64_t steps = cairn_bilinear_steps(map);
-    return cairn_range_within(from ? (from - 1) * steps / last + 1 : 0,
-                              from < last ? ((from + 1) * steps + last - 1) / last : map->outs, map->outs);
+    if (map->kind == CAIRN_NEAREST)
+        return cairn_range_within(cairn_divide_up(from * map->outs, map->ins),
+                                  cairn_divide_up((from + 1) * map->outs, map->ins), map->outs);
+    int64_t place = from * map->steps - map->offset;
+    return cairn_range_within(from ? cairn_divide_up(place - map->steps + 1, map->slope) : 0,
+                              from < last ? cairn_divide_up(place + map->steps, map->slope) : map->outs, map->outs);
 }
 
 /* For a pair of positions that the map joins. */
 CAIRN_SHARED float cairn_map_weight(const cairn_axis_map *map, int64_t to, int64_t from) {
     if (map->kind != CAIRN_BILINEAR)
         return map->kind == CAIRN_AVERAGE ? 1 / (float)map->size : 1;
-    int64_t steps = cairn_bilinear_steps(map), distance = to * (map->ins - 1) - from * steps;
-    return (float)(steps - cairn_max(distance, -distance)) / (float)steps;
+    int64_t distance = cairn_bilinear_place(map, to) - from * map->steps;
+    return (float)(map->steps - cairn_max(distance, -distance)) / (float)map->steps;
 }
 
 /* The rows are the result's pixels, and the columns its channels. */

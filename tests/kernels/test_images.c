@@ -13,6 +13,9 @@ TEST(resampling_gives_known_values) {
     expect_values(rig, nn_avg_pool(x, padded, padded), 12, 16);
     expect_values(rig, nn_resize_bilinear(x, 3, 4), 9, 15, 21, 27, 22.5F, 28.5F, 34.5F, 40.5F, 36, 42, 48, 54);
     expect_values(rig, nn_resize_bilinear(x, 1, 2), 9, 27);
+    expect_values(rig, nn_resize_half_pixel(x, 1, 6), 22.5F, 24.75F, 29.25F, 33.75F, 38.25F, 40.5F);
+    expect_values(rig, nn_resize_half_pixel(x, 4, 1), 18, 24.75F, 38.25F, 45);
+    expect_values(rig, nn_resize_nearest(x, 3, 4), 9, 9, 18, 27, 9, 9, 18, 27, 36, 36, 45, 54);
     expect_values(rig, nn_pad_edge(x, (nn_margins){.top = 1, .right = 1}), 9, 18, 27, 27, 9, 18, 27, 27, 36, 45, 54,
                   54);
     rig_end(rig);
@@ -32,25 +35,27 @@ static void check_on_every_shape(cairn_test *test, nn_tensor *(*op)(test_rig *ri
 
 static nn_tensor *resample(test_rig *rig, nn_tensor *x, int variant) {
     (void)rig;
-    nn_tensor *results[] = {nn_avg_pool(x, same, pairs), nn_avg_pool(x, padded, padded), nn_resize_bilinear(x, 9, 13),
-                            nn_pad_edge(x, (nn_margins){2, 3, 0, 1})};
+    nn_tensor *results[] = {nn_avg_pool(x, same, pairs),     nn_avg_pool(x, padded, padded),
+                            nn_resize_bilinear(x, 9, 13),    nn_pad_edge(x, (nn_margins){2, 3, 0, 1}),
+                            nn_resize_half_pixel(x, 23, 13), nn_resize_nearest(x, 10, 17)};
     return results[variant];
 }
 
 TEST(resampling_gradients_match_differences) {
-    check_on_every_shape(test, resample, 4);
+    check_on_every_shape(test, resample, 6);
 }
 
 /* The gradient finds its taps by other formulas than the forward map. For a transpose, dy . f(x) = x . f'(dy). */
 TEST(the_gradient_of_resampling_is_its_transpose_at_every_size) {
     for (int size = 1; size <= 7; size++)
-        for (int k = 0; k < 3 * 12; k++) {
+        for (int k = 0; k < 5 * 12; k++) {
             test_rig *rig = rig_start(test);
             nn_tensor *x = rig_weight(rig, 1, 2, size, 1);
-            int n = k / 3;
+            int n = k / 5;
             nn_window window = {1 + n % 3, 1 + n / 3, size < 3 || n % 2};
             nn_tensor *y = (nn_tensor *[]){nn_avg_pool(x, same, window), nn_resize_bilinear(x, 2, n + 1),
-                                           nn_pad_edge(x, (nn_margins){.left = n % 3, .right = n / 3})}[k % 3];
+                                           nn_pad_edge(x, (nn_margins){.left = n % 3, .right = n / 3}),
+                                           nn_resize_half_pixel(x, 3, n + 1), nn_resize_nearest(x, 3, n + 1)}[k % 5];
             nn_tensor *dy = rig_noise(rig, y->shape, 1);
             const float *gradient = rig_gradients(rig, y, dy, true);
             double product = 0;
@@ -78,6 +83,22 @@ static nn_tensor *standardise(test_rig *rig, nn_tensor *x, int variant) {
 
 TEST(standardising_gradients_match_differences) {
     check_on_every_shape(test, standardise, 3);
+}
+
+TEST(layer_norm_works_by_pixel_whatever_the_mean) {
+    test_rig *rig = rig_start(test);
+    nn_tensor *x = rig_input(rig, CAIRN_SHAPE(1, 3, 2), (float[]){1, 7, 100004, 100000, 5, 5});
+    expect_values(rig, nn_standardise_channels(x, 1e-9F), -1, 1, 1, -1, 0, 0);
+    expect_values(rig, nn_standardise_channels(x, 16), -0.6F, 0.6F, 0.4472136F, -0.4472136F, 0, 0);
+    rig_end(rig);
+}
+
+static nn_tensor *layer_norm(test_rig *rig, nn_tensor *x, int variant) {
+    return nn_standardise_channels(variant ? nn_cat(NN_CHANNELS, x, rig_weight_of(rig, x->shape)) : x, 0.1F);
+}
+
+TEST(layer_norm_gradients_match_differences) {
+    check_on_every_shape(test, layer_norm, 2);
 }
 
 TEST(standardising_absorbs_relu) {
@@ -128,6 +149,8 @@ int main(void) {
         TEST_CASE(the_gradient_of_resampling_is_its_transpose_at_every_size),
         TEST_CASE(standardising_works_by_sample_and_group),
         TEST_CASE(standardising_gradients_match_differences),
+        TEST_CASE(layer_norm_works_by_pixel_whatever_the_mean),
+        TEST_CASE(layer_norm_gradients_match_differences),
         TEST_CASE(standardising_absorbs_relu),
         TEST_CASE(standardising_absorbs_no_other_activation),
         TEST_CASE(convex_upsampling_takes_the_neighbours_that_the_logits_pick),
