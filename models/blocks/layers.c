@@ -53,15 +53,21 @@ static nn_tensor *leave(nn_tensor *y) {
     return y;
 }
 
+static cairn_init initial_weight(nn_weight_init kind, double fan_in, double fan_out) {
+    if (kind == NN_INIT_KAIMING_OUT)
+        return (cairn_init){CAIRN_INIT_NORMAL, sqrt(2 / fan_out)};
+    return (cairn_init){CAIRN_INIT_UNIFORM, kind == NN_INIT_XAVIER ? sqrt(6 / (fan_in + fan_out)) : 1 / sqrt(fan_in)};
+}
+
 nn_tensor *nn_conv2d(nn_scope m, const char *name, nn_tensor *x, nn_conv_opts opts) {
     m = enter(m, name);
     int64_t in = nn_dim(x, NN_CHANNELS);
-    double taps = (double)opts.kernel * opts.kernel;
-    cairn_init uniform = {CAIRN_INIT_UNIFORM, 1 / sqrt((double)in * taps)};
-    cairn_init kaiming = {CAIRN_INIT_NORMAL, sqrt(2 / ((double)opts.out * taps))};
+    double taps = (double)opts.kernel * opts.kernel, fan_in = (double)in * taps, fan_out = (double)opts.out * taps;
     nn_tensor *weight = entry(m, "weight", CAIRN_WEIGHT, CAIRN_SHAPE(opts.out, in, opts.kernel, opts.kernel),
-                              m.conv_init == NN_INIT_KAIMING_OUT ? kaiming : uniform);
-    nn_tensor *bias = entry(m, "bias", CAIRN_WEIGHT, CAIRN_SHAPE(opts.out), uniform);
+                              initial_weight(m.conv_init, fan_in, fan_out));
+    nn_tensor *bias = opts.no_bias ? NULL
+                                   : entry(m, "bias", CAIRN_WEIGHT, CAIRN_SHAPE(opts.out),
+                                           initial_weight(NN_INIT_PYTORCH, fan_in, fan_out));
     return leave(nn_convolve(x, weight, bias, opts.stride ? opts.stride : 1, opts.pad));
 }
 
@@ -92,6 +98,8 @@ static nn_tensor *learned_norm(nn_scope m, nn_tensor *x, nn_norm_kind kind) {
     nn_tensor *shift = constant(m, "bias", CAIRN_WEIGHT, channels, 0);
     if (kind == NN_GROUP_NORM) {
         x = nn_standardise(x, (int)(channels.dim[0] / GROUP_CHANNELS), NORM_EPS);
+    } else if (kind == NN_LAYER_NORM) {
+        x = nn_standardise_channels(x, NORM_EPS);
     } else {
         nn_tensor *mean = constant(m, "running_mean", CAIRN_BUFFER, channels, 0);
         nn_tensor *variance = constant(m, "running_var", CAIRN_BUFFER, channels, 1);

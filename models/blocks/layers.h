@@ -7,6 +7,7 @@
 typedef enum {
     NN_INIT_PYTORCH,     /* uniform within 1 / sqrt(fan-in) */
     NN_INIT_KAIMING_OUT, /* normal, by fan-out, with ReLU's gain */
+    NN_INIT_XAVIER,      /* uniform, by the mean of fan-in and fan-out */
 } nn_weight_init;
 
 /* A place in the tree of state-dict keys. It is a value, so there is nothing to pop. */
@@ -24,6 +25,7 @@ void nn_alias(nn_scope m, const char *name, const char *target);
 typedef struct {
     int64_t out;
     int kernel, stride, pad; /* a stride of 0 is 1 */
+    bool no_bias;
 } nn_conv_opts;
 
 nn_tensor *nn_conv2d(nn_scope m, const char *name, nn_tensor *x, nn_conv_opts opts);
@@ -34,6 +36,7 @@ typedef enum {
     NN_INSTANCE_NORM,     /* with no parameters */
     NN_NO_NORM,
     NN_BATCH_NORM, /* as PyTorch's, with a momentum of 0.1; in training it takes in all ranks */
+    NN_LAYER_NORM, /* over the channels of each pixel or token */
 } nn_norm_kind;
 
 extern const char *const nn_norm_names[]; /* of the first four; a model has an option of its own to unfreeze */

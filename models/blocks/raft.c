@@ -45,10 +45,11 @@ nn_tensor *nn_crop(nn_tensor *x, nn_margins margins) {
     return nn_slice(x, NN_COLUMNS, margins.left, nn_dim(x, NN_COLUMNS) - margins.left - margins.right);
 }
 
-nn_tensor *nn_sequence_error(nn_tensor *const *predictions, int count, nn_tensor *truth, nn_tensor *mask) {
+nn_tensor *nn_sequence_error(nn_tensor *const *predictions, int count, double gamma, nn_tensor *truth,
+                             nn_tensor *mask) {
     nn_tensor *sum = NULL;
     for (int i = 0; i < count; i++) {
-        double weight = count == 1 ? 1 : pow(0.9, 15.0 * (count - 1 - i) / (count - 1));
+        double weight = pow(gamma, count - 1 - i);
         nn_tensor *term = nn_scale(nn_dot(nn_abs(nn_sub(predictions[i], truth)), mask), (float)weight);
         sum = sum ? nn_add(sum, term) : term;
     }

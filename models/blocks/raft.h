@@ -23,5 +23,6 @@ nn_tensor *nn_conv_gru(nn_scope m, nn_tensor *h, nn_tensor *first, nn_tensor *se
 nn_margins nn_margins_to_multiple(const nn_tensor *image, int multiple);
 nn_tensor *nn_crop(nn_tensor *x, nn_margins margins);
 
-/* The L1 errors of successive predictions over the mask, summed; the first weighs 0.9^15 and the last 1. */
-nn_tensor *nn_sequence_error(nn_tensor *const *predictions, int count, nn_tensor *truth, nn_tensor *mask);
+/* The L1 errors of successive predictions over the mask, summed. The last weighs 1, and each other `gamma` times the
+ * next. */
+nn_tensor *nn_sequence_error(nn_tensor *const *predictions, int count, double gamma, nn_tensor *truth, nn_tensor *mask);

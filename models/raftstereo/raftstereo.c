@@ -3,6 +3,8 @@
 #include "models/recording.h"
 #include "tasks/stereo/stereo.h"
 
+#include <math.h>
+
 enum { MAX_ITERS = 256, PREDICTION_MULTIPLE = 32, MAX_DISPARITY = 700 };
 
 static nn_tensor *prepare_image(nn_tensor *image, nn_margins margins) {
@@ -38,7 +40,8 @@ static void record(cairn_recording *r, const void *options) {
     if (r->mode != CAIRN_PREDICT) {
         nn_tensor *truth = nn_input(r, "disparity");
         nn_tensor *mask = nn_mul(nn_input(r, "valid"), nn_below(nn_abs(truth), MAX_DISPARITY));
-        nn_loss(r, nn_sequence_error(disparities, iters, truth, mask), mask);
+        double gamma = iters > 1 ? pow(0.9, 15.0 / (iters - 1)) : 1; /* the first iteration always weighs 0.9^15 */
+        nn_loss(r, nn_sequence_error(disparities, iters, gamma, truth, mask), mask);
     }
     nn_output(r, "disparity", disparities[iters - 1]);
 }
