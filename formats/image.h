@@ -1,18 +1,25 @@
-/* PNG and JPEG files. Arrays are unnamed and live in the arena; every error names the file. */
+/* PNG, JPEG, PPM and PGM files. Arrays are unnamed and live in the arena; every error names the file. */
 #pragma once
 
 #include "core/array.h"
 
 enum { CAIRN_MAX_IMAGE_SIDE = 32768, CAIRN_MAX_IMAGE_PIXELS = 1 << 27 };
 
-/* Whether the name ends in .png, .jpg or .jpeg, in any letter case. */
+/* Whether the name ends in .png, .jpg, .jpeg, .ppm or .pgm, in any letter case. */
 bool cairn_is_image_name(const char *path);
 
 /* Gives u8 [H,W,3], RGB. The contents decide the format. Grey is repeated, alpha is dropped, and 16 bits are scaled. */
 bool cairn_image_read(const char *path, cairn_arena *arena, cairn_array *image, cairn_error *error);
 
-/* Gives f32 [H,W]: the stored values of a 16-bit grey PNG. */
-bool cairn_png_read_grey16(const char *path, cairn_arena *arena, cairn_array *values, cairn_error *error);
+/* Gives the stored samples of any PNG, unscaled: f32 [H,W] of grey or of a palette's indices, else [H,W,2 to 4]. */
+bool cairn_png_read_samples(const char *path, cairn_arena *arena, cairn_array *values, cairn_error *error);
 
-/* Takes u8 [H,W,3]. */
+/* The same, but they refuse any other kind than 16-bit grey, [H,W], and 16-bit RGB, [H,W,3]. */
+bool cairn_png_read_grey16(const char *path, cairn_arena *arena, cairn_array *values, cairn_error *error);
+bool cairn_png_read_rgb16(const char *path, cairn_arena *arena, cairn_array *values, cairn_error *error);
+
+/* Takes u8 [H,W] or [H,W,3]. */
 bool cairn_png_write(const char *path, const cairn_array *image, cairn_error *error);
+
+/* Takes f32 [H,W] or [H,W,3], and stores each value rounded and clamped to 0 to 65535; NaN becomes 0. */
+bool cairn_png_write16(const char *path, const cairn_array *values, cairn_error *error);

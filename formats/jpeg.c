@@ -36,8 +36,8 @@ static bool read_guarded(j_decompress_ptr jpeg, cairn_bytes bytes, cairn_arena *
     jpeg_create_decompress(jpeg);
     jpeg_mem_src(jpeg, (const unsigned char *)bytes.data, bytes.size);
     jpeg_read_header(jpeg, TRUE);
-    if (!cairn_allocate_pixels(CAIRN_U8, CAIRN_SHAPE(jpeg->image_height, jpeg->image_width, 3), arena, image,
-                               self->error))
+    cairn_shape shape = CAIRN_SHAPE(jpeg->image_height, jpeg->image_width, 3);
+    if (!cairn_check_pixels(shape, self->error) || !cairn_allocate_array(CAIRN_U8, shape, arena, image, self->error))
         return false;
     jpeg->out_color_space = JCS_RGB;
     jpeg_start_decompress(jpeg);

@@ -43,20 +43,20 @@ static void convert(char *to, const char *from, cairn_shape shape, bool little_e
         }
 }
 
-static bool decode(cairn_bytes bytes, cairn_arena *arena, cairn_array *values, cairn_error *error) {
+bool cairn_decode_pfm(cairn_bytes bytes, cairn_arena *arena, cairn_array *values, cairn_error *error) {
     header head;
-    if (!parse_header(bytes.data, &head, error) || !cairn_allocate_pixels(CAIRN_F32, head.shape, arena, values, error))
+    if (!parse_header(bytes.data, &head, error) || !cairn_check_pixels(head.shape, error))
         return false;
     size_t stored = bytes.size - (size_t)(head.pixels - bytes.data);
-    if (stored != cairn_array_bytes(values))
-        return cairn_fail(error, "damaged PFM: its header calls for %zu bytes of values, but %zu follow",
-                          cairn_array_bytes(values), stored);
+    if (!cairn_check_stored("PFM", (size_t)cairn_shape_count(head.shape) * sizeof(float), stored, error) ||
+        !cairn_allocate_array(CAIRN_F32, head.shape, arena, values, error))
+        return false;
     convert(values->data, head.pixels, head.shape, head.little_endian);
     return true;
 }
 
 bool cairn_pfm_read(const char *path, cairn_arena *arena, cairn_array *values, cairn_error *error) {
-    return cairn_decode_file(path, decode, arena, values, error);
+    return cairn_decode_file(path, cairn_decode_pfm, arena, values, error);
 }
 
 bool cairn_pfm_write(const char *path, const cairn_array *values, cairn_error *error) {

@@ -35,7 +35,7 @@ static void read_rows(png_structp png, png_infop info, png_bytep pixels, size_t 
 
 static bool read_rgb(png_structp png, png_infop info, cairn_arena *arena, cairn_array *image, cairn_error *error) {
     int64_t height = png_get_image_height(png, info), width = png_get_image_width(png, info);
-    if (!cairn_allocate_pixels(CAIRN_U8, CAIRN_SHAPE(height, width, 3), arena, image, error))
+    if (!cairn_allocate_array(CAIRN_U8, CAIRN_SHAPE(height, width, 3), arena, image, error))
         return false;
     png_set_expand(png);
     png_set_scale_16(png);
@@ -45,17 +45,25 @@ static bool read_rgb(png_structp png, png_infop info, cairn_arena *arena, cairn_
     return true;
 }
 
-static bool read_grey16(png_structp png, png_infop info, cairn_arena *arena, cairn_array *values, cairn_error *error) {
+static bool read_samples(png_structp png, png_infop info, cairn_arena *arena, cairn_array *values, cairn_error *error) {
     int64_t height = png_get_image_height(png, info), width = png_get_image_width(png, info);
-    if (png_get_bit_depth(png, info) != 16 || png_get_color_type(png, info) != PNG_COLOR_TYPE_GRAY)
-        return cairn_fail(error, "it is not a 16-bit grey PNG");
-    if (!cairn_allocate_pixels(CAIRN_F32, CAIRN_SHAPE(height, width), arena, values, error))
+    int64_t channels = png_get_channels(png, info), sample_bytes = png_get_bit_depth(png, info) == 16 ? 2 : 1;
+    cairn_shape shape = channels == 1 ? CAIRN_SHAPE(height, width) : CAIRN_SHAPE(height, width, channels);
+    if (!cairn_allocate_array(CAIRN_F32, shape, arena, values, error))
         return false;
     png_bytep stored = values->data;
-    read_rows(png, info, stored, 2 * (size_t)width);
-    for (int64_t i = height * width - 1; i >= 0; i--) /* widened in place, so from the end */
-        ((float *)values->data)[i] = png_get_uint_16(stored + 2 * i);
+    png_set_packing(png);
+    read_rows(png, info, stored, (size_t)(width * channels * sample_bytes));
+    for (int64_t i = cairn_shape_count(shape) - 1; i >= 0; i--) /* widened in place, so from the end */
+        ((float *)values->data)[i] = (float)(sample_bytes == 2 ? png_get_uint_16(stored + 2 * i) : stored[i]);
     return true;
+}
+
+static bool read_samples16(png_structp png, png_infop info, cairn_arena *arena, cairn_array *values,
+                           cairn_error *error) {
+    return png_get_bit_depth(png, info) == 16
+               ? read_samples(png, info, arena, values, error)
+               : cairn_fail(error, "it is not a 16-bit PNG: its samples have %d bits", png_get_bit_depth(png, info));
 }
 
 typedef bool pixel_reader(png_structp png, png_infop info, cairn_arena *arena, cairn_array *array, cairn_error *error);
@@ -68,7 +76,8 @@ static bool read_guarded(png_structp png, png_infop info, pixel_reader *read_pix
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX); /* ours are lower, and their message gives the size */
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1); /* leaves text and profiles compressed */
     png_read_info(png, info);
-    return read_pixels(png, info, arena, array, error);
+    return cairn_check_pixels(CAIRN_SHAPE(png_get_image_height(png, info), png_get_image_width(png, info)), error) &&
+           read_pixels(png, info, arena, array, error);
 }
 
 static bool decode(cairn_bytes bytes, pixel_reader *read_pixels, cairn_arena *arena, cairn_array *array,
@@ -85,26 +94,24 @@ bool cairn_decode_png(cairn_bytes bytes, cairn_arena *arena, cairn_array *array,
     return decode(bytes, read_rgb, arena, array, error);
 }
 
-static bool decode_grey16(cairn_bytes bytes, cairn_arena *arena, cairn_array *values, cairn_error *error) {
-    return decode(bytes, read_grey16, arena, values, error);
+static bool decode_samples(cairn_bytes bytes, cairn_arena *arena, cairn_array *values, cairn_error *error) {
+    return decode(bytes, read_samples, arena, values, error);
+}
+
+bool cairn_png_read_samples(const char *path, cairn_arena *arena, cairn_array *values, cairn_error *error) {
+    return cairn_decode_file(path, decode_samples, arena, values, error);
+}
+
+static bool decode_samples16(cairn_bytes bytes, cairn_arena *arena, cairn_array *values, cairn_error *error) {
+    return decode(bytes, read_samples16, arena, values, error);
 }
 
 bool cairn_png_read_grey16(const char *path, cairn_arena *arena, cairn_array *values, cairn_error *error) {
-    return cairn_decode_file(path, decode_grey16, arena, values, error);
+    return cairn_decode_file(path, decode_samples16, arena, values, error) &&
+           (values->shape.rank == 2 || cairn_fail(error, "cannot read %s: it is not a 16-bit grey PNG", path));
 }
 
-bool cairn_png_write(const char *path, const cairn_array *image, cairn_error *error) {
-    assert(image->dtype == CAIRN_U8 && image->shape.rank == 3 && image->shape.dim[2] == 3);
-    png_image png = {.version = PNG_IMAGE_VERSION,
-                     .height = (png_uint_32)image->shape.dim[0],
-                     .width = (png_uint_32)image->shape.dim[1],
-                     .format = PNG_FORMAT_RGB};
-    cairn_arena scratch = {0};
-    png_alloc_size_t size = 2 * cairn_array_bytes(image) + 1024; /* room for pixels that do not compress */
-    void *bytes = cairn_arena_buffer(&scratch, size, error);
-    bool ok = bytes && (png_image_write_to_memory(&png, bytes, &size, false, image->data, 0, NULL) ||
-                        cairn_fail(error, "cannot write %s: %s", path, png.message));
-    ok = ok && cairn_write_file(path, bytes, size, error);
-    cairn_arena_free(&scratch);
-    return ok;
+bool cairn_png_read_rgb16(const char *path, cairn_arena *arena, cairn_array *values, cairn_error *error) {
+    return cairn_decode_file(path, decode_samples16, arena, values, error) &&
+           (values->shape.dim[2] == 3 || cairn_fail(error, "cannot read %s: it is not a 16-bit RGB PNG", path));
 }

@@ -51,7 +51,66 @@ TEST(sixteen_bit_values_are_read_as_stored) {
     assert_memory_equal(values.data, ((float[]){0, 1, 256, 65535}), 4 * sizeof(float));
     expect_error(test,
                  cairn_png_read_grey16(test_write_ramp(test, "b.png", 2, 2, 0), &test->arena, &values, &test->error),
-                 "b.png: it is not a 16-bit grey PNG");
+                 "b.png: it is not a 16-bit PNG: its samples have 8 bits");
+}
+
+TEST(samples_of_any_png_are_read_as_stored) {
+    static const struct {
+        int bit_depth, colour_type, channels;
+        uint8_t stored[8];
+        float values[4];
+    } kinds[] = {
+        {1, PNG_COLOR_TYPE_GRAY, 1, {0x80}, {1}},
+        {4, PNG_COLOR_TYPE_PALETTE, 1, {0x50}, {5}},
+        {8, PNG_COLOR_TYPE_GRAY_ALPHA, 2, {7, 9}, {7, 9}},
+        {8, PNG_COLOR_TYPE_RGBA, 4, {1, 2, 3, 0}, {1, 2, 3, 0}},
+        {16, PNG_COLOR_TYPE_RGB, 3, {128, 0, 1, 2, 0, 1}, {32768, 258, 1}},
+    };
+    for (int i = 0; i < CAIRN_COUNT(kinds); i++) {
+        test_png_format format = {1, 1, kinds[i].bit_depth, kinds[i].colour_type, false};
+        const char *path = test_write_png(test, "a.png", format, kinds[i].stored);
+        cairn_array got;
+        expect_ok(test, cairn_png_read_samples(path, &test->arena, &got, &test->error));
+        int channels = kinds[i].channels;
+        expect(cairn_shape_equal(got.shape, channels == 1 ? CAIRN_SHAPE(1, 1) : CAIRN_SHAPE(1, 1, channels)));
+        assert_memory_equal(got.data, kinds[i].values, cairn_array_bytes(&got));
+    }
+}
+
+TEST(sixteen_bit_values_are_written_rounded_and_clamped) {
+    float values[] = {-1, 0.6F, 258, 65535, 1e9F, NAN}, want[] = {0, 1, 258, 65535, 65535, 0};
+    const char *grey = test_path(test, "grey.png"), *rgb = test_path(test, "rgb.png");
+    expect_ok(test, cairn_png_write16(grey, &(cairn_array){"", CAIRN_F32, CAIRN_SHAPE(2, 3), values}, &test->error));
+    expect_ok(test, cairn_png_write16(rgb, &(cairn_array){"", CAIRN_F32, CAIRN_SHAPE(2, 1, 3), values}, &test->error));
+    cairn_array got;
+    expect_ok(test, cairn_png_read_grey16(grey, &test->arena, &got, &test->error));
+    assert_memory_equal(got.data, want, sizeof want);
+    expect_ok(test, cairn_png_read_rgb16(rgb, &test->arena, &got, &test->error));
+    assert_memory_equal(got.data, want, sizeof want);
+    expect_error(test, cairn_png_read_grey16(rgb, &test->arena, &got, &test->error), "not a 16-bit grey PNG");
+    expect_error(test, cairn_png_read_rgb16(grey, &test->arena, &got, &test->error), "not a 16-bit RGB PNG");
+}
+
+TEST(ppm_and_pgm_become_rgb) {
+    const char *cases[][2] = {{"P6\n2 1\n255\n\nbcdef", "\nbcdef"},
+                              {"P6 # a comment\r\n2\t1\r\n255\r\nabcdef", "abcdef"},
+                              {"P6 2 1 255\r\nbcdef", "\nbcdef"},
+                              {"P5\n#\n2 1\n255\nab\n", "aaabbb"},
+                              {"P5\n2 1\n3\n\1\3", "\x55\x55\x55\xFF\xFF\xFF"},
+                              {"P6\n2 1\n65535\naabbccddeeff", "abcdef"}};
+    for (int i = 0; i < CAIRN_COUNT(cases); i++)
+        assert_memory_equal(read_rgb(test, test_write(test, "a.PPM", cases[i][0]), 1, 2), cases[i][1], 6);
+}
+
+TEST(a_bad_ppm_is_named) {
+    const char *cases[][2] = {{"P3\n1 1\n255\n1 2 3\n", "a.ppm: it is not a PNG, a JPEG, or a binary PPM"},
+                              {"P6\n1 1\n", "lacks a width, a height or a largest value"},
+                              {"P6\n99999999999999999999 1\n255\n", "the limits are"},
+                              {"P6\n2 1\n255\nabc", "calls for 6 bytes of values, but 3 follow"}};
+    cairn_array image;
+    for (int i = 0; i < CAIRN_COUNT(cases); i++)
+        expect_error(test, cairn_image_read(test_write(test, "a.ppm", cases[i][0]), &test->arena, &image, &test->error),
+                     cases[i][1]);
 }
 
 TEST(noise_survives_writing_a_png) {
@@ -177,6 +236,10 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(every_kind_of_png_becomes_rgb),
         TEST_CASE(sixteen_bit_values_are_read_as_stored),
+        TEST_CASE(samples_of_any_png_are_read_as_stored),
+        TEST_CASE(sixteen_bit_values_are_written_rounded_and_clamped),
+        TEST_CASE(ppm_and_pgm_become_rgb),
+        TEST_CASE(a_bad_ppm_is_named),
         TEST_CASE(noise_survives_writing_a_png),
         TEST_CASE(colour_grey_and_progressive_jpegs_become_rgb),
         TEST_CASE(a_file_cut_anywhere_is_named),
