@@ -118,6 +118,25 @@ static nn_tensor *transposed_product(const cairn_case_frame *f) {
                      operand(f, "b", CAIRN_SHAPE(f->height, f->width)), (nn_matmul_opts){true, true});
 }
 
+/* Sets of tokens, some of them padding. */
+
+static nn_tensor *tokens(const cairn_case_frame *f, const char *name, int64_t length, int64_t width) {
+    return operand(f, name, CAIRN_SHAPE(f->batch, length, width));
+}
+
+/* The first sample has no padding. */
+static nn_tensor *counts(const cairn_case_frame *f, int64_t length) {
+    nn_tensor *whole = nn_fill(f->graph, CAIRN_SHAPE(1), (float)length);
+    return nn_cat(0, whole, nn_fill(f->graph, CAIRN_SHAPE(f->batch - 1), (float)length - 4));
+}
+
+static nn_tensor *attention(const cairn_case_frame *f) {
+    int64_t width = 2 * f->channels, keys = 2 * f->width;
+    nn_tensor *k = tokens(f, "k", keys, width), *v = tokens(f, "v", keys, width);
+    nn_tensor *y = nn_attention(tokens(f, "q", f->height, width), k, v, counts(f, keys), (nn_attention_opts){2, true});
+    return nn_attention(y, k, tokens(f, "narrow", keys, 4), NULL, (nn_attention_opts){.heads = 2});
+}
+
 /* Convolutions. */
 
 /* A weight that is used twice has its gradients summed while packed. */
@@ -196,6 +215,7 @@ const cairn_op_case cairn_op_cases[] = {
     CASE(enlarging),
     CASE(products),
     CASE(transposed_product),
+    CASE(attention),
     CASE(recurrent_conv),
     CASE(strided_conv),
     CASE(thin_conv),

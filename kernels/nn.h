@@ -61,6 +61,15 @@ typedef struct {
 } nn_matmul_opts;
 nn_tensor *nn_matmul(nn_tensor *a, nn_tensor *b, nn_matmul_opts opts);
 
+/* softmax(q k' / sqrt(D / heads)) v for each head, from q [B, M, D], k [B, N, D] and v [B, N, V] to [B, M, V]. The
+ * M x N scores are never stored. `key_counts`, [B] or NULL, says how many of each sample's keys are real; the others
+ * get no weight, but must be finite. With no keys the result is 0. Operands of different dtypes give float32. */
+typedef struct {
+    int heads;       /* 0 is 1 */
+    int interleaved; /* whether channel c belongs to head c mod heads, rather than each head being a run */
+} nn_attention_opts;
+nn_tensor *nn_attention(nn_tensor *q, nn_tensor *k, nn_tensor *v, nn_tensor *key_counts, nn_attention_opts opts);
+
 /* `weight` is [out, in, k, k]; `bias` may be NULL. Zero padding, of less than k. */
 nn_tensor *nn_convolve(nn_tensor *x, nn_tensor *weight, nn_tensor *bias, int stride, int pad);
 

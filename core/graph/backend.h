@@ -7,8 +7,9 @@
 #include "core/group.h"
 
 typedef struct cairn_backend cairn_backend;
-typedef struct cairn_kernel cairn_kernel; /* core/graph/op.h */
-typedef struct cairn_launch cairn_launch; /* kernels/math/loops.h */
+typedef struct cairn_kernel cairn_kernel;   /* core/graph/op.h */
+typedef struct cairn_launch cairn_launch;   /* kernels/math/loops.h */
+typedef struct cairn_product cairn_product; /* kernels/product.h */
 typedef struct cairn_capture cairn_capture;
 
 typedef enum {
@@ -36,6 +37,7 @@ struct cairn_backend {
     void (*release)(cairn_backend *backend, cairn_memory_kind kind, void *memory, size_t bytes);
 
     void (*launch)(cairn_backend *backend, const cairn_launch *launch);
+    void (*multiply)(cairn_backend *backend, const cairn_product *product, cairn_error *error);
     /* Between any two memories. The host must leave its side alone until `wait`. */
     void (*copy)(cairn_backend *backend, void *to, const void *from, size_t bytes);
     /* From pinned memory to the device, beside the work that was queued before. Later work waits for it. NULL if
@@ -54,7 +56,8 @@ struct cairn_backend {
     void (*await_sums)(cairn_backend *backend);
 
     /* Optional, all four or none. Between the first two, work is not run but kept with its addresses, for `repeat` to
-     * queue as a whole; only launches, library kernels, sums and copies within the device may come between them. */
+     * queue as a whole; only launches, products, library kernels, sums and copies within the device may come between
+     * them. */
     void (*begin_capture)(cairn_backend *backend);
     cairn_capture *(*end_capture)(cairn_backend *backend, cairn_error *error);
     void (*repeat)(cairn_backend *backend, cairn_capture *capture);

@@ -35,6 +35,7 @@ struct cairn_op {
     const char *name;
     size_t attr_bytes; /* attributes are compared by their bytes, so their struct must have no padding */
     bool any_dtype;    /* otherwise every input must be floating-point */
+    bool multiplies;   /* its kernel calls the back end's `multiply`, and so rounds as a library does */
     bool opaque;       /* the result has a layout of the back end's own */
 
     /* Checks the inputs and sets the shape and the dtype, unless the recorder gave them. */

@@ -3,6 +3,7 @@
 
 #include "kernels/cpu/library.h"
 #include "kernels/cpu/loops.h"
+#include "kernels/cpu/product.h"
 #include "kernels/cpu/sums.h"
 
 #include <errno.h>
@@ -72,6 +73,7 @@ cairn_backend *cairn_cpu_backend(void) {
         .allocate = allocate,
         .release = release,
         .launch = cairn_cpu_launch,
+        .multiply = cairn_cpu_multiply,
         .copy = copy,
         .wait = cairn_cpu_wait,
         .join = cairn_cpu_join,

@@ -21,7 +21,8 @@ void cairn_cpu_launch(cairn_backend *backend, const cairn_launch *launch) {
         loops = best_loops();
     cairn_cpu_loop loop = loops[launch->loop];
     int64_t items = launch->rows * cairn_items_in_row(launch, loop.lanes);
-#pragma omp parallel if (items >= FEWEST_SHARED_ITEMS)
+    int64_t work = loop.lanes == CAIRN_WHOLE_ROW ? items * launch->columns / CAIRN_LANES : items;
+#pragma omp parallel if (work >= FEWEST_SHARED_ITEMS)
     {
         int64_t threads = omp_get_num_threads(), thread = omp_get_thread_num();
         loop.range(launch, items * thread / threads, items * (thread + 1) / threads);

@@ -149,6 +149,7 @@ cairn_backend *cairn_gpu_open(cairn_gpu_info info, cairn_gpu_options options, ca
         .allocate = allocate,
         .release = release,
         .launch = launch,
+        .multiply = cairn_cublas_multiply,
         .copy = copy,
         .copy_ahead = copy_ahead,
         .wait = wait_for_work,

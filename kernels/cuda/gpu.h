@@ -80,4 +80,5 @@ extern const cairn_kernel cairn_conv_cuda, cairn_conv_gradient_cuda, cairn_conv_
 
 bool cairn_cublas_open(cairn_gpu *gpu, cairn_error *error);
 void cairn_cublas_close(cairn_gpu *gpu);
+void cairn_cublas_multiply(cairn_backend *backend, const cairn_product *product, cairn_error *error);
 extern const cairn_kernel cairn_matmul_cuda;

@@ -2,6 +2,7 @@
  * is cairn_NAME_item(&arguments, item). */
 #pragma once
 
+#include "kernels/math/attention.h"
 #include "kernels/math/collect.h"
 #include "kernels/math/conv.h"
 #include "kernels/math/convex_upsample.h"
@@ -50,6 +51,9 @@
     X(convex_logits_grad, cairn_convex_args, CAIRN_LANES)                                                              \
     X(convex_owe, cairn_convex_args, 1)                                                                                \
     X(convex_collect, cairn_convex_args, 1)                                                                            \
+    X(move_heads, cairn_heads_args, CAIRN_LANES)                                                                       \
+    X(softmax, cairn_softmax_args, CAIRN_WHOLE_ROW)                                                                    \
+    X(softmax_grad, cairn_softmax_args, CAIRN_WHOLE_ROW)                                                               \
     X(collect, cairn_collect_args, CAIRN_LANES)                                                                        \
     X(collect_fixed, cairn_collect_args, CAIRN_LANES)                                                                  \
     X(unfix, cairn_unfix_args, 1)                                                                                      \

@@ -1,8 +1,8 @@
 /* What every loop is written with. The headers in this folder are both C and CUDA C++, and each back end compiles them.
  *
  * A loop runs over a grid of rows and columns, in items that are independent of each other: the GPU gives each a
- * thread, and the CPU's threads each take a run of them. An item covers a pack of neighbouring columns, or a single
- * one. Its arithmetic is float32, whatever the tensors' formats. */
+ * thread, and the CPU's threads each take a run of them. An item covers a pack of neighbouring columns, a single
+ * one or a whole row. Its arithmetic is float32, whatever the tensors' formats. */
 #pragma once
 
 #include "core/dtype.h"
@@ -44,6 +44,9 @@ typedef float cairn_lanes __attribute__((vector_size(CAIRN_LANES * sizeof(float)
 #else
 #define CAIRN_EACH_LANE(i) _Pragma("omp simd") CAIRN_EACH_SINGLE_LANE(i)
 #endif
+
+/* In place of CAIRN_LANES, for a loop whose items are its rows. Those must be shorter than this. */
+enum { CAIRN_WHOLE_ROW = 1 << 30 };
 
 typedef struct {
     int64_t row, column;
@@ -230,4 +233,27 @@ CAIRN_SHARED void cairn_store(cairn_values to, int64_t at, int count, cairn_pack
         cairn_pack copy = pack; /* whose address is taken, so that the pack's own need not be */
         cairn_store_other(to, at, count, &copy);
     }
+}
+
+/* Loading and storing lanes that lie `step` values apart. */
+CAIRN_SHARED cairn_pack cairn_gather(cairn_values from, int64_t at, int64_t step, int count) {
+    if (step == 1)
+        return cairn_load(from, at, count);
+    cairn_pack pack;
+    if (from.dtype == CAIRN_F32 && count == CAIRN_LANES)
+        CAIRN_EACH_LANE(i)
+            pack.at[i] = ((const float *)from.data)[at + i * step];
+    else
+        CAIRN_EACH_SINGLE_LANE(i)
+            pack.at[i] = i < count ? cairn_get(from, at + i * step) : 0;
+    return pack;
+}
+
+CAIRN_SHARED void cairn_scatter(cairn_values to, int64_t at, int64_t step, int count, cairn_pack pack) {
+    if (step == 1)
+        cairn_store(to, at, count, pack);
+    else
+        CAIRN_EACH_SINGLE_LANE(i)
+            if (i < count)
+                cairn_set(to, at + i * step, pack.at[i]);
 }

@@ -71,6 +71,21 @@ nn_tensor *nn_conv2d(nn_scope m, const char *name, nn_tensor *x, nn_conv_opts op
     return leave(nn_convolve(x, weight, bias, opts.stride ? opts.stride : 1, opts.pad));
 }
 
+nn_tensor *nn_linear(nn_scope m, const char *name, nn_tensor *x, nn_linear_opts opts) {
+    m = enter(m, name);
+    int64_t in = nn_dim(x, NN_CHANNELS);
+    cairn_init uniform = initial_weight(NN_INIT_PYTORCH, (double)in, (double)opts.out);
+    nn_tensor *weight = entry(m, "weight", CAIRN_WEIGHT, CAIRN_SHAPE(opts.out, in),
+                              initial_weight(m.conv_init, (double)in, (double)opts.out));
+    nn_tensor *bias = opts.no_bias ? NULL : entry(m, "bias", CAIRN_WEIGHT, CAIRN_SHAPE(opts.out), uniform);
+    nn_tensor *row = nn_reshape(x, CAIRN_SHAPE(1, 1, nn_count(x) / in, in));
+    nn_tensor *y = nn_convolve(row, nn_reshape(weight, CAIRN_SHAPE(opts.out, in, 1, 1)), bias, 1, 0);
+    cairn_shape shape = x->shape;
+    if (shape.rank)
+        shape.dim[shape.rank - 1] = opts.out;
+    return leave(nn_reshape(y, shape));
+}
+
 const char *const nn_norm_names[] = {[NN_FROZEN_BATCH_NORM] = "batch",
                                      [NN_GROUP_NORM] = "group",
                                      [NN_INSTANCE_NORM] = "instance",

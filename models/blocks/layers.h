@@ -14,7 +14,7 @@ typedef enum {
 typedef struct {
     cairn_graph *graph;
     const char *path;         /* "" at the root */
-    nn_weight_init conv_init; /* for the convolutions below it */
+    nn_weight_init conv_init; /* for the convolutions and linear layers below it */
 } nn_scope;
 
 nn_scope nn_child(nn_scope m, const char *format, ...) CAIRN_PRINTF(2, 3);
@@ -29,6 +29,14 @@ typedef struct {
 } nn_conv_opts;
 
 nn_tensor *nn_conv2d(nn_scope m, const char *name, nn_tensor *x, nn_conv_opts opts);
+
+typedef struct {
+    int64_t out;
+    bool no_bias;
+} nn_linear_opts;
+
+/* Over the last axis, with a weight of [out, in]. In mixed precision it is like a convolution. */
+nn_tensor *nn_linear(nn_scope m, const char *name, nn_tensor *x, nn_linear_opts opts);
 
 typedef enum {
     NN_FROZEN_BATCH_NORM, /* always on its running statistics, which never change; gain and bias learn */

@@ -24,7 +24,7 @@ typedef struct {
 static double tolerance(const op_check *check, const nn_tensor *node) {
     static const double of_loop[] = {[CAIRN_F32] = 2e-5, [CAIRN_BF16] = 0x1p-7, [CAIRN_F16] = 0x1p-10};
     static const double of_library[] = {[CAIRN_F32] = 2e-4, [CAIRN_BF16] = 4e-2, [CAIRN_F16] = 1e-2};
-    if (node->op->kernel.run)
+    if (node->op->kernel.run && !node->op->multiplies)
         return of_loop[node->dtype];
     return of_library[check->tf32 ? CAIRN_F16 : check->format]; /* TF32 has the digits of fp16 */
 }

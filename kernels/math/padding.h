@@ -1,0 +1,38 @@
+/* Sets of items, such as keypoints, that are padded to one length. Each sample's count says how many are real. */
+#pragma once
+
+#include "kernels/math/pointwise.h"
+
+/* With no counts, all `length` are real. No value of a count leads outside the set. */
+CAIRN_SHARED int64_t cairn_real_count(const float *counts, int64_t sample, int64_t length) {
+    if (!counts || counts[sample] >= (float)length)
+        return length;
+    return counts[sample] > 0 ? (int64_t)counts[sample] : 0;
+}
+
+/* A pack from a row of which `length` values are real. The lanes past them hold `absent`. */
+CAIRN_SHARED cairn_pack cairn_load_real(const float *row, int64_t column, int64_t length, float absent) {
+    int count = cairn_lanes_in(length - column);
+    cairn_pack pack = cairn_load(cairn_floats_at(row), column, count);
+    if (count < CAIRN_LANES)
+        CAIRN_EACH_LANE(i)
+            pack.at[i] = i < count ? pack.at[i] : absent;
+    return pack;
+}
+
+CAIRN_SHARED void cairn_keep_larger(cairn_pack *largest, cairn_pack other) {
+    CAIRN_EACH_LANE(i)
+        largest->at[i] = other.at[i] > largest->at[i] ? other.at[i] : largest->at[i];
+}
+
+CAIRN_SHARED float cairn_largest_lane(cairn_pack pack) {
+    float largest = -INFINITY;
+    CAIRN_EACH_SINGLE_LANE(i)
+        largest = pack.at[i] > largest ? pack.at[i] : largest;
+    return largest;
+}
+
+/* e^x for x <= 0, and exactly 0 far below, so that padding of minus infinity has no weight at all. */
+CAIRN_SHARED float cairn_weight(float x) {
+    return x < -87.0F ? 0 : cairn_exp(x > 0 ? 0 : x);
+}
