@@ -1,5 +1,5 @@
-# A model's file chooses its family, dataset, optimizer and scheduler. The settings that suit each of those choices lie
-# under tuned/, so that optimizer=sgd or a real dataset leaves none of another's behind.
+# A model's file chooses its family, dataset, optimizer, scheduler and options for prediction. The settings that suit
+# each of those choices lie under tuned/, so that optimizer=sgd or a real dataset leaves none of another's behind.
 defaults:
   - _self_
   - trainer: default
@@ -8,6 +8,7 @@ defaults:
   - dataset: hdf5
   - optimizer: adamw
   - scheduler: constant
+  - predict: null
   - family: none
   - model: raftstereo
   - optional tuned/optimizer: ${family}_${optimizer}

@@ -56,3 +56,25 @@ cairn_colour cairn_error_colour(float pixels) {
         {{20, 50, 120}}, {{90, 150, 205}}, {{240, 240, 235}}, {{240, 140, 80}}, {{160, 20, 30}}};
     return isfinite(pixels) ? blend(stops, CAIRN_COUNT(stops), log1pf(pixels) / log1pf(8)) : not_finite;
 }
+
+/* The wheel gives more of its turn to the hues that the eye tells apart best. */
+static cairn_colour wheel_hue(float turn) {
+    static const cairn_colour hues[] = {{{255, 0, 0}}, {{255, 255, 0}}, {{0, 255, 0}}, {{0, 255, 255}},
+                                        {{0, 0, 255}}, {{255, 0, 255}}, {{255, 0, 0}}};
+    static const float starts[] = {0, 15, 21, 25, 36, 49, 55};
+    float place = turn * starts[CAIRN_COUNT(starts) - 1];
+    int i = 0;
+    while (i < CAIRN_COUNT(starts) - 2 && place > starts[i + 1])
+        i++;
+    return blend(hues + i, 2, (place - starts[i]) / (starts[i + 1] - starts[i]));
+}
+
+cairn_colour cairn_flow_colour(float x, float y, float longest) {
+    static const cairn_colour black = {{0, 0, 0}}, white = {{255, 255, 255}};
+    float length = hypotf(x, y), turn = atan2f(y, x) / (2 * (float)M_PI);
+    if (!isfinite(length))
+        return black;
+    cairn_colour hue = wheel_hue(turn < 0 ? turn + 1 : turn);
+    return length > longest ? blend((cairn_colour[]){black, hue}, 2, 0.75f)
+                            : blend((cairn_colour[]){white, hue}, 2, length > 0 ? length / longest : 0);
+}

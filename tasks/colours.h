@@ -1,4 +1,4 @@
-/* Colour maps for pictures. A value that is not finite is bright green, which neither map uses. */
+/* Colour maps for pictures. A number that is not finite is bright green, which the maps of numbers do not use. */
 #pragma once
 
 #include <stdint.h>
@@ -19,3 +19,7 @@ cairn_colour cairn_value_colour(float value, cairn_colour_range range);
 
 /* One fixed scale, so that pictures compare: dark blue at 0 px, white at 2 px, dark red from 8 px. */
 cairn_colour cairn_error_colour(float pixels);
+
+/* The colour wheel of Baker et al. (2011). The hue is the direction: red to the right, yellow down, blue to the left,
+ * violet up. It fades to white at rest, and is darker beyond `longest`. A vector that is not finite is black. */
+cairn_colour cairn_flow_colour(float x, float y, float longest);

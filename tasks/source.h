@@ -5,8 +5,8 @@
 #include "core/files.h"
 #include "core/random.h"
 
-/* How a benchmark averages its rates of bad pixels. */
-typedef enum { CAIRN_OVER_PIXELS, CAIRN_OVER_IMAGES } cairn_averaging;
+/* How a benchmark averages its rates of bad pixels. Mean errors are averaged over images, but for the last kind. */
+typedef enum { CAIRN_OVER_PIXELS, CAIRN_OVER_IMAGES, CAIRN_ALL_OVER_PIXELS } cairn_averaging;
 
 /* How a benchmark scores a set. All zeros counts every pixel that has ground truth. */
 typedef struct {

@@ -76,6 +76,24 @@ bool cairn_task_check(const cairn_task *task, const cairn_fields *batch, bool wi
     return check_fields(task->inputs, batch, bound, error) && check_fields(task->truth, batch, bound, error);
 }
 
+const char *cairn_prediction_path(const cairn_prediction *prediction, const char *extension) {
+    return cairn_arena_printf(prediction->arena, "%s/%s.%s", prediction->folder, prediction->name, extension);
+}
+
+const char *cairn_prediction_path_in(const cairn_prediction *prediction, const char *subfolder, const char *extension,
+                                     cairn_error *error) {
+    cairn_prediction below = *prediction;
+    below.folder = cairn_arena_printf(below.arena, "%s/%s", below.folder, subfolder);
+    return cairn_make_folders(below.folder, error) ? cairn_prediction_path(&below, extension) : NULL;
+}
+
+bool cairn_higher_is_better(const cairn_task *task, const char *score) {
+    for (const cairn_score_spec *spec = task->scores; spec->name; spec++)
+        if (!strcmp(spec->name, score))
+            return spec->higher_is_better;
+    return false;
+}
+
 const double *cairn_scores_find(const cairn_scores *scores, const char *name) {
     for (int i = 0; i < scores->count; i++)
         if (!strcmp(scores->at[i].name, name))
@@ -99,6 +117,17 @@ bool cairn_fields_allocate(cairn_fields *fields, cairn_arena *arena, cairn_error
         fields->at[i].data = cairn_arena_buffer(arena, cairn_array_bytes(&fields->at[i]), error);
         if (!fields->at[i].data)
             return false;
+    }
+    return true;
+}
+
+bool cairn_fields_copy(cairn_fields *fields, cairn_arena *arena, cairn_error *error) {
+    cairn_fields original = *fields;
+    if (!cairn_fields_allocate(fields, arena, error))
+        return false;
+    for (int i = 0; i < fields->count; i++) {
+        fields->at[i].name = cairn_arena_printf(arena, "%s", original.at[i].name);
+        memcpy(fields->at[i].data, original.at[i].data, cairn_array_bytes(&original.at[i]));
     }
     return true;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/graph/graph.h"
+#include "core/options.h"
 #include "tasks/source.h"
 
 enum { CAIRN_MAX_SCORES = 16 };
@@ -35,15 +36,33 @@ typedef struct {
     } at[CAIRN_MAX_SCORES];
 } nn_ratios;
 
+typedef struct {
+    const char *name;
+    const char *meaning; /* for the reader of a result: "% of pixels whose error exceeds 1 px" */
+    bool higher_is_better;
+} cairn_score_spec;
+
 /* A task's running totals over a validation set. */
 typedef struct cairn_tally cairn_tally;
+
+/* One sample of `run predict`, on its way into files. */
+typedef struct cairn_prediction cairn_prediction;
+struct cairn_prediction {
+    const char *folder, *name; /* the folder exists */
+    cairn_fields sample, outputs;
+    cairn_arena *arena;   /* freed after this sample */
+    cairn_names warnings; /* each is printed after the sample's name */
+    /* Gives the outputs for another sample, such as this one mirrored, in the arena. */
+    bool (*run_model)(cairn_prediction *prediction, const cairn_fields *sample, cairn_fields *outputs,
+                      cairn_error *error);
+};
 
 typedef struct cairn_task cairn_task;
 struct cairn_task {
     const char *name;
     const cairn_field_spec *inputs, *truth; /* each ends with {0} */
-    const char *const *scores;              /* the names of a tally's scores; ends with NULL */
-    const char *monitor;                    /* the score that picks the best checkpoint by default; lower is better */
+    const cairn_score_spec *scores;         /* of a set; ends with {0} */
+    const char *monitor;                    /* the one that picks the best checkpoint by default */
 
     /* The shapes of a small valid batch of one sample, with every field. The data pointers are NULL. */
     cairn_fields (*example)(void);
@@ -51,26 +70,50 @@ struct cairn_task {
     /* For datasets: brings a sample from a user's arrays to the task's conventions, and adds its derived fields. */
     bool (*complete)(cairn_fields *sample, cairn_arena *arena, cairn_error *error);
 
-    /* Validation: start, add each batch with the model's outputs, read. The tally lives in `arena`, and its size does
-     * not depend on the set. A set with no ground truth at all gives no scores. */
-    cairn_tally *(*tally_start)(cairn_averaging averaging, cairn_arena *arena);
-    void (*tally_add)(cairn_tally *tally, const cairn_fields *batch, const cairn_fields *outputs);
+    /* Validation: start, add each sample with its outputs, read. The tally may keep `arena` and grow in it.
+     * Adding gives the sample's own scores, which need not be those of a set. The first ranks the samples; lower is
+     * better unless `scores` says otherwise. Without ground truth, a sample or a set has no scores. */
+    cairn_tally *(*tally_start)(cairn_protocol protocol, cairn_arena *arena);
+    cairn_scores (*tally_add)(cairn_tally *tally, const cairn_fields *sample, const cairn_fields *outputs);
     cairn_scores (*tally_scores)(const cairn_tally *tally);
+    const char *(*averaging_text)(cairn_averaging averaging); /* how samples make a set's scores, in a few words */
 
     /* The few cheap scores of a training line. They are in the step's graph, so that the outputs can stay on
      * the device. */
     nn_ratios (*record_scores)(const nn_named *batch, const nn_named *outputs);
 
-    /* Writes a PNG of one sample beside its outputs. Get both with cairn_fields_sample. */
+    /* Each writes a PNG of one sample: beside its outputs, or (optional) as a dataset gives it. */
     bool (*write_picture)(const char *path, const cairn_fields *sample, const cairn_fields *outputs,
                           cairn_error *error);
+    bool (*write_sample)(const char *path, const cairn_fields *sample, cairn_error *error);
 
-    /* The INPUT arguments of `run predict`, as samples without ground truth. Bad arguments are CAIRN_REFUSED. */
-    cairn_source *(*open_inputs)(int count, const char *const *paths, cairn_arena *arena, cairn_error *error);
+    /* The options of `run predict`, under the task's name. A model's config chooses them with `override /predict:
+     * NAME`, which is a file in configs/predict/. The three functions below get them, checked. */
+    cairn_component predict;
 
-    /* Writes the usual files of one sample's outputs into an existing folder, as NAME.pfm and the like. */
-    bool (*write_prediction)(const char *folder, const char *name, const cairn_fields *outputs, cairn_error *error);
+    /* The INPUT arguments, as samples without ground truth. Bad arguments are CAIRN_REFUSED. */
+    cairn_source *(*open_inputs)(const void *options, cairn_names paths, cairn_arena *arena, cairn_error *error);
+
+    /* Optional: reads the files that the options name. write_prediction then gets its result in their place. */
+    const void *(*prepare_prediction)(const void *options, cairn_arena *arena, cairn_error *error);
+
+    /* Writes one sample's files, each at a cairn_prediction_path. */
+    bool (*write_prediction)(const void *options, cairn_prediction *prediction, cairn_error *error);
 };
+
+/* Each member is the `predict` of a cairn_task. */
+extern const cairn_registry cairn_predict_options;
+
+/* FOLDER/NAME.EXTENSION, and FOLDER/SUBFOLDER/NAME.EXTENSION, which is NULL if the subfolder cannot be made. */
+const char *cairn_prediction_path(const cairn_prediction *prediction, const char *extension);
+const char *cairn_prediction_path_in(const cairn_prediction *prediction, const char *subfolder, const char *extension,
+                                     cairn_error *error);
+
+#define cairn_prediction_warn(prediction, ...)                                                                         \
+    CAIRN_PUSH((prediction)->arena, &(prediction)->warnings, cairn_arena_printf((prediction)->arena, __VA_ARGS__))
+
+/* False for a name that is not among the task's scores, such as the loss. */
+bool cairn_higher_is_better(const cairn_task *task, const char *score);
 
 /* Refuses a batch that lacks an input or, `with_truth`, a field of the ground truth, or in which a field has another
  * dtype or shape than the task's. It reads no data. */
@@ -84,3 +127,6 @@ cairn_fields cairn_batch_shapes(cairn_fields sample, int64_t count);
 
 /* Gives every field zeroed data from the arena. */
 bool cairn_fields_allocate(cairn_fields *fields, cairn_arena *arena, cairn_error *error);
+
+/* Gives every field a copy of its name and data from the arena. */
+bool cairn_fields_copy(cairn_fields *fields, cairn_arena *arena, cairn_error *error);

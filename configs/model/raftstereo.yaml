@@ -4,6 +4,7 @@ defaults:
   - override /dataset: synthetic_stereo
   - override /optimizer: adamw
   - override /scheduler: onecycle
+  - override /predict: stereo
 
 model:
   _target_: raftstereo

@@ -24,7 +24,7 @@ val_first: true
 keep_last: 2
 monitor: null
 monitor_dataset: null
-monitor_mode: min
+monitor_mode: auto
 loadckpt: null
 strict: true
 freeze: []

@@ -16,10 +16,15 @@
 #include <strings.h>
 
 const cairn_listed_group cairn_listed_groups[] = {
-    {.registry = &cairn_models},     {.registry = &cairn_datasets},
-    {.registry = &cairn_optimizers}, {.registry = &cairn_schedulers},
-    {.table = &cairn_trainer},       {.table = &cairn_dataloader},
-    {.table = &cairn_dist},          {0},
+    {.registry = &cairn_models},
+    {.registry = &cairn_datasets},
+    {.registry = &cairn_optimizers},
+    {.registry = &cairn_schedulers},
+    {.table = &cairn_trainer},
+    {.table = &cairn_dataloader},
+    {.table = &cairn_dist},
+    {.registry = &cairn_predict_options},
+    {0},
 };
 
 const char *cairn_listed_name(const cairn_listed_group *group) {

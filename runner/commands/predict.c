@@ -1,6 +1,7 @@
 #include "formats/hdf5.h"
 #include "runner/commands/job.h"
 #include "runner/train/checkpoint.h"
+#include "runner/train/log.h"
 #include "runner/train/pass.h"
 
 #include <inttypes.h>
@@ -13,7 +14,8 @@ typedef struct {
     cairn_learner learner;
     cairn_source *source;
     const char *out;
-    cairn_hdf5 *file; /* NULL if `out` is a folder */
+    const void *options; /* the task's, prepared */
+    cairn_hdf5 *file;    /* NULL if `out` is a folder */
     bool opened;
 } prediction;
 
@@ -74,20 +76,56 @@ static bool write_arrays(prediction *pass, const cairn_fields *outputs, cairn_er
     return true;
 }
 
-static bool write_files(prediction *pass, const cairn_batch *batch, const cairn_fields *outputs, cairn_error *error) {
-    for (int i = 0; i < batch->size; i++) {
-        cairn_fields sample = cairn_fields_sample(outputs, i);
-        if (!pass->learner.experiment->model->task->write_prediction(pass->out, batch->names[i], &sample, error))
-            return false;
+typedef struct {
+    cairn_prediction prediction;
+    cairn_network *network;
+} running_prediction;
+
+static bool run_model(cairn_prediction *self, const cairn_fields *sample, cairn_fields *outputs, cairn_error *error) {
+    cairn_fields batch = cairn_batch_shapes(*sample, 1);
+    for (int i = 0; i < batch.count; i++)
+        batch.at[i].data = sample->at[i].data;
+    cairn_result result;
+    if (!cairn_network_run(((running_prediction *)self)->network, CAIRN_PREDICT, &batch, &result, error))
+        return false;
+    *outputs = cairn_fields_sample(&result.outputs, 0);
+    return cairn_fields_copy(outputs, self->arena, error);
+}
+
+static bool write_sample(prediction *pass, const cairn_batch *batch, const cairn_fields *outputs, int index,
+                         cairn_error *error) {
+    cairn_arena arena = {0};
+    running_prediction one = {{.folder = pass->out,
+                               .name = batch->names[index],
+                               .sample = cairn_fields_sample(&batch->fields, index),
+                               .outputs = cairn_fields_sample(outputs, index),
+                               .arena = &arena,
+                               .run_model = run_model},
+                              pass->learner.network};
+    bool ok = pass->learner.experiment->model->task->write_prediction(pass->options, &one.prediction, error);
+    for (int i = 0; i < one.prediction.warnings.count; i++) {
+        cairn_live_line_clear();
+        fprintf(stderr, "warning: %s: %s\n", one.prediction.name, one.prediction.warnings.at[i]);
     }
-    return true;
+    cairn_arena_free(&arena);
+    return ok;
+}
+
+/* It copies the outputs, since the task may run the model again. */
+static bool write_files(prediction *pass, const cairn_batch *batch, cairn_fields outputs, cairn_error *error) {
+    cairn_arena arena = {0};
+    bool ok = cairn_fields_copy(&outputs, &arena, error);
+    for (int i = 0; ok && i < batch->size; i++)
+        ok = write_sample(pass, batch, &outputs, i, error);
+    cairn_arena_free(&arena);
+    return ok;
 }
 
 static bool write_batch(void *context, const cairn_batch *batch, const cairn_result *result, cairn_error *error) {
     prediction *pass = context;
     if (!pass->opened && !open_output(pass, error))
         return false;
-    return pass->file ? write_arrays(pass, &result->outputs, error) : write_files(pass, batch, &result->outputs, error);
+    return pass->file ? write_arrays(pass, &result->outputs, error) : write_files(pass, batch, result->outputs, error);
 }
 
 static bool predict_into(cairn_job *job, prediction *pass, cairn_error *error) {
@@ -116,15 +154,23 @@ static cairn_source *open_source(const cairn_job *job, const char *out, cairn_er
         return NULL;
     const cairn_experiment *experiment = &job->experiment;
     return job->paths.count
-               ? experiment->model->task->open_inputs(job->paths.count, job->paths.at, job->call->arena, error)
+               ? experiment->model->task->open_inputs(experiment->predict_config, job->paths, job->call->arena, error)
                : cairn_experiment_open(experiment, CAIRN_SPLIT_PREDICT, error);
+}
+
+static bool prepare(const cairn_experiment *experiment, prediction *pass, cairn_error *error) {
+    const cairn_task *task = experiment->model->task;
+    pass->options = task->prepare_prediction
+                        ? task->prepare_prediction(experiment->predict_config, experiment->arena, error)
+                        : experiment->predict_config;
+    return pass->options != NULL;
 }
 
 static bool predict(cairn_job *job, cairn_error *error) {
     const char *out = cairn_call_flag(job->call, "--output");
     cairn_source *source = open_source(job, out, error);
     prediction pass = {.source = source, .out = out};
-    bool ok = source && spare_inputs(source, out, job->call->arena, error);
+    bool ok = source && spare_inputs(source, out, job->call->arena, error) && prepare(&job->experiment, &pass, error);
     ok = cairn_group_agree(job->experiment.group, ok, error) && ok && predict_into(job, &pass, error);
     cairn_learner_free(&pass.learner);
     cairn_source_close(source);

@@ -14,7 +14,8 @@ static const cairn_origin derived = {"derived by Cairn", 0};
 
 static const char *const data_paths[] = {"dataset.root", "dataset.path"};
 
-static const char *const sections[] = {"model", "dataset", "optimizer", "scheduler", "trainer", "dataloader", "dist"};
+static const char *const sections[] = {"model",   "dataset",    "optimizer", "scheduler",
+                                       "trainer", "dataloader", "dist",      "predict"};
 
 static bool is_section(const char *key) {
     for (int i = 0; i < CAIRN_COUNT(sections); i++)
@@ -66,9 +67,9 @@ static cairn_config *take_sections(cairn_arena *arena, const cairn_composition *
     return root;
 }
 
-static bool bind_section(cairn_experiment *experiment, const cairn_component *section, void *config,
+static bool bind_section(cairn_experiment *experiment, const char *key, const cairn_component *section, void *config,
                          cairn_error *error) {
-    return cairn_bind(experiment->arena, experiment->root, section->name, section->options, config, error) &&
+    return cairn_bind(experiment->arena, experiment->root, key, section->options, config, error) &&
            (!section->check || section->check(config, error));
 }
 
@@ -114,9 +115,9 @@ static bool check_monitor(const cairn_experiment *experiment, cairn_error *error
     const char *monitor = experiment->trainer.monitor, *all = "loss";
     cairn_suggestion suggestion = {.word = monitor};
     cairn_suggest(&suggestion, "loss");
-    for (const char *const *name = experiment->model->task->scores; *name; name++) {
-        cairn_suggest(&suggestion, *name);
-        all = cairn_arena_printf(experiment->arena, "%s, %s", all, *name);
+    for (const cairn_score_spec *score = experiment->model->task->scores; score->name; score++) {
+        cairn_suggest(&suggestion, score->name);
+        all = cairn_arena_printf(experiment->arena, "%s, %s", all, score->name);
     }
     if (suggestion.best && !strcmp(suggestion.best, monitor))
         return true;
@@ -127,6 +128,36 @@ static bool check_monitor(const cairn_experiment *experiment, cairn_error *error
         cairn_error_advise(error, "did you mean %s?", suggestion.best);
     cairn_error_advise(error, "the metrics are: %s", all);
     return false;
+}
+
+/* The config records the direction, so that a table of runs needs no task to tell which is best. */
+static bool settle_monitor(cairn_experiment *experiment, cairn_error *error) {
+    cairn_trainer_config *trainer = &experiment->trainer;
+    const cairn_task *task = experiment->model->task;
+    if (trainer->monitor && !check_monitor(experiment, error))
+        return false;
+    if (!trainer->monitor)
+        trainer->monitor = task->monitor;
+    if (trainer->monitor_mode == CAIRN_MONITOR_AUTO) {
+        trainer->monitor_mode = cairn_higher_is_better(task, trainer->monitor) ? CAIRN_MONITOR_MAX : CAIRN_MONITOR_MIN;
+        cairn_config_set(experiment->arena, experiment->root, "trainer.monitor_mode",
+                         cairn_config_text(experiment->arena, cairn_monitor_modes[trainer->monitor_mode], derived));
+    }
+    return true;
+}
+
+/* A config without the node gets the defaults of the model's task. */
+static bool bind_predict(cairn_experiment *experiment, cairn_error *error) {
+    const cairn_component *own = &experiment->model->task->predict;
+    const cairn_config *target = cairn_config_get(experiment->root, "predict._target_");
+    cairn_bound bound = {own, cairn_arena_alloc(experiment->arena, own->config_size)};
+    if (target ? !bind_group(experiment, &cairn_predict_options, &bound, error)
+               : !bind_section(experiment, "predict", own, bound.config, error))
+        return false;
+    experiment->predict_config = bound.config;
+    return !target || bound.component == own ||
+           cairn_refuse_at(error, target->origin, "predict is %s, but %s is a %s model\n  choose predict=%s",
+                           bound.component->name, experiment->model->component.name, own->name, own->name);
 }
 
 /* Only the folder above has to exist, so that a path keeps its spelling after its file is deleted. */
@@ -177,13 +208,11 @@ bool cairn_experiment_bind(cairn_arena *arena, cairn_composition *composition, c
         !cairn_place_compose(arena, composition, "run.dir", &experiment->place, error))
         return false;
     cairn_trainer_config *trainer = &experiment->trainer;
-    if (!bind_section(experiment, &cairn_trainer, trainer, error) ||
-        !bind_section(experiment, &cairn_dataloader, &experiment->loader, error) ||
-        !bind_section(experiment, &cairn_dist, &experiment->dist, error) || !bind_components(experiment, error) ||
-        (trainer->monitor && !check_monitor(experiment, error)))
+    if (!bind_section(experiment, "trainer", &cairn_trainer, trainer, error) ||
+        !bind_section(experiment, "dataloader", &cairn_dataloader, &experiment->loader, error) ||
+        !bind_section(experiment, "dist", &cairn_dist, &experiment->dist, error) ||
+        !bind_components(experiment, error) || !bind_predict(experiment, error) || !settle_monitor(experiment, error))
         return false;
-    if (!trainer->monitor)
-        trainer->monitor = experiment->model->task->monitor;
     if (!trainer->logdir_name)
         trainer->logdir_name = experiment->model->component.name;
     experiment->place.parent = trainer->logdir;

@@ -20,10 +20,10 @@ typedef struct {
     const cairn_model *model;
     const cairn_dataset *dataset;
     const cairn_optimizer_kind *optimizer;
-    const void *model_config, *dataset_config, *optimizer_config;
+    const void *model_config, *dataset_config, *optimizer_config, *predict_config;
     const cairn_config *unset_path; /* of the data, if the user has not given it: an error only once it is needed */
     cairn_schedule schedule;
-    cairn_trainer_config trainer; /* logdir_name and monitor are never NULL */
+    cairn_trainer_config trainer; /* logdir_name and monitor are never NULL, and monitor_mode is not auto */
     cairn_loader_config loader;
     cairn_dist_config dist;
     cairn_group *group; /* never NULL; this process alone until the job has joined its ranks */

@@ -6,7 +6,7 @@
 
 const char *const cairn_device_names[] = {"auto", "cpu", "cuda", NULL};
 const char *const cairn_precision_names[] = {"fp32", "tf32", "bf16", "fp16", NULL};
-static const char *const monitor_modes[] = {"min", "max", NULL};
+const char *const cairn_monitor_modes[] = {"min", "max", "auto", NULL};
 
 typedef cairn_trainer_config config;
 
@@ -44,7 +44,8 @@ static const cairn_option options[] = {
     CAIRN_INT(config, keep_last, 2, 0, CAIRN_MAX_STEPS, "checkpoints kept beside the best; 0 keeps all"),
     CAIRN_OPTIONAL_STRING(config, monitor, "the validation metric that picks best.h5; null is the task's usual one"),
     CAIRN_OPTIONAL_STRING(config, monitor_dataset, "the validation set on which it is taken; null is the first"),
-    CAIRN_ENUM(config, monitor_mode, CAIRN_MONITOR_MIN, monitor_modes, "whether its lowest or highest value is best"),
+    CAIRN_ENUM(config, monitor_mode, CAIRN_MONITOR_AUTO, cairn_monitor_modes,
+               "whether its lowest or highest value is best; auto goes by the metric"),
     CAIRN_OPTIONAL_STRING(config, loadckpt, "starting weights: a .h5 or .safetensors file"),
     CAIRN_BOOL(config, strict, true, "whether every key and shape of loadckpt must match the model"),
     CAIRN_STRING_LIST(config, freeze, "parameters left untrained: module names or patterns such as fnet.*"),

@@ -9,7 +9,7 @@
 enum { CAIRN_MAX_STEPS = 1000000000, CAIRN_MAX_THREADS = 1024 };
 
 typedef enum { CAIRN_PRECISION_FP32, CAIRN_PRECISION_TF32, CAIRN_PRECISION_BF16, CAIRN_PRECISION_FP16 } cairn_precision;
-typedef enum { CAIRN_MONITOR_MIN, CAIRN_MONITOR_MAX } cairn_monitor_mode;
+typedef enum { CAIRN_MONITOR_MIN, CAIRN_MONITOR_MAX, CAIRN_MONITOR_AUTO } cairn_monitor_mode;
 
 /* The format of convolutions. */
 static inline cairn_dtype cairn_precision_dtype(cairn_precision precision) {
@@ -42,7 +42,7 @@ typedef struct {
     bool val_first, strict, resume;
 } cairn_trainer_config;
 
-extern const char *const cairn_device_names[], *const cairn_precision_names[];
+extern const char *const cairn_device_names[], *const cairn_precision_names[], *const cairn_monitor_modes[];
 
 /* Its node has no `_target_`. */
 extern const cairn_component cairn_trainer;

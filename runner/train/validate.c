@@ -32,7 +32,11 @@ static bool add_batch(void *context, const cairn_batch *batch, const cairn_resul
     validation *pass = context;
     if (pass->pictures && !draw(pass, batch, &result->outputs, error))
         return false;
-    pass->task->tally_add(pass->tally, &batch->fields, &result->outputs);
+    for (int i = 0; i < batch->size; i++) {
+        cairn_fields sample = cairn_fields_sample(&batch->fields, i),
+                     outputs = cairn_fields_sample(&result->outputs, i);
+        pass->task->tally_add(pass->tally, &sample, &outputs);
+    }
     pass->loss_sum += result->loss_sum;
     pass->loss_count += result->loss_count;
     pass->metrics->samples += batch->size;
@@ -54,7 +58,7 @@ bool cairn_validate(cairn_learner *learner, const cairn_source *source, int64_t 
     const cairn_experiment *experiment = learner->experiment;
     *metrics = (cairn_val_metrics){.step = step, .dataset = source->label};
     validation pass = {.task = experiment->model->task, .pictures = pictures, .metrics = metrics};
-    pass.tally = pass.task->tally_start(source->protocol.averaging, &pass.arena);
+    pass.tally = pass.task->tally_start(source->protocol, &pass.arena);
     bool ok = cairn_pass_run(&(cairn_pass){learner, source, CAIRN_EVALUATE, add_batch, &pass}, error);
     metrics->scores = final_scores(&pass);
     cairn_arena_free(&pass.arena);

@@ -1,32 +1,19 @@
 #include "tasks/stereo/parts.h"
 
-#include "formats/image.h"
+#include "tasks/dense/errors.h"
+#include "tasks/dense/pictures.h"
 
-#include <assert.h>
 #include <math.h>
 
-static void *data_of(const cairn_fields *sample, const char *name) {
-    const cairn_array *field = cairn_fields_find(sample, name);
-    return field ? field->data : NULL;
-}
+static const cairn_task *const task = &cairn_task_stereo;
 
 cairn_stereo cairn_stereo_view(const cairn_fields *sample) {
-    assert(sample->count > 0);
-    return (cairn_stereo){.height = (int)sample->at[0].shape.dim[0],
-                          .width = (int)sample->at[0].shape.dim[1],
-                          .left = data_of(sample, "left"),
-                          .right = data_of(sample, "right"),
-                          .disparity = data_of(sample, "disparity"),
-                          .valid = data_of(sample, "valid")};
+    cairn_dense pair = cairn_dense_view(task, sample, NULL);
+    return (cairn_stereo){pair.height, pair.width, pair.first, pair.second, pair.truth, pair.valid};
 }
 
 cairn_fields cairn_stereo_shapes(int height, int width) {
-    cairn_shape image = CAIRN_SHAPE(height, width, 3), map = CAIRN_SHAPE(height, width);
-    return (cairn_fields){4,
-                          {{"left", CAIRN_U8, image, NULL},
-                           {"right", CAIRN_U8, image, NULL},
-                           {"disparity", CAIRN_F32, map, NULL},
-                           {"valid", CAIRN_U8, map, NULL}}};
+    return cairn_dense_shapes(task, height, width);
 }
 
 bool cairn_stereo_allocate(int height, int width, cairn_arena *arena, cairn_fields *sample, cairn_error *error) {
@@ -36,19 +23,7 @@ bool cairn_stereo_allocate(int height, int width, cairn_arena *arena, cairn_fiel
 
 bool cairn_stereo_read_images(const char *left, const char *right, cairn_arena *arena, cairn_fields *sample,
                               cairn_error *error) {
-    cairn_array a, b;
-    if (!cairn_image_read(left, arena, &a, error) || !cairn_image_read(right, arena, &b, error))
-        return false;
-    if (!cairn_shape_equal(a.shape, b.shape))
-        return cairn_fail(error,
-                          "%s is %d wide and %d high, but %s is %d wide and %d high\n"
-                          "  the two views of a pair must be rectified to one size",
-                          left, (int)a.shape.dim[1], (int)a.shape.dim[0], right, (int)b.shape.dim[1],
-                          (int)b.shape.dim[0]);
-    a.name = "left";
-    b.name = "right";
-    *sample = (cairn_fields){2, {a, b}};
-    return true;
+    return cairn_dense_read_images(task, left, right, arena, sample, error);
 }
 
 static cairn_fields example(void) {
@@ -56,25 +31,27 @@ static cairn_fields example(void) {
 }
 
 static bool complete(cairn_fields *sample, cairn_arena *arena, cairn_error *error) {
-    cairn_stereo pair = cairn_stereo_view(sample);
-    if (!pair.disparity)
-        return true;
-    bool masked = pair.valid;
-    if (!masked)
-        pair.valid = cairn_fields_add(sample, arena, "valid", CAIRN_U8, CAIRN_SHAPE(pair.height, pair.width), error);
-    if (!pair.valid)
+    if (!cairn_dense_complete(task, INFINITY, sample, arena, error))
         return false;
-    for (int64_t i = 0; i < (int64_t)pair.height * pair.width; i++) {
-        pair.valid[i] = (!masked || pair.valid[i]) && isfinite(pair.disparity[i]);
-        if (!pair.valid[i])
-            pair.disparity[i] = 0;
+    cairn_stereo pair = cairn_stereo_view(sample);
+    for (int64_t i = 0; pair.disparity && i < (int64_t)pair.height * pair.width; i++)
         if (pair.disparity[i] < 0)
             return cairn_fail(error,
                               "the disparity at column %d, row %d is %g\n"
                               "  disparity is positive; mark unknown pixels with inf or NaN, or with 0 in `valid`",
                               (int)(i % pair.width), (int)(i / pair.width), pair.disparity[i]);
-    }
     return true;
+}
+
+static bool write_picture(const char *path, const cairn_fields *sample, const cairn_fields *outputs,
+                          cairn_error *error) {
+    cairn_dense pair = cairn_dense_view(task, sample, outputs);
+    return cairn_dense_write_picture(path, &pair, error);
+}
+
+static bool write_sample(const char *path, const cairn_fields *sample, cairn_error *error) {
+    cairn_dense pair = cairn_dense_view(task, sample, NULL);
+    return cairn_dense_write_sample(path, &pair, error);
 }
 
 static const cairn_field_spec inputs[] = {
@@ -93,15 +70,22 @@ const cairn_task cairn_task_stereo = {
     .name = "stereo",
     .inputs = inputs,
     .truth = truth,
-    .scores = (const char *const[]){"epe", "epe_constant", "bad1", "bad2", "bad3", "d1", NULL},
+    .scores = cairn_stereo_scores,
     .monitor = "epe",
     .example = example,
     .complete = complete,
     .tally_start = cairn_stereo_tally_start,
     .tally_add = cairn_stereo_tally_add,
     .tally_scores = cairn_stereo_tally_scores,
+    .averaging_text = cairn_dense_averaging_text,
     .record_scores = cairn_stereo_record_scores,
-    .write_picture = cairn_stereo_write_picture,
+    .write_picture = write_picture,
+    .write_sample = write_sample,
+    .predict = {.name = "stereo",
+                .summary = "The files that `run predict` writes for stereo",
+                .options = cairn_stereo_predict_options,
+                .config_size = sizeof(cairn_stereo_predict),
+                .check = cairn_stereo_check_predict},
     .open_inputs = cairn_stereo_open_inputs,
     .write_prediction = cairn_stereo_write_prediction,
 };

@@ -196,8 +196,9 @@ TEST(training_gives_the_error_of_the_last_iteration) {
     cairn_fields batch = random_batch(test, 1, 32, 32); /* which neither mode pads */
     cairn_result trained = run(test, network, CAIRN_TRAIN, &batch),
                  evaluated = run(test, network, CAIRN_EVALUATE, &batch);
-    cairn_tally *tally = model()->task->tally_start(CAIRN_OVER_IMAGES, &test->arena);
-    model()->task->tally_add(tally, &batch, &evaluated.outputs);
+    cairn_tally *tally = model()->task->tally_start((cairn_protocol){0}, &test->arena);
+    cairn_fields sample = cairn_fields_sample(&batch, 0), outputs = cairn_fields_sample(&evaluated.outputs, 0);
+    model()->task->tally_add(tally, &sample, &outputs);
     assert_string_equal(trained.scores.at[0].name, "epe");
     expect_near(trained.scores.at[0].value / model()->task->tally_scores(tally).at[0].value, 1, 1e-5);
     memset(batch.at[3].data, 0, cairn_array_bytes(&batch.at[3]));

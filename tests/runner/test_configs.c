@@ -44,6 +44,8 @@ TEST(each_component_has_a_file_with_every_option_at_its_default) {
             expect_every_default(test, registries[i]->group, (*member)->name, (*member)->options, true);
         assert_int_equal(files_in(test, registries[i]->group).count, count);
     }
+    for (const cairn_component *const *task = cairn_predict_options.members; *task; task++)
+        expect_every_default(test, "predict", (*task)->name, (*task)->options, true);
 }
 
 static cairn_experiment bind(cairn_test *test, const char *first, const char *second) {

@@ -1,5 +1,4 @@
 #include "formats/image.h"
-#include "formats/pfm.h"
 #include "tasks/stereo/stereo.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/rig.h"
@@ -25,8 +24,11 @@ static scored rows(cairn_test *test, int images, int width, const float *truth, 
 }
 
 static cairn_scores tally(cairn_test *test, cairn_averaging averaging, const scored *made) {
-    cairn_tally *totals = task->tally_start(averaging, &test->arena);
-    task->tally_add(totals, &made->batch, &made->outputs);
+    cairn_tally *totals = task->tally_start((cairn_protocol){.averaging = averaging}, &test->arena);
+    for (int i = 0; i < made->batch.at[0].shape.dim[0]; i++) {
+        cairn_fields sample = cairn_fields_sample(&made->batch, i), outputs = cairn_fields_sample(&made->outputs, i);
+        task->tally_add(totals, &sample, &outputs);
+    }
     return task->tally_scores(totals);
 }
 
@@ -59,8 +61,8 @@ TEST(scores_average_as_the_benchmark_does) {
     scored made = rows(test, 3, 3, (float[]){100, 0, 0, 10, 10, 10, 0, 0, 0}, (float[]){104, 9, 9, 11, 8, 14, 9, 9, 9});
     cairn_scores pixels = tally(test, CAIRN_OVER_PIXELS, &made), images = tally(test, CAIRN_OVER_IMAGES, &made);
     for (int i = 0; i < pixels.count; i++)
-        assert_string_equal(pixels.at[i].name, task->scores[i]);
-    expect(!task->scores[pixels.count]);
+        assert_string_equal(pixels.at[i].name, task->scores[i].name);
+    expect(!task->scores[pixels.count].name);
     double epe = (4 + 7 / 3.0) / 2;
     expect_near(score(pixels, "epe"), epe, 1e-12);
     expect_near(score(images, "epe"), epe, 1e-12);
@@ -143,19 +145,13 @@ TEST(a_picture_is_enlarged_and_has_one_scale_for_prediction_and_truth) {
     assert_memory_equal(pixel(&image, last, bottom), "\0\0\0", 3);
 }
 
-TEST(a_prediction_is_a_pfm_and_a_png_of_its_own_size) {
-    float disparity[] = {8, 8, 8, NAN, 8, 8};
-    cairn_fields outputs = {1, {{"disparity", CAIRN_F32, CAIRN_SHAPE(2, 3), disparity}}};
-    expect_ok(test, task->write_prediction(test->folder, "a", &outputs, &test->error));
-    cairn_array stored;
-    expect_ok(test, cairn_pfm_read(test_path(test, "a.pfm"), &test->arena, &stored, &test->error));
-    assert_memory_equal(stored.data, disparity, sizeof disparity);
-    expect(cairn_shape_equal(read_image(test, "a.png").shape, CAIRN_SHAPE(2, 3, 3)));
+static cairn_source *open_inputs(cairn_test *test, int count, const char **paths) {
+    return task->open_inputs(NULL, (cairn_names){.at = paths, .count = count}, &test->arena, &test->error);
 }
 
 static cairn_source *open_two(cairn_test *test, const char *left, const char *right) {
     const char *paths[] = {test_path(test, left), test_path(test, right)};
-    return task->open_inputs(2, paths, &test->arena, &test->error);
+    return open_inputs(test, 2, paths);
 }
 
 TEST(two_files_are_named_after_their_scene_and_must_be_of_one_size) {
@@ -172,10 +168,10 @@ TEST(two_files_are_named_after_their_scene_and_must_be_of_one_size) {
 TEST(scenes_of_one_name_get_different_outputs) {
     const char *paths[] = {test_write(test, "a/s/0.png", ""), test_write(test, "a/s/1.png", ""),
                            test_write(test, "b/s/0.png", ""), test_write(test, "b/s/1.png", "")};
-    cairn_source *source = task->open_inputs(4, paths, &test->arena, &test->error);
+    cairn_source *source = open_inputs(test, 4, paths);
     expect_ok(test, source);
     assert_string_not_equal(source->name(source, 0, &test->arena), source->name(source, 1, &test->arena));
-    expect_error(test, task->open_inputs(3, paths, &test->arena, &test->error), "in pairs, but got 3");
+    expect_error(test, open_inputs(test, 3, paths), "in pairs, but got 3");
 }
 
 TEST(two_folders_are_paired_by_name) {
@@ -207,7 +203,6 @@ int main(void) {
         TEST_CASE(epe_constant_is_the_score_of_the_best_constant),
         TEST_CASE(a_batch_is_checked_against_the_fields),
         TEST_CASE(a_picture_is_enlarged_and_has_one_scale_for_prediction_and_truth),
-        TEST_CASE(a_prediction_is_a_pfm_and_a_png_of_its_own_size),
         TEST_CASE(two_files_are_named_after_their_scene_and_must_be_of_one_size),
         TEST_CASE(scenes_of_one_name_get_different_outputs),
         TEST_CASE(two_folders_are_paired_by_name),

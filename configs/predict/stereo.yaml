@@ -1,0 +1,3 @@
+_target_: stereo
+pfm: true
+colour: true

@@ -1,0 +1,12 @@
+#include "tasks/flow/flow.h"
+#include "tasks/stereo/stereo.h"
+
+const cairn_registry cairn_predict_options = {
+    .group = "predict",
+    .members =
+        (const cairn_component *const[]){
+            &cairn_task_stereo.predict,
+            &cairn_task_flow.predict,
+            NULL,
+        },
+};
