@@ -67,6 +67,8 @@ endif()
 foreach(set avx512 avx2 plain)
   set_source_files_properties(kernels/cpu/loops_${set}.c PROPERTIES COMPILE_OPTIONS "${loop_flags};${${set}_flags}")
 endforeach()
+set_source_files_properties(datasets/augment/colour.c datasets/augment/window.c PROPERTIES COMPILE_OPTIONS
+                                                                                           "${loop_flags}")
 
 # run.json records the commit that was built, and ranks compare it.
 # Git appends to its log of HEAD whenever that changes.
