@@ -3,12 +3,13 @@
 #include "datasets/join.h"
 
 extern const cairn_dataset cairn_dataset_hdf5, cairn_dataset_kitti2015, cairn_dataset_middlebury,
-    cairn_dataset_synthetic_stereo;
+    cairn_dataset_synthetic_flow, cairn_dataset_synthetic_stereo;
 
 static const cairn_component *const members[] = {
     &cairn_dataset_hdf5.component,
     &cairn_dataset_kitti2015.component,
     &cairn_dataset_middlebury.component,
+    &cairn_dataset_synthetic_flow.component,
     &cairn_dataset_synthetic_stereo.component,
     NULL,
 };

@@ -1,8 +1,9 @@
 #include "models/model.h"
 
-extern const cairn_model cairn_model_raftstereo;
+extern const cairn_model cairn_model_neuflow, cairn_model_raftstereo;
 
 static const cairn_component *const members[] = {
+    &cairn_model_neuflow.component,
     &cairn_model_raftstereo.component,
     NULL,
 };

@@ -19,6 +19,10 @@ bool cairn_flow_allocate(int height, int width, cairn_arena *arena, cairn_fields
     return cairn_fields_allocate(sample, arena, error);
 }
 
+bool cairn_flow_pad_below(cairn_fields *sample, cairn_arena *arena, cairn_error *error) {
+    return cairn_fields_add(sample, arena, CAIRN_FLOW_PAD_BELOW, CAIRN_U8, CAIRN_SHAPE(1), error);
+}
+
 bool cairn_flow_read_images(const char *first, const char *second, cairn_arena *arena, cairn_fields *sample,
                             cairn_error *error) {
     return cairn_dense_read_images(task, first, second, arena, sample, error);

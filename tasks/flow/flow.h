@@ -30,6 +30,11 @@ cairn_fields cairn_flow_shapes(int height, int width);
 /* Makes `sample` a zeroed sample of this size. */
 bool cairn_flow_allocate(int height, int width, cairn_arena *arena, cairn_fields *sample, cairn_error *error);
 
+/* A model pads a frame evenly on all sides, but KITTI's is scored with all its vertical padding below. A validation
+ * sample asks for that by having this one more field, whose value nothing reads. */
+#define CAIRN_FLOW_PAD_BELOW "pad_below"
+bool cairn_flow_pad_below(cairn_fields *sample, cairn_arena *arena, cairn_error *error);
+
 /* Makes `sample` the two images. Unequal sizes are an error that names both files. */
 bool cairn_flow_read_images(const char *first, const char *second, cairn_arena *arena, cairn_fields *sample,
                             cairn_error *error);

@@ -1,0 +1,3 @@
+# @package scheduler
+step_size: 10000
+gamma: 0.8
