@@ -62,6 +62,7 @@ target_link_libraries(cairn PUBLIC PkgConfig::LIBS ${hdf5_libraries} PNG::PNG JP
 set(loop_flags -O3 -fno-math-errno -fno-trapping-math -Wno-psabi)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   set(avx2_flags -mavx2)
+  set(fma_flags -mfma -ffp-contract=fast)
   set(avx512_flags -mavx512f -mavx512bw -mavx512dq -mavx512vl)
 endif()
 foreach(set avx512 avx2 plain)
@@ -69,6 +70,10 @@ foreach(set avx512 avx2 plain)
 endforeach()
 set_source_files_properties(datasets/augment/colour.c datasets/augment/window.c PROPERTIES COMPILE_OPTIONS
                                                                                            "${loop_flags}")
+foreach(set avx512 avx2)
+  set_source_files_properties(kernels/cpu/winograd/steps_${set}.c
+                              PROPERTIES COMPILE_OPTIONS "${loop_flags};${${set}_flags};${fma_flags}")
+endforeach()
 
 # run.json records the commit that was built, and ranks compare it.
 # Git appends to its log of HEAD whenever that changes.

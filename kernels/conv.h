@@ -31,3 +31,10 @@ static inline int cairn_conv_out_size(const cairn_conv *conv, int in_size) {
  * receive the gradient. Bias and residual may be absent. The bias is float32, and the result may overwrite the
  * residual. */
 enum { CAIRN_CONV_X, CAIRN_CONV_WEIGHT, CAIRN_CONV_BIAS, CAIRN_CONV_RESIDUAL, CAIRN_CONV_PACKED };
+
+/* A special kernel also takes these. The channels of x may come in parts, in `conv` and `conv_weight_grad`. */
+enum { CAIRN_CONV_PARTS = 3, CAIRN_CONV_GATE = 7 };
+
+static inline int cairn_conv_part(int part) {
+    return part ? CAIRN_CONV_PACKED + part : CAIRN_CONV_X;
+}

@@ -53,7 +53,7 @@ void cairn_add_op_times(cairn_op_times *times, const cairn_plan *plan, cairn_are
         const cairn_step *step = &plan->steps[i];
         if (!step->kernel)
             continue;
-        cairn_op_time *row = op_row(times, step->call.node->op->name, arena);
+        cairn_op_time *row = op_row(times, step->kernel->name ? step->kernel->name : step->call.node->op->name, arena);
         row->calls++;
         row->seconds += step->seconds;
         row->flops += flops_of(step->call.node);

@@ -15,7 +15,14 @@ const cairn_kernel *cairn_kernel_of(const cairn_op *op, const cairn_backend *bac
     if (op->kernel.run)
         return &op->kernel;
     for (const cairn_library_kernel *entry = backend->library; entry->op; entry++)
-        if (!strcmp(entry->op, op->name))
+        if (!entry->kernel->suits && !strcmp(entry->op, op->name))
+            return entry->kernel;
+    return NULL;
+}
+
+const cairn_kernel *cairn_special_kernel(const nn_tensor *y) {
+    for (const cairn_library_kernel *entry = y->graph->params->backend->library; entry->op; entry++)
+        if (entry->kernel->suits && !strcmp(entry->op, y->op->name) && entry->kernel->suits(y))
             return entry->kernel;
     return NULL;
 }

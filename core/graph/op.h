@@ -29,6 +29,11 @@ struct cairn_kernel {
     void (*run)(const cairn_op_call *call);
     /* Optional: frees what `prepare` took from outside the arena, also if it failed half way. */
     void (*release)(void *state);
+
+    /* For a library's kernel that runs only some of an op's nodes, ahead of the general one. It must take whatever the
+     * op's `lower` adds. */
+    bool (*suits)(const nn_tensor *y);
+    const char *name;
 };
 
 struct cairn_op {
@@ -51,6 +56,10 @@ struct cairn_op {
      * consumer's value that does without y, or NULL. */
     nn_tensor *(*absorb)(const nn_tensor *y, const nn_tensor *consumer);
 
+    /* Optional, once the program is complete: another tensor with y's value that is quicker to compute, or NULL. It
+     * need have no gradient. */
+    nn_tensor *(*lower)(const nn_tensor *y);
+
     /* Optional: whether the result is a run of its first input's bytes, and from where. It then costs nothing. */
     bool (*view)(const nn_tensor *y, size_t *offset);
 
@@ -71,6 +80,9 @@ const cairn_op *const *cairn_all_ops(int *count);
 
 /* NULL for an op that is always a view, and for one that the back end lacks. */
 const cairn_kernel *cairn_kernel_of(const cairn_op *op, const cairn_backend *backend);
+
+/* The kernel that suits this node in particular, on its graph's back end, or NULL. */
+const cairn_kernel *cairn_special_kernel(const nn_tensor *y);
 
 /* For `infer`: stores "lerp: REASON: f32[2], f32[3], f32[2]" on the graph and returns false. */
 bool cairn_reject(const nn_tensor *y, const char *reason);

@@ -49,7 +49,8 @@ static bool add_step(cairn_plan *plan, int index, cairn_error *error) {
     if (locate_in_other_memory(plan, node, &step->out))
         return true;
 
-    step->kernel = cairn_kernel_of(node->op, backend);
+    const cairn_kernel *special = cairn_special_kernel(node);
+    step->kernel = special ? special : cairn_kernel_of(node->op, backend);
     if (!step->kernel)
         return cairn_fail(error, "the %s back end has no kernel for %s", backend->name, node->op->name);
     if (step->kernel->prepare && !step->kernel->prepare(&step->call, &node->graph->arena))

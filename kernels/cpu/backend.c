@@ -5,6 +5,7 @@
 #include "kernels/cpu/loops.h"
 #include "kernels/cpu/product.h"
 #include "kernels/cpu/sums.h"
+#include "kernels/cpu/winograd/winograd.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -60,6 +61,10 @@ static const cairn_library_kernel library[] = {
     {"conv_pack", &cairn_conv_pack_cpu},
     {"conv_unpack", &cairn_conv_unpack_cpu},
     {"matmul", &cairn_matmul_cpu},
+    {"conv", &cairn_winograd_conv},
+    {"conv_weight_grad", &cairn_winograd_weight_grad},
+    {"conv_pack", &cairn_winograd_pack},
+    {"conv_unpack", &cairn_winograd_unpack},
     {0},
 };
 

@@ -1,0 +1,64 @@
+/* The steps of Winograd's F(4x4, 3x3), which are compiled once for each instruction set.
+ *
+ * A tile is 4x4 pixels of a result, and depends on 6x6 of the input. Both become 36 points, at each of which the
+ * convolution is one matrix product over the channels: 36 multiplications where a direct one takes 144. */
+#pragma once
+
+#include "kernels/math/pointwise.h"
+
+enum { CAIRN_TILE = 4, CAIRN_WINDOW = 6, CAIRN_POINTS = CAIRN_WINDOW * CAIRN_WINDOW };
+
+/* One matrix for each point. The distances are in floats; a pack is `lanes` neighbouring columns. */
+typedef struct {
+    float *at;
+    int64_t point, row, pack;
+} cairn_planes;
+
+/* An NHWC tensor. */
+typedef struct {
+    float *at;
+    int64_t height, width, channels;
+} cairn_map;
+
+/* The top left pixel of a tile or window, which may lie in the padding. */
+typedef struct {
+    int64_t sample, row, column;
+} cairn_corner;
+
+/* result = activation(convolution + bias + residual), or zero where `gate` is not positive. All three are optional. */
+typedef struct {
+    const float *bias, *residual, *gate;
+    cairn_activation activation;
+} cairn_finish;
+
+/* A 3x3 weight seen as a matrix of taps. Distances are in floats, and `tap` is -1 for a mirrored one. */
+typedef struct {
+    float *at;
+    int64_t rows, columns, row, column, tap;
+} cairn_filter;
+
+/* c (+)= a b. Element (i, k) of `a` is at i a_row + k a_step. `b` and `c` lie pack by pack, with a pack's rows one
+ * after the other. It writes whole groups of rows, and whole packs. */
+typedef struct {
+    const float *a, *b;
+    float *c;
+    int64_t rows, depth, packs;
+    int64_t a_row, a_step, b_pack, c_pack;
+    bool accumulate;
+    const float *next_b; /* what the next product will read as `b` */
+} cairn_product;
+
+enum { CAIRN_PRODUCT_PACKS = 3 }; /* at most */
+
+/* The first three fill or read row 0 of the planes; the next two, one pack of their columns. */
+typedef struct {
+    int lanes, row_group;
+    void (*from_window)(cairn_planes to, const cairn_map *from, cairn_corner corner);
+    void (*from_tile)(cairn_planes to, const cairn_map *from, cairn_corner corner);
+    void (*to_tile)(const cairn_map *to, cairn_corner corner, cairn_planes from, const cairn_finish *finish);
+    void (*from_taps)(cairn_planes to, const cairn_filter *from, int64_t pack);
+    void (*to_taps)(const cairn_filter *to, cairn_planes from, int64_t pack);
+    void (*multiply)(const cairn_product *product);
+} cairn_winograd_steps;
+
+extern const cairn_winograd_steps cairn_avx512_winograd, cairn_avx2_winograd;
