@@ -11,8 +11,8 @@ enum { ROW_GROUP = CAIRN_LANES / 2 };
 #define UNCHECKED __attribute__((no_sanitize("address", "undefined")))
 
 /* Meanwhile it fetches `depth` packs from `ahead` into the second cache. */
-INLINE UNCHECKED void multiply_group(const cairn_product *p, int packs, const float *a, float *c, const float *ahead) {
-    cairn_lanes sums[ROW_GROUP][CAIRN_PRODUCT_PACKS];
+INLINE UNCHECKED void multiply_group(const cairn_panel *p, int packs, const float *a, float *c, const float *ahead) {
+    cairn_lanes sums[ROW_GROUP][CAIRN_PANEL_PACKS];
     EACH(i, ROW_GROUP)
         EACH(j, packs)
             sums[i][j] = (cairn_lanes){0};
@@ -23,7 +23,7 @@ INLINE UNCHECKED void multiply_group(const cairn_product *p, int packs, const fl
     const float *b = p->b;
     for (int64_t k = 0; k < p->depth; k++) {
         __builtin_prefetch(ahead + k * CAIRN_LANES, 0, 2);
-        cairn_lanes row[CAIRN_PRODUCT_PACKS];
+        cairn_lanes row[CAIRN_PANEL_PACKS];
         EACH(j, packs)
             row[j] = ((const cairn_lanes *)(b + j * p->b_pack))[k];
         EACH(i, ROW_GROUP)
@@ -38,13 +38,13 @@ INLINE UNCHECKED void multiply_group(const cairn_product *p, int packs, const fl
     }
 }
 
-INLINE UNCHECKED void multiply_packs(cairn_product p, int packs) {
+INLINE UNCHECKED void multiply_packs(cairn_panel p, int packs) {
     for (int64_t group = 0; group * ROW_GROUP < p.rows; group++)
         multiply_group(&p, packs, p.a + group * ROW_GROUP * p.a_row, p.c + group * ROW_GROUP * CAIRN_LANES,
-                       group < CAIRN_PRODUCT_PACKS ? p.next_b + group * p.b_pack : p.b);
+                       group < CAIRN_PANEL_PACKS ? p.next_b + group * p.b_pack : p.b);
 }
 
-static UNCHECKED void multiply(const cairn_product *p) {
+static UNCHECKED void multiply(const cairn_panel *p) {
     if (p->packs == 3)
         multiply_packs(*p, 3);
     else if (p->packs == 2)

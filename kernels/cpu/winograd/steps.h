@@ -46,9 +46,9 @@ typedef struct {
     int64_t a_row, a_step, b_pack, c_pack;
     bool accumulate;
     const float *next_b; /* what the next product will read as `b` */
-} cairn_product;
+} cairn_panel;
 
-enum { CAIRN_PRODUCT_PACKS = 3 }; /* at most */
+enum { CAIRN_PANEL_PACKS = 3 }; /* at most */
 
 /* The first three fill or read row 0 of the planes; the next two, one pack of their columns. */
 typedef struct {
@@ -58,7 +58,7 @@ typedef struct {
     void (*to_tile)(const cairn_map *to, cairn_corner corner, cairn_planes from, const cairn_finish *finish);
     void (*from_taps)(cairn_planes to, const cairn_filter *from, int64_t pack);
     void (*to_taps)(const cairn_filter *to, cairn_planes from, int64_t pack);
-    void (*multiply)(const cairn_product *product);
+    void (*multiply)(const cairn_panel *product);
 } cairn_winograd_steps;
 
 extern const cairn_winograd_steps cairn_avx512_winograd, cairn_avx2_winograd;

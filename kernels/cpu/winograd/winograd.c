@@ -153,8 +153,8 @@ static void transform_inputs(const cairn_op_call *call, const team *t, span bloc
 }
 
 /* `product` has the sizes and the left operand's distances. The team shares the points' panels of columns. */
-static void multiply(const job *j, const team *t, cairn_product product, cairn_planes b, cairn_planes c) {
-    int64_t packs = packs_of(j->conv->out), panels = howmany(packs, CAIRN_PRODUCT_PACKS);
+static void multiply(const job *j, const team *t, cairn_panel product, cairn_planes b, cairn_planes c) {
+    int64_t packs = packs_of(j->conv->out), panels = howmany(packs, CAIRN_PANEL_PACKS);
     span mine = share_of(CAIRN_POINTS * panels, t->member, t->size);
     product.b_pack = b.pack;
     product.c_pack = c.pack;
@@ -186,7 +186,7 @@ static void convolve_block(const cairn_op_call *call, const team *t, span block)
     int64_t rows = block.end - block.begin;
     transform_inputs(call, t, block);
     meet(t);
-    multiply(j, t, (cairn_product){.rows = rows, .depth = j->conv->in, .a_row = t->inputs.row, .a_step = 1},
+    multiply(j, t, (cairn_panel){.rows = rows, .depth = j->conv->in, .a_row = t->inputs.row, .a_step = 1},
              weight_planes(j->conv, call->in[CAIRN_CONV_PACKED]), t->results);
     meet(t);
     cairn_map y = result_map(j, call->out);
@@ -228,7 +228,7 @@ static void add_block_gradient(const cairn_op_call *call, const team *t, span bl
     meet(t);
     multiply(
         j, t,
-        (cairn_product){
+        (cairn_panel){
             .rows = j->conv->in, .depth = rows, .a_row = 1, .a_step = t->inputs.row, .accumulate = block.begin > 0},
         t->results, weight_planes(j->conv, call->out));
     meet(t);
