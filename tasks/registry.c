@@ -1,4 +1,5 @@
 #include "tasks/flow/flow.h"
+#include "tasks/matching/matching.h"
 #include "tasks/stereo/stereo.h"
 
 const cairn_registry cairn_predict_options = {
@@ -7,6 +8,7 @@ const cairn_registry cairn_predict_options = {
         (const cairn_component *const[]){
             &cairn_task_stereo.predict,
             &cairn_task_flow.predict,
+            &cairn_task_matching.predict,
             NULL,
         },
 };

@@ -1,0 +1,3 @@
+_target_: matching
+resize: [640]
+picture: true
