@@ -34,7 +34,7 @@ find_package(Threads REQUIRED)
 find_package(OpenMP REQUIRED)
 find_package(PNG REQUIRED)
 find_package(JPEG REQUIRED)
-pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET yaml-0.1 libcjson)
+pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET yaml-0.1 libcjson minizip)
 include(cmake/hdf5.cmake)
 pkg_check_modules(XXHASH REQUIRED libxxhash) # only its header is used
 # oneDNN's own CMake package asks for OpenCL headers that a CPU user has no need of.

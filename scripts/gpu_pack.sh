@@ -13,6 +13,7 @@ libraries=(
     "libhdf5-dev hdf5 hdf5"
     "libcmocka-dev cmocka cmocka"
     "libxxhash-dev xxhash libxxhash"
+    "libminizip-dev minizip minizip"
     "libdnnl-dev dnnl"
     "libgloo-dev gloo"
     "libpng-dev png"

@@ -1,6 +1,7 @@
 #include "runner/commands/job.h"
 
 #include "datasets/join.h"
+#include "formats/state_dict.h"
 #include "runner/commands/config.h"
 #include "runner/commands/join.h"
 #include "runner/config/yaml.h"
@@ -72,15 +73,18 @@ bool cairn_job_take_run(cairn_job *job, bool takes_inputs, cairn_error *error) {
     if (!job->paths.count)
         return true;
     const char *path = job->paths.at[0];
-    if (cairn_has_suffix(path, ".safetensors"))
-        return cairn_refuse(error, "%s holds weights but no config\n  give it as trainer.loadckpt=%s", path, path);
     if (cairn_is_sweep(path))
         return cairn_refuse(error, "%s is a sweep, not a run\n  name the folder of one job; `run ls` marks the best",
                             path);
-    if (!cairn_is_logdir(path) && !cairn_has_suffix(path, ".h5"))
+    bool has_config = cairn_is_logdir(path) || cairn_has_suffix(path, ".h5");
+    if (!has_config && !(cairn_is_file(path) && cairn_is_state_dict_name(path)))
         return takes_inputs ||
-               cairn_refuse(error, "%s is neither a logdir, which has a config.yaml, nor a .h5 checkpoint", path);
+               cairn_refuse(error, "%s is neither a logdir, which has a config.yaml, nor a file of weights", path);
     job->paths = (cairn_names){.at = job->paths.at + 1, .count = job->paths.count - 1};
+    if (!has_config) {
+        job->checkpoint = path;
+        return true;
+    }
     if (open_run(job, path, error) && read_config(job, error))
         return true;
     if (job->source.seal != CAIRN_SEAL_SOUND)
@@ -132,7 +136,7 @@ static const char *load_run(const cairn_job *job, cairn_params *params, bool str
                : NULL;
 }
 
-static bool load_weights(const cairn_job *job, cairn_learner *learner, cairn_error *error) {
+bool cairn_job_load_weights(const cairn_job *job, cairn_learner *learner, cairn_error *error) {
     const cairn_experiment *experiment = &job->experiment;
     if (job->checkpoint && experiment->trainer.loadckpt && cairn_experiment_overrides(experiment, "trainer.loadckpt"))
         return cairn_refuse(error, "both %s and trainer.loadckpt name weights\n  give one of them", job->checkpoint);
@@ -143,9 +147,9 @@ static bool load_weights(const cairn_job *job, cairn_learner *learner, cairn_err
     }
     /* A saved trainer.strict was about the weights that the run began with. */
     bool strict =
-        experiment->trainer.strict || (job->checkpoint && !cairn_experiment_overrides(experiment, "trainer.strict"));
-    const char *note = job->checkpoint ? load_run(job, learner->params, strict, error)
-                                       : cairn_learner_load(learner, weights, strict, error);
+        experiment->trainer.strict || (job->saved && !cairn_experiment_overrides(experiment, "trainer.strict"));
+    const char *note = job->saved ? load_run(job, learner->params, strict, error)
+                                  : cairn_learner_load(learner, weights, strict, error);
     if (note)
         fprintf(stderr, "%s\n", note);
     return note != NULL;
@@ -158,8 +162,8 @@ bool cairn_job_predictor(cairn_job *job, cairn_source_list sets, cairn_learner *
     if (!cairn_ranks_compare_sets(group, sets, error) ||
         !cairn_ranks_start_threads(group, experiment->trainer.threads, &(int){0}, error))
         return false;
-    bool ok =
-        cairn_learner_for_prediction(learner, error) && (!cairn_leads(group) || load_weights(job, learner, error));
+    bool ok = cairn_learner_for_prediction(learner, error) &&
+              (!cairn_leads(group) || cairn_job_load_weights(job, learner, error));
     if (!cairn_group_agree(group, ok, error) || !cairn_ranks_share_learner(learner, error))
         return false;
     if (cairn_leads(group))

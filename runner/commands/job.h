@@ -25,8 +25,8 @@ typedef bool cairn_job_action(cairn_job *job, cairn_error *error);
  * with = in it. */
 bool cairn_job_sort_words(cairn_job *job, int max_paths, cairn_error *error);
 
-/* If the first path is a RUN, a logdir or a .h5 file, takes it from the paths and reads its checkpoint's config. Any
- * other path is refused, unless the command `takes_inputs`. */
+/* If the first path is a RUN, a logdir or a file of weights, takes it from the paths and reads its config, if it
+ * has one. Any other path is refused, unless the command `takes_inputs`. */
 bool cairn_job_take_run(cairn_job *job, bool takes_inputs, cairn_error *error);
 
 /* Composes the config, on the saved one if there is one. With --cfg it prints it; otherwise it binds it, starts or
@@ -38,6 +38,9 @@ bool cairn_job_run_alone(cairn_job *job, cairn_job_action *action, cairn_error *
 
 /* Makes a learner that predicts on `sets` with RUN's weights, or else with trainer.loadckpt, and says which. */
 bool cairn_job_predictor(cairn_job *job, cairn_source_list sets, cairn_learner *learner, cairn_error *error);
+
+/* The part of that which loads the weights. */
+bool cairn_job_load_weights(const cairn_job *job, cairn_learner *learner, cairn_error *error);
 
 /* The file of those weights, or NULL. */
 const char *cairn_job_weights(const cairn_job *job);

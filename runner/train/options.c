@@ -46,7 +46,7 @@ static const cairn_option options[] = {
     CAIRN_OPTIONAL_STRING(config, monitor_dataset, "the validation set on which it is taken; null is the first"),
     CAIRN_ENUM(config, monitor_mode, CAIRN_MONITOR_AUTO, cairn_monitor_modes,
                "whether its lowest or highest value is best; auto goes by the metric"),
-    CAIRN_OPTIONAL_STRING(config, loadckpt, "starting weights: a .h5 or .safetensors file"),
+    CAIRN_OPTIONAL_STRING(config, loadckpt, "starting weights: a .h5, .safetensors or PyTorch file"),
     CAIRN_BOOL(config, strict, true, "whether every key and shape of loadckpt must match the model"),
     CAIRN_STRING_LIST(config, freeze, "parameters left untrained: module names or patterns such as fnet.*"),
     CAIRN_BOOL(config, resume, false, "continue the newest run with the same config, if there is one"),

@@ -1,6 +1,6 @@
 #include "runner/train/weights.h"
 
-#include "formats/safetensors.h"
+#include "formats/state_dict.h"
 #include "runner/config/text.h"
 
 #include <math.h>
@@ -8,85 +8,27 @@
 
 enum { NAMES_SHOWN = 5 };
 
-/* A tensor in the file. */
+/* A tensor of the file whose name the model has. */
 typedef struct {
-    const char *name;
-    cairn_shape shape;
-    const cairn_param *param; /* the entry of that name, or NULL */
-} stored_tensor;
+    const cairn_stored_tensor *stored;
+    const cairn_param *param;
+} match;
 
 typedef struct {
-    cairn_arena *arena;
-    const char *path;
+    cairn_state_dict dict;
     cairn_params *params;
-    cairn_hdf5 *hdf5; /* NULL if the file is `safetensors` */
-    cairn_safetensors safetensors;
-    CAIRN_LIST(stored_tensor) tensors;
-    CAIRN_LIST(const stored_tensor *) matched; /* those with a `param` */
+    CAIRN_LIST(match) matches;
 } weights_file;
 
-static bool open_safetensors(weights_file *file, cairn_error *error) {
-    if (!cairn_safetensors_open(file->arena, file->path, &file->safetensors, error))
-        return false;
-    for (int i = 0; i < file->safetensors.tensors.count; i++) {
-        const cairn_safetensor *tensor = &file->safetensors.tensors.at[i];
-        CAIRN_PUSH(file->arena, &file->tensors, (stored_tensor){.name = tensor->name, .shape = tensor->shape});
-    }
-    return true;
-}
-
-static const char *hdf5_object(const weights_file *file, const char *name) {
-    return cairn_arena_printf(file->arena, "/model/%s", name);
-}
-
-static bool list_hdf5(weights_file *file, cairn_error *error) {
-    cairn_names names;
-    if (!cairn_hdf5_list(file->hdf5, "/model", file->arena, &names, error))
-        return false;
-    for (int i = 0; i < names.count; i++) {
-        cairn_hdf5_info info;
-        if (!cairn_hdf5_describe(file->hdf5, hdf5_object(file, names.at[i]), &info, error))
-            return false;
-        CAIRN_PUSH(file->arena, &file->tensors, (stored_tensor){.name = names.at[i], .shape = info.shape});
-    }
-    return true;
-}
-
-static bool refuse_format(const char *path, cairn_error *error) {
-    static const char *const pickles[] = {".pth", ".pt", ".ckpt", ".tar"};
-    for (int i = 0; i < CAIRN_COUNT(pickles); i++)
-        if (cairn_has_suffix(path, pickles[i]))
-            return cairn_refuse(error,
-                                "%s is a PyTorch file, which Cairn does not read; convert it in Python:\n"
-                                "  import torch, safetensors.torch\n"
-                                "  state = torch.load(FILE, map_location='cpu', weights_only=True)\n"
-                                "  state = state.get('state_dict', state.get('model', state))\n"
-                                "  state = {key: value.contiguous().clone() for key, value in state.items()}\n"
-                                "  safetensors.torch.save_file(state, 'weights.safetensors')",
-                                path);
-    return cairn_refuse(error, "cannot load weights from %s\n  name a .h5 or .safetensors file", path);
-}
-
-static bool read_tensor(const weights_file *file, const stored_tensor *tensor, float *into, cairn_error *error) {
-    if (!file->hdf5)
-        return cairn_safetensors_read(&file->safetensors, &file->safetensors.tensors.at[tensor - file->tensors.at],
-                                      into, error);
-    cairn_array array = {.dtype = CAIRN_F32, .shape = tensor->shape, .data = into};
-    return cairn_hdf5_read(file->hdf5, hdf5_object(file, tensor->name), &array, error);
-}
-
-/* PyTorch's DataParallel wrappers put `module.` before every key. */
 static const cairn_param *find_entry(const cairn_params *params, const char *name) {
-    static const char prefix[] = "module.";
     const cairn_param *param = cairn_params_find(params, name);
-    return param || strncmp(name, prefix, strlen(prefix)) ? param : cairn_params_find(params, name + strlen(prefix));
+    return param ? param : cairn_params_find(params, cairn_state_dict_key(name));
 }
 
 /* As in PyTorch, a scalar may be stored as a list of one. */
-static bool fits(const stored_tensor *tensor) {
-    cairn_shape shape = tensor->param->shape;
-    return cairn_shape_equal(tensor->shape, shape) ||
-           (shape.rank == 0 && cairn_shape_equal(tensor->shape, CAIRN_SHAPE(1)));
+static bool fits(match tensor) {
+    cairn_shape stored = tensor.stored->shape, wanted = tensor.param->shape;
+    return cairn_shape_equal(stored, wanted) || (wanted.rank == 0 && cairn_shape_equal(stored, CAIRN_SHAPE(1)));
 }
 
 static bool same_storage(const cairn_param *a, const cairn_param *b) {
@@ -94,35 +36,39 @@ static bool same_storage(const cairn_param *a, const cairn_param *b) {
 }
 
 static bool is_in_file(const weights_file *file, const cairn_param *param) {
-    for (int i = 0; i < file->matched.count; i++)
-        if (same_storage(file->matched.at[i]->param, param))
+    for (int i = 0; i < file->matches.count; i++)
+        if (same_storage(file->matches.at[i].param, param))
             return true;
     return false;
 }
 
 static void match_names(weights_file *file, cairn_weights_report *report) {
-    cairn_arena *arena = file->arena;
-    for (int i = 0; i < file->tensors.count; i++) {
-        stored_tensor *tensor = &file->tensors.at[i];
-        tensor->param = find_entry(file->params, tensor->name);
-        if (!tensor->param) {
-            CAIRN_PUSH(arena, &report->unexpected, tensor->name);
+    cairn_arena *arena = file->dict.arena;
+    for (int i = 0; i < file->dict.tensors.count; i++) {
+        const cairn_stored_tensor *stored = &file->dict.tensors.at[i];
+        match tensor = {stored, find_entry(file->params, stored->name)};
+        if (!tensor.param) {
+            CAIRN_PUSH(arena, &report->unexpected, stored->name);
             continue;
         }
-        CAIRN_PUSH(arena, &file->matched, tensor);
+        CAIRN_PUSH(arena, &file->matches, tensor);
         if (fits(tensor))
-            report->loaded++;
+            CAIRN_PUSH(arena, &report->loaded, cairn_arena_printf(arena, "%s", tensor.param->name));
         else
             CAIRN_PUSH(arena, &report->mismatched,
-                       cairn_arena_printf(arena, "%s has shape %s, but %s holds %s", tensor->param->name,
-                                          cairn_shape_text(tensor->param->shape).text, file->path,
-                                          cairn_shape_text(tensor->shape).text));
+                       cairn_arena_printf(arena, "%s has shape %s, but %s holds %s", tensor.param->name,
+                                          cairn_shape_text(tensor.param->shape).text, file->dict.path,
+                                          cairn_shape_text(stored->shape).text));
     }
     for (int i = 0; i < file->params->entries.count; i++) {
         const cairn_param *param = file->params->entries.at[i];
         if (param->kind != CAIRN_COUNTER && !param->alias_of && !is_in_file(file, param))
             CAIRN_PUSH(arena, &report->missing, cairn_arena_printf(arena, "%s", param->name));
     }
+}
+
+static bool left_some_out(const cairn_weights_report *report) {
+    return report->missing.count || report->unexpected.count || report->mismatched.count;
 }
 
 static void advise_names(cairn_error *error, const char *label, cairn_names names) {
@@ -133,67 +79,68 @@ static void advise_names(cairn_error *error, const char *label, cairn_names name
 }
 
 static bool check_match(const char *path, bool strict, const cairn_weights_report *report, cairn_error *error) {
-    if (report->loaded && !(strict && (report->missing.count || report->unexpected.count || report->mismatched.count)))
+    int loaded = report->loaded.count;
+    if (loaded && !(strict && left_some_out(report)))
         return true;
     if (report->mismatched.count)
         cairn_refuse(error, "%s", report->mismatched.at[0]);
     else
         cairn_refuse(error, "%s %s", path,
-                     report->loaded ? "does not have this model's keys" : "has none of this model's keys");
+                     loaded ? "does not have this model's keys" : "has none of this model's keys");
     if (report->mismatched.count > 1)
         cairn_error_advise(error, "shapes differ in %d tensors in all", report->mismatched.count);
     advise_names(error, "not in the file", report->missing);
     advise_names(error, "not in the model", report->unexpected);
     cairn_error_advise(error, "select the model options that these weights were trained with");
-    if (report->loaded)
-        cairn_error_advise(error, "or set trainer.strict=false to load only the %d tensors that match", report->loaded);
+    if (loaded)
+        cairn_error_advise(error, "or set trainer.strict=false to load only the %d tensors that match", loaded);
     return false;
 }
 
 /* The first tensor of the file that goes to the same place; it may be `tensor` itself. */
-static const stored_tensor *first_twin(const weights_file *file, const stored_tensor *tensor) {
-    const stored_tensor **twin = file->matched.at;
-    while (!same_storage((*twin)->param, tensor->param) || !fits(*twin))
+static const cairn_stored_tensor *first_twin(const weights_file *file, match tensor) {
+    const match *twin = file->matches.at;
+    while (!same_storage(twin->param, tensor.param) || !fits(*twin))
         twin++;
-    return *twin;
+    return twin->stored;
 }
 
-static bool check_finite(const char *path, const stored_tensor *tensor, const float *values, cairn_error *error) {
-    for (int64_t i = 0; i < tensor->param->count; i++)
+static bool check_finite(const char *path, match tensor, const float *values, cairn_error *error) {
+    for (int64_t i = 0; i < tensor.param->count; i++)
         if (!isfinite(values[i]))
             return cairn_refuse(
                 error, "%s: %s holds a value that is not a finite float32\n  use weights from before the run diverged",
-                path, tensor->name);
+                path, tensor.stored->name);
     return true;
 }
 
 /* If a file gives one entry twice, taking either would hide the other. */
-static bool check_twin(const weights_file *file, const stored_tensor *tensor, const stored_tensor *twin,
-                       cairn_error *error) {
+static bool check_twin(weights_file *file, match tensor, const cairn_stored_tensor *twin, cairn_error *error) {
     cairn_arena scratch = {0};
-    size_t bytes = (size_t)tensor->param->count * sizeof(float);
+    size_t bytes = (size_t)tensor.param->count * sizeof(float);
     void *values = cairn_arena_buffer(&scratch, bytes, error);
-    bool ok = values && read_tensor(file, tensor, values, error);
-    if (ok && memcmp(values, file->params->values + tensor->param->offset, bytes))
+    bool ok = values && cairn_state_dict_read(&file->dict, tensor.stored, values, error);
+    if (ok && memcmp(values, file->params->values + tensor.param->offset, bytes))
         ok = cairn_refuse(error, "%s: %s and %s name one tensor, but their values differ\n  remove one of them",
-                          file->path, twin->name, tensor->name);
+                          file->dict.path, twin->name, tensor.stored->name);
     cairn_arena_free(&scratch);
     return ok;
 }
 
-static bool load_tensor(const weights_file *file, const stored_tensor *tensor, cairn_error *error) {
-    const stored_tensor *twin = first_twin(file, tensor);
-    if (twin != tensor)
+static bool load_tensor(weights_file *file, match tensor, cairn_error *error) {
+    const cairn_stored_tensor *twin = first_twin(file, tensor);
+    if (twin != tensor.stored)
         return check_twin(file, tensor, twin, error);
-    float *values = file->params->values + tensor->param->offset;
-    return read_tensor(file, tensor, values, error) && check_finite(file->path, tensor, values, error);
+    float *values = file->params->values + tensor.param->offset;
+    return cairn_state_dict_read(&file->dict, tensor.stored, values, error) &&
+           check_finite(file->dict.path, tensor, values, error);
 }
 
 static bool load(weights_file *file, bool strict, cairn_weights_report *report, cairn_error *error) {
     match_names(file, report);
-    bool ok = check_match(file->path, strict, report, error);
-    for (int i = 0; ok && i < file->matched.count; i++)
-        ok = !fits(file->matched.at[i]) || load_tensor(file, file->matched.at[i], error);
+    bool ok = check_match(file->dict.path, strict, report, error);
+    for (int i = 0; ok && i < file->matches.count; i++)
+        ok = !fits(file->matches.at[i]) || load_tensor(file, file->matches.at[i], error);
     return ok;
 }
 
@@ -206,8 +153,10 @@ static bool or_refused(bool ok, cairn_error *error) {
 bool cairn_weights_take(cairn_arena *arena, const cairn_checkpoint *checkpoint, bool strict, cairn_params *params,
                         cairn_weights_report *report, cairn_error *error) {
     *report = (cairn_weights_report){.caveat = cairn_checkpoint_caveat(arena, checkpoint)};
-    weights_file file = {.arena = arena, .path = checkpoint->path, .params = params, .hdf5 = checkpoint->file};
-    bool ok = list_hdf5(&file, error) && load(&file, strict, report, error);
+    weights_file file = {.params = params};
+    bool ok = cairn_state_dict_of_hdf5(arena, checkpoint->path, checkpoint->file, &file.dict, error) &&
+              load(&file, strict, report, error);
+    cairn_state_dict_close(&file.dict);
     if (!ok && checkpoint->seal == CAIRN_SEAL_BROKEN)
         cairn_error_advise(error, "%s", report->caveat);
     return or_refused(ok, error);
@@ -217,17 +166,16 @@ bool cairn_weights_load(cairn_arena *arena, const char *path, bool strict, cairn
                         cairn_weights_report *report, cairn_error *error) {
     *report = (cairn_weights_report){0};
     bool ok;
-    if (cairn_has_suffix(path, ".safetensors")) {
-        weights_file file = {.arena = arena, .path = path, .params = params};
-        ok = open_safetensors(&file, error) && load(&file, strict, report, error);
-        cairn_safetensors_close(&file.safetensors);
-    } else if (cairn_has_suffix(path, ".h5") || cairn_has_suffix(path, ".hdf5")) {
+    if (cairn_is_hdf5_name(path)) {
         cairn_checkpoint checkpoint;
         ok = cairn_checkpoint_open_any(&checkpoint, path, error) &&
              cairn_weights_take(arena, &checkpoint, strict, params, report, error);
         cairn_hdf5_close(checkpoint.file);
-    } else
-        ok = refuse_format(path, error);
+    } else {
+        weights_file file = {.params = params};
+        ok = cairn_state_dict_open(arena, path, &file.dict, error) && load(&file, strict, report, error);
+        cairn_state_dict_close(&file.dict);
+    }
     return or_refused(ok, error);
 }
 
@@ -236,9 +184,28 @@ static void list_names(cairn_arena *arena, cairn_text *text, const char *label, 
         cairn_text_add(arena, text, cairn_arena_printf(arena, "\n  %s: %s", label, names.at[i]));
 }
 
+static bool same_module(const char *a, const char *b) {
+    size_t length = strcspn(a, ".");
+    return length == strcspn(b, ".") && !strncmp(a, b, length);
+}
+
+/* Hundreds of names would bury the few that were left out, so it counts them by top-level module. */
+static void list_modules(cairn_arena *arena, cairn_text *text, cairn_names loaded) {
+    cairn_names names = cairn_sorted_set(loaded);
+    for (int first = 0, end = 0; first < names.count; first = end) {
+        while (end < names.count && same_module(names.at[first], names.at[end]))
+            end++;
+        cairn_text_add(arena, text,
+                       cairn_arena_printf(arena, "\n  loaded: %d of %.*s", end - first,
+                                          (int)strcspn(names.at[first], "."), names.at[first]));
+    }
+}
+
 const char *cairn_weights_describe(cairn_arena *arena, const char *path, const cairn_weights_report *report) {
     cairn_text text = {0};
-    cairn_text_add(arena, &text, cairn_arena_printf(arena, "loaded %d tensors from %s", report->loaded, path));
+    cairn_text_add(arena, &text, cairn_arena_printf(arena, "loaded %d tensors from %s", report->loaded.count, path));
+    if (left_some_out(report))
+        list_modules(arena, &text, report->loaded);
     list_names(arena, &text, "not in the file", report->missing);
     list_names(arena, &text, "not in the model", report->unexpected);
     list_names(arena, &text, "skipped", report->mismatched);

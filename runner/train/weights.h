@@ -1,18 +1,18 @@
-/* Loads a state dict by name, from a checkpoint (.h5) or a .safetensors file. A `module.` prefix is dropped. */
+/* Loads a state dict by name, from a checkpoint or any other file that formats/state_dict.h reads. */
 #pragma once
 
 #include "runner/train/checkpoint.h"
 
 typedef struct {
-    int loaded;
+    cairn_names loaded;
     cairn_names missing;    /* in the model but not in the file; they keep their values */
     cairn_names unexpected; /* in the file but not in the model */
     cairn_names mismatched; /* in both with different shapes, as "NAME has shape A, but FILE holds B" */
     const char *caveat;     /* see cairn_checkpoint_caveat */
 } cairn_weights_report;
 
-/* The values of `params` must be allocated. If `strict`, the three lists of the report must come out empty; an entry
- * that the file holds under another of its names is not missing, and neither is a counter. Otherwise at least one
+/* The values of `params` must be allocated. If `strict`, the last three lists of the report must come out empty; an
+ * entry that the file holds under another of its names is not missing, and neither is a counter. Otherwise at least one
  * tensor must match. A tensor that is not finite is refused. Every failure is CAIRN_REFUSED, so load before making a
  * logdir. The report lives in `arena`. */
 bool cairn_weights_load(cairn_arena *arena, const char *path, bool strict, cairn_params *params,
@@ -22,6 +22,6 @@ bool cairn_weights_load(cairn_arena *arena, const char *path, bool strict, cairn
 bool cairn_weights_take(cairn_arena *arena, const cairn_checkpoint *checkpoint, bool strict, cairn_params *params,
                         cairn_weights_report *report, cairn_error *error);
 
-/* For the log: "loaded 337 tensors from PATH", then an indented line for each one that was left out. No newline at
- * its end. */
+/* For the log: "loaded 337 tensors from PATH", and if some were left out, an indented line for each of those and
+ * for each module that was loaded. No newline at its end. */
 const char *cairn_weights_describe(cairn_arena *arena, const char *path, const cairn_weights_report *report);

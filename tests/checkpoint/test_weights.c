@@ -61,7 +61,7 @@ TEST(weights_load_by_name_without_the_module_prefix) {
     const char *path =
         FILE_OF({"module.counter", 1, 9}, {"module.bias", 2, 5}, {"module.twin", 3, 4}, {"module.weight", 3, 4});
     expect_ok(test, load(test, path, true, &got));
-    expect(got.weight == 4 && got.bias == 5 && got.counter == 9 && got.report.loaded == 4);
+    expect(got.weight == 4 && got.bias == 5 && got.counter == 9 && got.report.loaded.count == 4);
 }
 
 TEST(one_name_of_a_shared_tensor_is_enough_and_counters_may_be_absent) {
@@ -85,7 +85,8 @@ TEST(loose_loading_takes_what_matches_and_reports_the_rest) {
     expect_ok(test, load(test, path, false, &got));
     expect(got.weight == -1 && got.bias == -1 && got.counter == 9);
     const char *text = cairn_weights_describe(&test->arena, path, &got.report);
-    expect_contains(text, "\n  not in the file: weight\n  not in the model: head\n  skipped: bias has shape 2, but");
+    expect_contains(text, "\n  loaded: 1 of counter\n  not in the file: weight\n  not in the model: head\n  skipped: "
+                          "bias has shape 2, but");
 }
 
 TEST(a_file_with_nothing_that_matches_is_always_refused) {
@@ -107,8 +108,8 @@ TEST(two_values_for_one_tensor_are_refused) {
 }
 
 TEST(other_files_get_advice) {
-    expect_refused(test, test_write(test, "model.PTH", ""), true, "safetensors.torch.save_file");
-    expect_refused(test, test_write(test, "model.pth.tar", ""), true, "is a PyTorch file");
+    expect_refused(test, test_write(test, "model.PTH", ""), true, "is not a file that torch.save wrote");
+    expect_refused(test, test_write(test, "model.pth.tar", "<html>"), true, "download it again");
     expect_refused(test, test_write(test, "model.onnx", ""), true, "name a .h5 or .safetensors file");
     expect_refused(test, test_path(test, "absent.safetensors"), true, "No such file");
     expect_refused(test, test_path(test, "absent.h5"), true, "no such file");

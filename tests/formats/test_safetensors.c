@@ -6,13 +6,13 @@
 
 /* Reads every tensor, in order, into `values`. */
 static bool read_all(cairn_test *test, const char *path, float *values) {
-    cairn_safetensors file;
-    bool ok = cairn_safetensors_open(&test->arena, path, &file, &test->error);
+    cairn_state_dict file;
+    bool ok = cairn_state_dict_open(&test->arena, path, &file, &test->error);
     for (int i = 0; ok && i < file.tensors.count; i++) {
-        ok = cairn_safetensors_read(&file, &file.tensors.at[i], values, &test->error);
+        ok = cairn_state_dict_read(&file, &file.tensors.at[i], values, &test->error);
         values += cairn_shape_count(file.tensors.at[i].shape);
     }
-    cairn_safetensors_close(&file);
+    cairn_state_dict_close(&file);
     return ok;
 }
 
@@ -21,7 +21,7 @@ static void expect_converts(cairn_test *test, const char *dtype, const void *dat
     const char *header = cairn_arena_printf(&test->arena, "{'x':{'dtype':'%s','shape':[%d],'data_offsets':[0,%zu]}}",
                                             dtype, count, size);
     float *got = CAIRN_NEW(&test->arena, float, count);
-    expect_ok(test, read_all(test, test_write_safetensors(test, "x", header, data, size), got));
+    expect_ok(test, read_all(test, test_write_safetensors(test, "x.safetensors", header, data, size), got));
     for (int i = 0; i < count; i++)
         expect_that(got[i] == want[i] || (isnan(got[i]) && isnan(want[i])), "%s: got %g, not %g", dtype, got[i],
                     want[i]);
@@ -73,10 +73,9 @@ TEST(metadata_padding_scalars_and_empty_tensors_are_understood) {
 
 TEST(a_file_cut_anywhere_is_named) {
     const char *path = write_mixed(test);
-    cairn_safetensors file;
-    expect_ok(test, cairn_safetensors_open(&test->arena, path, &file, &test->error));
-    cairn_safetensors_close(&file);
-    for (int64_t size = file.data_start + file.data_bytes - 1; size >= 0; size--) {
+    size_t whole;
+    expect_ok(test, cairn_file_size(path, &whole, &test->error));
+    for (int64_t size = (int64_t)whole - 1; size >= 0; size--) {
         expect(!truncate(path, size));
         expect(!read_all(test, path, (float[3]){0}));
         expect_contains(test->error.message, "cut short");
@@ -105,19 +104,39 @@ TEST(a_header_that_does_not_describe_the_data_is_refused) {
         {"{'x':{'dtype':'F32','shape':[1],'data_offsets':[0,4]}}", "lists 4 bytes of data, but it has 8"},
     };
     for (int i = 0; i < CAIRN_COUNT(cases); i++) {
-        const char *path = test_write_safetensors(test, "bad", cases[i][0], (float[2]){0}, 8);
+        const char *path = test_write_safetensors(test, "bad.safetensors", cases[i][0], (float[2]){0}, 8);
         expect_error(test, read_all(test, path, (float[4]){0}), cases[i][1]);
     }
 }
 
 TEST(what_is_not_a_safetensors_file_is_refused) {
     float values[1];
-    expect_error(test, read_all(test, test_path(test, "absent"), values), "No such file");
-    expect_error(test, read_all(test, test->folder, values), "not a regular file");
-    expect_error(test, read_all(test, test_write(test, "page", "<!DOCTYPE html><html>"), values), "not a safetensors");
-    const char *huge = test_write_bytes(test, "huge", &(uint64_t){CAIRN_SAFETENSORS_MAX_HEADER + 1}, 8);
+    expect_error(test, read_all(test, test_path(test, "absent.safetensors"), values), "No such file");
+    test_write(test, "folder.safetensors/file", "");
+    expect_error(test, read_all(test, test_path(test, "folder.safetensors"), values), "not a regular file");
+    expect_error(test, read_all(test, test_write(test, "page.safetensors", "<!DOCTYPE html><html>"), values),
+                 "not a safetensors");
+    const char *huge = test_write_bytes(test, "huge.safetensors", &(uint64_t){CAIRN_SAFETENSORS_MAX_HEADER + 1}, 8);
     expect(!truncate(huge, 2L * CAIRN_SAFETENSORS_MAX_HEADER));
     expect_error(test, read_all(test, huge, values), "the limit is");
+}
+
+TEST(a_written_file_is_aligned_and_reads_back) {
+    const char *path = test_path(test, "out.safetensors");
+    cairn_safetensor tensors[] = {{"odd", CAIRN_SHAPE(3, 1), (float[]){1, 2, 3}, false},
+                                  {"count", {0}, (float[]){7}, true}};
+    expect_ok(test, cairn_safetensors_write(path, tensors, 2,
+                                            (cairn_names){.at = (const char *[]){"a", "b"}, .count = 2}, &test->error));
+    cairn_state_dict file;
+    float odd[3], count;
+    expect_ok(test, cairn_state_dict_open(&test->arena, path, &file, &test->error) &&
+                        cairn_state_dict_get(&file, "odd", CAIRN_SHAPE(3, 1), odd, &test->error) &&
+                        cairn_state_dict_get(&file, "count", (cairn_shape){0}, &count, &test->error));
+    expect(odd[0] == 1 && odd[2] == 3 && count == 7);
+    expect(!strcmp(file.tensors.at[0].type->name, "I64") && file.tensors.at[0].storage->position % 8 == 0);
+    expect_error(test, cairn_state_dict_get(&file, "odd", CAIRN_SHAPE(3), odd, &test->error), "holds 3x1");
+    expect_error(test, cairn_state_dict_get(&file, "even", CAIRN_SHAPE(3), odd, &test->error), "has no tensor even");
+    cairn_state_dict_close(&file);
 }
 
 int main(void) {
@@ -128,6 +147,7 @@ int main(void) {
         TEST_CASE(a_file_cut_anywhere_is_named),
         TEST_CASE(a_header_that_does_not_describe_the_data_is_refused),
         TEST_CASE(what_is_not_a_safetensors_file_is_refused),
+        TEST_CASE(a_written_file_is_aligned_and_reads_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
