@@ -3,6 +3,7 @@
 #include "kernels/cpu/library.h"
 #include "kernels/launch.h"
 #include "kernels/nn.h"
+#include "kernels/padding.h"
 #include "kernels/product.h"
 
 #include <omp.h>
@@ -49,7 +50,6 @@ enum {
     THREAD_SCORES = 1 << 16, /* of a block, for each CPU thread: they and their gradients stay in its cache */
     GPU_SCORES = 1 << 25,
     FEWEST_QUERIES = 48, /* below which the products slow down */
-    PITCH_STEP = 16,     /* a multiple of every pack */
 };
 
 /* Some queries of some matrices. There is a matrix for each head of each sample. */
@@ -72,7 +72,8 @@ static block *largest_block(const cairn_op_call *call, cairn_arena *arena) {
     block *b = CAIRN_NEW(arena, block, 1);
     b->format = on_host ? CAIRN_F32 : q->dtype;
     b->keys = nn_dim(call->node->in[KEYS], -2);
-    b->pitch = (howmany(b->keys, PITCH_STEP) | 1) * PITCH_STEP; /* odd, or all rows would share a few cache sets */
+    b->pitch = (howmany(b->keys, CAIRN_WIDEST_PACK) | 1) *
+               CAIRN_WIDEST_PACK; /* odd, or all rows would share a few cache sets */
     int64_t side_by_side = MIN(threads, matrix_count(q));
     int64_t most_queries = MAX(scores / (side_by_side * b->keys), FEWEST_QUERIES);
     b->queries = howmany(nn_dim(q, -2), howmany(nn_dim(q, -2), most_queries));
@@ -235,9 +236,8 @@ static bool operands_fit(const nn_tensor *q, const nn_tensor *k, const nn_tensor
                          int heads) {
     int64_t samples = nn_dim(q, 0), queries = nn_dim(q, 1), keys = nn_dim(k, 1);
     return q->shape.rank == 3 && cairn_shape_equal(k->shape, CAIRN_SHAPE(samples, keys, nn_dim(q, 2))) &&
-           cairn_shape_equal(v->shape, CAIRN_SHAPE(samples, keys, nn_dim(v, 2))) &&
-           (!counts || cairn_shape_equal(counts->shape, CAIRN_SHAPE(samples))) && heads > 0 &&
-           nn_dim(q, 2) % heads == 0 && nn_dim(v, 2) % heads == 0 && MAX(queries, keys) < CAIRN_WHOLE_ROW;
+           cairn_shape_equal(v->shape, CAIRN_SHAPE(samples, keys, nn_dim(v, 2))) && cairn_counts_fit(q, counts) &&
+           heads > 0 && nn_dim(q, 2) % heads == 0 && nn_dim(v, 2) % heads == 0 && MAX(queries, keys) < CAIRN_WHOLE_ROW;
 }
 
 nn_tensor *nn_attention(nn_tensor *q, nn_tensor *k, nn_tensor *v, nn_tensor *key_counts, nn_attention_opts opts) {
@@ -252,7 +252,7 @@ nn_tensor *nn_attention(nn_tensor *q, nn_tensor *k, nn_tensor *v, nn_tensor *key
     nn_tensor *heads =
         CAIRN_RECORD(attention_op,
                      .in = {set_apart(nn_cast(q, dtype), opts), set_apart(nn_cast(k, dtype), opts),
-                            set_apart(nn_cast(v, dtype), opts), key_counts ? nn_float(key_counts) : NULL},
+                            set_apart(nn_cast(v, dtype), opts), key_counts},
                      .shape = CAIRN_SHAPE(samples, opts.heads, queries, width / opts.heads), .dtype = dtype);
     return move_heads(heads, CAIRN_SHAPE(samples, queries, width), opts);
 }

@@ -89,7 +89,7 @@ static nn_tensor *layer_norm(const cairn_case_frame *f) {
 /* The doctor's one rank is all that there are. */
 static nn_tensor *batch_norm(const cairn_case_frame *f) {
     f->graph->presence = nn_fill(f->graph, (cairn_shape){0}, 1);
-    nn_batch_statistics batch = nn_standardise_batch(map(f, "a"), 1e-5F);
+    nn_batch_statistics batch = nn_standardise_batch(map(f, "a"), NULL, 1e-5F);
     return nn_axis_affine(batch.result, NN_CHANNELS, batch.variance,
                           nn_sum_over_ranks(vector(f, "shift", f->channels)));
 }
@@ -135,6 +135,22 @@ static nn_tensor *attention(const cairn_case_frame *f) {
     nn_tensor *k = tokens(f, "k", keys, width), *v = tokens(f, "v", keys, width);
     nn_tensor *y = nn_attention(tokens(f, "q", f->height, width), k, v, counts(f, keys), (nn_attention_opts){2, true});
     return nn_attention(y, k, tokens(f, "narrow", keys, 4), NULL, (nn_attention_opts){.heads = 2});
+}
+
+static nn_tensor *padded_norms(const cairn_case_frame *f) {
+    f->graph->presence = nn_fill(f->graph, (cairn_shape){0}, 1);
+    int64_t length = 5 * f->width;
+    nn_tensor *real = counts(f, length), *a = tokens(f, "a", length, f->channels);
+    nn_tensor *instance = nn_relu(nn_standardise_padded(a, real, (int)f->channels, 1e-5F));
+    return nn_standardise_batch(nn_add(instance, nn_clear_padding(a, real)), real, 1e-5F).result;
+}
+
+static nn_tensor *assignment(const cairn_case_frame *f) {
+    nn_tensor *real[] = {counts(f, f->height), counts(f, f->channels)};
+    nn_tensor *z = nn_log_sinkhorn(tokens(f, "scores", f->height, f->channels), vector(f, "dustbin", 1), real, 3);
+    nn_tensor *partners[] = {nn_mutual_matches(z, real, 0, 0.01F).partners,
+                             nn_mutual_matches(z, real, 1, 0.01F).partners};
+    return nn_add(z, nn_true_assignment(partners, real));
 }
 
 /* Convolutions. */
@@ -216,6 +232,8 @@ const cairn_op_case cairn_op_cases[] = {
     CASE(products),
     CASE(transposed_product),
     CASE(attention),
+    CASE(padded_norms),
+    CASE(assignment),
     CASE(recurrent_conv),
     CASE(strided_conv),
     CASE(thin_conv),

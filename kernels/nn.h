@@ -50,6 +50,9 @@ nn_tensor *nn_cat_all(int axis, nn_tensor *const parts[CAIRN_MAX_INPUTS]);
 nn_tensor *nn_axis_affine(nn_tensor *x, int axis, nn_tensor *gain, nn_tensor *shift);
 nn_tensor *nn_axis_dot(nn_tensor *a, nn_tensor *b, int axis);
 
+/* A tensor of one value, repeated over a shape, as float32. */
+nn_tensor *nn_spread(nn_tensor *value, cairn_shape shape);
+
 /* Float32 scalars, summed in double precision. */
 nn_tensor *nn_sum(nn_tensor *x);
 nn_tensor *nn_dot(nn_tensor *a, nn_tensor *b);
@@ -61,27 +64,49 @@ typedef struct {
 } nn_matmul_opts;
 nn_tensor *nn_matmul(nn_tensor *a, nn_tensor *b, nn_matmul_opts opts);
 
+/* Padded sets, such as keypoints, lie along axis 1. Their `counts`, float32 [B], say how many of each sample's members
+ * are real; with NULL, all are. This gives the others zeros, whatever they held. */
+nn_tensor *nn_clear_padding(nn_tensor *x, nn_tensor *counts);
+
 /* softmax(q k' / sqrt(D / heads)) v for each head, from q [B, M, D], k [B, N, D] and v [B, N, V] to [B, M, V]. The
- * M x N scores are never stored. `key_counts`, [B] or NULL, says how many of each sample's keys are real; the others
- * get no weight, but must be finite. With no keys the result is 0. Operands of different dtypes give float32. */
+ * M x N scores are never stored. Padded keys get no weight, but they and their values must be finite. With no keys the
+ * result is 0. Operands of different dtypes give float32. */
 typedef struct {
     int heads;       /* 0 is 1 */
     int interleaved; /* whether channel c belongs to head c mod heads, rather than each head being a run */
 } nn_attention_opts;
 nn_tensor *nn_attention(nn_tensor *q, nn_tensor *k, nn_tensor *v, nn_tensor *key_counts, nn_attention_opts opts);
 
+/* From the scores [B, M, N] of pairing two padded sets, the logarithm of a soft assignment: float32 [B, M + 1, N + 1],
+ * with 0 in the padding. The last row and column are dustbins, which take those without a partner at the scalar score
+ * `dustbin`. The gradient passes through every iteration, of which only vectors are stored. */
+nn_tensor *nn_log_sinkhorn(nn_tensor *scores, nn_tensor *dustbin, nn_tensor *const counts[2], int iterations);
+
+/* For each member of set 0 or 1, as constants: if it and another are each other's likeliest, the probability of that
+ * pair, and else 0; and that other's index if the probability exceeds the threshold, and else -1. */
+typedef struct {
+    nn_tensor *partners, *scores;
+} nn_matches;
+nn_matches nn_mutual_matches(nn_tensor *log_assignment, nn_tensor *const counts[2], int set, float threshold);
+
+/* A constant, shaped like an assignment, with 1 for each pair in partners[0] and in the dustbin of each real member
+ * whose partner is -1. Any other negative index marks nothing. */
+nn_tensor *nn_true_assignment(nn_tensor *const partners[2], nn_tensor *const counts[2]);
+
 /* `weight` is [out, in, k, k]; `bias` may be NULL. Zero padding, of less than k. */
 nn_tensor *nn_convolve(nn_tensor *x, nn_tensor *weight, nn_tensor *bias, int stride, int pad);
 
 /* Gives each sample's groups of channels zero mean and unit variance. One channel a group is instance norm. */
 nn_tensor *nn_standardise(nn_tensor *x, int groups, float eps);
+/* The same over the real ones of each sample's pixels or members; the padding becomes 0. */
+nn_tensor *nn_standardise_padded(nn_tensor *x, nn_tensor *counts, int groups, float eps);
 
 /* The same for each channel of the whole batch: this micro-batch and, in training, those of the other ranks. */
 typedef struct {
     nn_tensor *result;
     nn_tensor *mean, *variance, *count; /* constants, for each channel; the variance is the biased one */
 } nn_batch_statistics;
-nn_batch_statistics nn_standardise_batch(nn_tensor *x, float eps);
+nn_batch_statistics nn_standardise_batch(nn_tensor *x, nn_tensor *counts, float eps);
 
 /* The same for the channels of each pixel or token: layer norm. */
 nn_tensor *nn_standardise_channels(nn_tensor *x, float eps);

@@ -109,6 +109,11 @@ static nn_tensor *as_one_row(nn_tensor *x) {
     return nn_reshape(x, CAIRN_SHAPE(1, nn_count(x)));
 }
 
+nn_tensor *nn_spread(nn_tensor *value, cairn_shape shape) {
+    nn_tensor *ones = as_one_row(nn_fill(value->graph, shape, 1));
+    return nn_reshape(nn_axis_affine(ones, 0, nn_reshape(value, CAIRN_SHAPE(1)), NULL), shape);
+}
+
 nn_tensor *nn_sum(nn_tensor *x) {
     return nn_reshape(nn_axis_dot(as_one_row(x), NULL, 0), (cairn_shape){0});
 }

@@ -1,8 +1,9 @@
 /* Instance, group and batch norm, without their gain and bias. Each direction is a reduction, which gives float32
- * statistics, and a pass that applies them. All four ops take the first few of (x, moments, dy, means). A reduction
- * over the ranks also takes the graph's `presence`. */
+ * statistics, and a pass that applies them. All four ops take the first few of (x, moments, dy, means), and the counts
+ * if x is padded. A reduction over the ranks also takes the graph's `presence`. */
 #include "kernels/launch.h"
 #include "kernels/nn.h"
+#include "kernels/padding.h"
 #include "kernels/pointwise.h"
 
 #include <sys/param.h>
@@ -14,7 +15,7 @@ typedef struct {
     int whole_batch;
 } standardise_attrs;
 
-enum { PRESENCE = 4 };
+enum { PRESENCE = 4, COUNTS };
 
 static int64_t samples_of(const nn_tensor *y) {
     return ((const standardise_attrs *)y->attrs)->whole_batch ? 1 : nn_dim(y->in[0], NN_BATCH);
@@ -22,24 +23,33 @@ static int64_t samples_of(const nn_tensor *y) {
 
 static cairn_standardise_args args_of(const cairn_op_call *call) {
     const nn_tensor *x = call->node->in[0];
-    int64_t channels = nn_dim(x, NN_CHANNELS), pixels = nn_count(x) / (samples_of(call->node) * channels);
+    int64_t channels = nn_dim(x, NN_CHANNELS), pixels = nn_count(x) / (nn_dim(x, NN_BATCH) * channels);
+    const standardise_attrs *attrs = call->node->attrs;
     return (cairn_standardise_args){
         .out = cairn_out(call),
         .x = cairn_in(call, 0),
         .moments = call->in[1],
         .dy = cairn_in(call, 2),
         .means = call->in[3],
+        .counts = call->in[COUNTS],
         .sums = call->scratch,
         .pixels = pixels,
         .blocks = howmany(pixels, CAIRN_SUM_ROWS),
         .channels = channels,
-        .relu = ((const standardise_attrs *)call->node->attrs)->relu,
+        .relu = attrs->relu,
+        .whole_batch = attrs->whole_batch,
     };
+}
+
+static cairn_population population_of(const cairn_op_call *call) {
+    return (cairn_population){call->in[COUNTS], nn_dim(call->node->in[0], NN_BATCH) / samples_of(call->node),
+                              args_of(call).pixels};
 }
 
 static cairn_partial_sums sums_of(const cairn_op_call *call) {
     cairn_standardise_args args = args_of(call);
-    return (cairn_partial_sums){args.sums, nn_dim(call->node, NN_BATCH), args.blocks, 2 * args.channels};
+    return (cairn_partial_sums){args.sums, nn_dim(call->node, NN_BATCH), population_of(call).samples * args.blocks,
+                                2 * args.channels};
 }
 
 static bool reduction_prepare(cairn_op_call *call, cairn_arena *arena) {
@@ -59,12 +69,12 @@ static void reduction_run(const cairn_op_call *call) {
     cairn_fold(call->backend, sums, NULL, NULL);
     if (call->in[PRESENCE]) {
         CAIRN_LAUNCH(call->backend, offer_sums, 1, sums.width + 1,
-                     {sums.at, call->in[PRESENCE], sums.width, args.pixels});
+                     {sums.at, call->in[PRESENCE], sums.width, population_of(call)});
         call->backend->start_sum(call->backend, sums.at, sums.width + 1, CAIRN_SUM_F64);
         call->backend->await_sums(call->backend);
     }
     CAIRN_LAUNCH(call->backend, group_means, sums.groups, attrs->groups,
-                 {call->out, sums.at, sums.parts * sums.width, args.pixels, args.channels,
+                 {call->out, sums.at, population_of(call), sums.parts * sums.width, args.channels,
                   args.channels / attrs->groups, .moments = !args.dy.data, .over_ranks = call->in[PRESENCE] != NULL,
                   attrs->eps});
 }
@@ -87,6 +97,8 @@ static bool reduction_infer(nn_tensor *y) {
     const standardise_attrs *attrs = y->attrs;
     const nn_tensor *x = y->in[0];
     y->shape = CAIRN_SHAPE(samples_of(y), 2, nn_dim(x, NN_CHANNELS));
+    if (!cairn_counts_fit(x, y->in[COUNTS]))
+        return cairn_reject(y, "there must be a count for each sample");
     return (x->shape.rank >= 2 && attrs->groups > 0 && nn_dim(x, NN_CHANNELS) % attrs->groups == 0) ||
            cairn_reject(y, "the channels do not divide into the groups");
 }
@@ -103,10 +115,10 @@ REDUCTION(grad_moments);
 APPLICATION(standardise_grad, .in_place = 1U << 0 | 1U << 2);
 
 static void standardise_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
-    nn_tensor *x = y->in[0], *moments = y->in[1];
-    nn_tensor *means =
-        CAIRN_RECORD(grad_moments_op, .in = {x, moments, dy, [PRESENCE] = moments->in[PRESENCE]}, .attrs = y->attrs);
-    din[0] = CAIRN_RECORD(standardise_grad_op, .in = {x, moments, dy, means}, .attrs = y->attrs);
+    nn_tensor *x = y->in[0], *moments = y->in[1], *counts = y->in[COUNTS];
+    nn_tensor *means = CAIRN_RECORD(grad_moments_op, .in = {x, moments, dy, [PRESENCE] = moments->in[PRESENCE], counts},
+                                    .attrs = y->attrs);
+    din[0] = CAIRN_RECORD(standardise_grad_op, .in = {x, moments, dy, means, [COUNTS] = counts}, .attrs = y->attrs);
 }
 
 static nn_tensor *standardise_absorb(const nn_tensor *y, const nn_tensor *consumer) {
@@ -114,27 +126,32 @@ static nn_tensor *standardise_absorb(const nn_tensor *y, const nn_tensor *consum
         return NULL;
     standardise_attrs attrs = *(const standardise_attrs *)y->attrs;
     attrs.relu = true;
-    return CAIRN_RECORD(*y->op, .in = {y->in[0], y->in[1]}, .attrs = &attrs);
+    return CAIRN_RECORD(*y->op, .in = {y->in[0], y->in[1], [COUNTS] = y->in[COUNTS]}, .attrs = &attrs);
 }
 
 APPLICATION(standardise, .grad = standardise_grad, .absorb = standardise_absorb, .in_place = 1);
 
 nn_tensor *nn_standardise(nn_tensor *x, int groups, float eps) {
-    standardise_attrs attrs = {.groups = groups, .eps = eps};
-    nn_tensor *moments = CAIRN_RECORD(moments_op, .in = {x}, .attrs = &attrs);
-    return CAIRN_RECORD(standardise_op, .in = {x, moments}, .attrs = &attrs);
+    return nn_standardise_padded(x, NULL, groups, eps);
 }
 
-nn_batch_statistics nn_standardise_batch(nn_tensor *x, float eps) {
+nn_tensor *nn_standardise_padded(nn_tensor *x, nn_tensor *counts, int groups, float eps) {
+    standardise_attrs attrs = {.groups = groups, .eps = eps};
+    nn_tensor *moments = CAIRN_RECORD(moments_op, .in = {x, [COUNTS] = counts}, .attrs = &attrs);
+    return CAIRN_RECORD(standardise_op, .in = {x, moments, [COUNTS] = counts}, .attrs = &attrs);
+}
+
+nn_batch_statistics nn_standardise_batch(nn_tensor *x, nn_tensor *counts, float eps) {
     cairn_graph *graph = x->graph;
     int64_t channels = nn_dim(x, NN_CHANNELS), pixels = nn_count(x) / channels;
     standardise_attrs attrs = {.groups = (int)channels, .eps = eps, .whole_batch = true};
-    nn_tensor *moments = CAIRN_RECORD(moments_op, .in = {x, [PRESENCE] = graph->presence}, .attrs = &attrs);
+    nn_tensor *moments = CAIRN_RECORD(moments_op, .in = {x, [PRESENCE] = graph->presence, counts}, .attrs = &attrs);
     nn_tensor *both = nn_reshape(moments, CAIRN_SHAPE(2 * channels)), *scale = nn_chunk(both, 0, 1, 2);
     return (nn_batch_statistics){
-        .result = CAIRN_RECORD(standardise_op, .in = {x, moments}, .attrs = &attrs),
+        .result = CAIRN_RECORD(standardise_op, .in = {x, moments, [COUNTS] = counts}, .attrs = &attrs),
         .mean = nn_chunk(both, 0, 0, 2),
         .variance = nn_scale_shift(nn_divide(nn_fill(graph, scale->shape, 1), nn_mul(scale, scale)), 1, -eps),
-        .count = nn_sum_over_ranks(nn_fill(graph, scale->shape, (float)pixels)),
+        .count = nn_sum_over_ranks(counts ? nn_spread(nn_sum(counts), scale->shape)
+                                          : nn_fill(graph, scale->shape, (float)pixels)),
     };
 }

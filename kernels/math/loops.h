@@ -2,6 +2,7 @@
  * is cairn_NAME_item(&arguments, item). */
 #pragma once
 
+#include "kernels/math/assignment.h"
 #include "kernels/math/attention.h"
 #include "kernels/math/collect.h"
 #include "kernels/math/conv.h"
@@ -10,10 +11,12 @@
 #include "kernels/math/lap.h"
 #include "kernels/math/layer_norm.h"
 #include "kernels/math/lookup.h"
+#include "kernels/math/padding.h"
 #include "kernels/math/per_axis.h"
 #include "kernels/math/pointwise.h"
 #include "kernels/math/rearrange.h"
 #include "kernels/math/resample.h"
+#include "kernels/math/sinkhorn.h"
 #include "kernels/math/standardise.h"
 #include "kernels/math/sums.h"
 #include "kernels/math/update.h"
@@ -54,6 +57,16 @@
     X(move_heads, cairn_heads_args, CAIRN_LANES)                                                                       \
     X(softmax, cairn_softmax_args, CAIRN_WHOLE_ROW)                                                                    \
     X(softmax_grad, cairn_softmax_args, CAIRN_WHOLE_ROW)                                                               \
+    X(clear_padding, cairn_clear_padding_args, CAIRN_LANES)                                                            \
+    X(sinkhorn_copy, cairn_sinkhorn_args, CAIRN_LANES)                                                                 \
+    X(sinkhorn_step, cairn_sinkhorn_args, CAIRN_WHOLE_ROW)                                                             \
+    X(sinkhorn_result, cairn_sinkhorn_args, 1)                                                                         \
+    X(sinkhorn_seed, cairn_sinkhorn_args, CAIRN_WHOLE_ROW)                                                             \
+    X(sinkhorn_back, cairn_sinkhorn_args, CAIRN_WHOLE_ROW)                                                             \
+    X(sinkhorn_gather, cairn_sinkhorn_args, 1)                                                                         \
+    X(best_partners, cairn_assignment_args, CAIRN_LANES)                                                               \
+    X(mutual_matches, cairn_assignment_args, 1)                                                                        \
+    X(true_assignment, cairn_assignment_args, 1)                                                                       \
     X(collect, cairn_collect_args, CAIRN_LANES)                                                                        \
     X(collect_fixed, cairn_collect_args, CAIRN_LANES)                                                                  \
     X(unfix, cairn_unfix_args, 1)                                                                                      \

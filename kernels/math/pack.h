@@ -45,6 +45,8 @@ typedef float cairn_lanes __attribute__((vector_size(CAIRN_LANES * sizeof(float)
 #define CAIRN_EACH_LANE(i) _Pragma("omp simd") CAIRN_EACH_SINGLE_LANE(i)
 #endif
 
+enum { CAIRN_WIDEST_PACK = 16 }; /* a multiple of CAIRN_LANES on every back end */
+
 /* In place of CAIRN_LANES, for a loop whose items are its rows. Those must be shorter than this. */
 enum { CAIRN_WHOLE_ROW = 1 << 30 };
 

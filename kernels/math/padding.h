@@ -1,4 +1,4 @@
-/* Sets of items, such as keypoints, that are padded to one length. Each sample's count says how many are real. */
+/* Sets of members, such as keypoints, that are padded to one length. Each sample's count says how many are real. */
 #pragma once
 
 #include "kernels/math/pointwise.h"
@@ -8,6 +8,19 @@ CAIRN_SHARED int64_t cairn_real_count(const float *counts, int64_t sample, int64
     if (!counts || counts[sample] >= (float)length)
         return length;
     return counts[sample] > 0 ? (int64_t)counts[sample] : 0;
+}
+
+/* The rows are the samples' members. */
+typedef struct {
+    cairn_values out, x;
+    const float *counts;
+    int64_t length, width;
+} cairn_clear_padding_args;
+
+CAIRN_SHARED void cairn_clear_padding_item(const cairn_clear_padding_args *a, cairn_item item) {
+    int64_t at = item.row * a->width + item.column;
+    bool real = item.row % a->length < cairn_real_count(a->counts, item.row / a->length, a->length);
+    cairn_store(a->out, at, item.count, real ? cairn_load(a->x, at, item.count) : cairn_splat(0));
 }
 
 /* A pack from a row of which `length` values are real. The lanes past them hold `absent`. */

@@ -1,26 +1,28 @@
-/* Instance, group and batch norm; for the last, the whole batch is one sample. The columns are the channels. Each
+/* Instance, group and batch norm; for the last, all samples share their statistics. The columns are the channels. Each
  * sample has a pair of rows of statistics, [N, 2, C]. In `moments` they are the mean and 1 / the standard deviation.
- * In `means` they are the means of dy, and of dy times the result. */
+ * In `means` they are the means of dy, and of dy times the result. Padding takes no part, and its results are 0. */
 #pragma once
 
+#include "kernels/math/padding.h"
 #include "kernels/math/sums.h"
 
 typedef struct {
     cairn_values out, x, dy;
-    const float *moments, *means;
+    const float *moments, *means, *counts;
     double *sums;                     /* [N, blocks, 2, C] */
     int64_t pixels, blocks, channels; /* of one sample */
-    bool relu;
+    bool relu, whole_batch;
 } cairn_standardise_args;
 
 typedef struct {
     cairn_pack first, second;
 } cairn_pair;
 
-CAIRN_SHARED cairn_pair cairn_load_pair(const float *pairs, int64_t sample, int64_t channels, cairn_item item) {
-    int64_t at = sample * 2 * channels + item.column;
+CAIRN_SHARED cairn_pair cairn_load_pair(const cairn_standardise_args *a, const float *pairs, int64_t sample,
+                                        cairn_item item) {
+    int64_t at = (a->whole_batch ? 0 : sample) * 2 * a->channels + item.column;
     cairn_pair pair = {cairn_load(cairn_floats_at(pairs), at, item.count),
-                       cairn_load(cairn_floats_at(pairs), at + channels, item.count)};
+                       cairn_load(cairn_floats_at(pairs), at + a->channels, item.count)};
     return pair;
 }
 
@@ -47,8 +49,9 @@ CAIRN_SHARED void cairn_sum_pairs(const cairn_standardise_args *a, cairn_item it
     cairn_sums plain = cairn_no_sums(), products = cairn_no_sums();
     cairn_pair moments = {cairn_splat(0), cairn_splat(1)};
     if (of_gradient)
-        moments = cairn_load_pair(a->moments, sample, a->channels, item);
-    for (int64_t pixel = first; pixel < cairn_min(first + CAIRN_SUM_ROWS, a->pixels); pixel++) {
+        moments = cairn_load_pair(a, a->moments, sample, item);
+    int64_t end = cairn_min(first + CAIRN_SUM_ROWS, cairn_real_count(a->counts, sample, a->pixels));
+    for (int64_t pixel = first; pixel < end; pixel++) {
         int64_t at = (sample * a->pixels + pixel) * a->channels + item.column;
         cairn_pack value = cairn_standardised(a, moments, at, item.count), term = value;
         if (of_gradient)
@@ -69,16 +72,30 @@ CAIRN_SHARED void cairn_sum_gradients_item(const cairn_standardise_args *a, cair
     cairn_sum_pairs(a, item, true);
 }
 
+/* The pixels that a pair of statistics is taken over: those of `samples` in a row. */
+typedef struct {
+    const float *counts;
+    int64_t samples, pixels;
+} cairn_population;
+
+CAIRN_SHARED double cairn_population_size(cairn_population p, int64_t index) {
+    int64_t size = 0;
+    for (int64_t sample = index * p.samples; sample < (index + 1) * p.samples; sample++)
+        size += cairn_real_count(p.counts, sample, p.pixels);
+    return (double)size;
+}
+
 /* Readies folded sums for adding over the ranks: a last column gets the number of pixels, and a stand-in gives nothing.
  */
 typedef struct {
     double *sums;
     const float *presence;
-    int64_t width, pixels;
+    int64_t width;
+    cairn_population population;
 } cairn_offer_sums_args;
 
 CAIRN_SHARED void cairn_offer_sums_item(const cairn_offer_sums_args *a, cairn_item item) {
-    double value = item.column < a->width ? a->sums[item.column] : (double)a->pixels;
+    double value = item.column < a->width ? a->sums[item.column] : cairn_population_size(a->population, 0);
     a->sums[item.column] = *a->presence != 0 ? value : 0;
 }
 
@@ -86,15 +103,16 @@ CAIRN_SHARED void cairn_offer_sums_item(const cairn_offer_sums_args *a, cairn_it
 typedef struct {
     float *out;
     const double *sums;
-    int64_t sample, pixels, channels, group; /* the distance between samples' sums; a group's channels */
-    bool moments, over_ranks;                /* in which case the number of pixels follows the sums */
+    cairn_population population;
+    int64_t sample, channels, group; /* the distance between samples' sums; a group's channels */
+    bool moments, over_ranks;        /* in which case the number of pixels follows the sums */
     float eps;
 } cairn_group_means_args;
 
 CAIRN_SHARED void cairn_group_means_item(const cairn_group_means_args *a, cairn_item item) {
     const double *sums = a->sums + item.row * a->sample + item.column * a->group;
-    double first = 0, second = 0,
-           count = (a->over_ranks ? a->sums[2 * a->channels] : (double)a->pixels) * (double)a->group;
+    double pixels = a->over_ranks ? a->sums[2 * a->channels] : cairn_population_size(a->population, item.row);
+    double first = 0, second = 0, count = fmax(pixels, 1.0) * (double)a->group;
     for (int64_t c = 0; c < a->group; c++) {
         first += sums[c] / count;
         second += sums[a->channels + c] / count;
@@ -108,24 +126,30 @@ CAIRN_SHARED void cairn_group_means_item(const cairn_group_means_args *a, cairn_
     }
 }
 
-/* In the last two, the rows are the pixels. */
+/* In the last two loops, the rows are the pixels. */
+CAIRN_SHARED void cairn_store_pixel(const cairn_standardise_args *a, cairn_item item, cairn_pack pack) {
+    if (item.row % a->pixels >= cairn_real_count(a->counts, item.row / a->pixels, a->pixels))
+        pack = cairn_splat(0);
+    cairn_store(a->out, item.row * a->channels + item.column, item.count, pack);
+}
+
 CAIRN_SHARED void cairn_standardise_item(const cairn_standardise_args *a, cairn_item item) {
     int64_t at = item.row * a->channels + item.column;
-    cairn_pair moments = cairn_load_pair(a->moments, item.row / a->pixels, a->channels, item);
+    cairn_pair moments = cairn_load_pair(a, a->moments, item.row / a->pixels, item);
     cairn_pack y = cairn_standardised(a, moments, at, item.count);
     if (a->relu)
         CAIRN_EACH_LANE(i)
             y.at[i] = y.at[i] < 0 ? 0 : y.at[i];
-    cairn_store(a->out, at, item.count, y);
+    cairn_store_pixel(a, item, y);
 }
 
 CAIRN_SHARED void cairn_standardise_grad_item(const cairn_standardise_args *a, cairn_item item) {
     int64_t at = item.row * a->channels + item.column, sample = item.row / a->pixels;
-    cairn_pair moments = cairn_load_pair(a->moments, sample, a->channels, item);
-    cairn_pair means = cairn_load_pair(a->means, sample, a->channels, item);
+    cairn_pair moments = cairn_load_pair(a, a->moments, sample, item);
+    cairn_pair means = cairn_load_pair(a, a->means, sample, item);
     cairn_pack value = cairn_standardised(a, moments, at, item.count);
     cairn_pack dx = cairn_standardised_grad(a, value, at, item.count);
     CAIRN_EACH_LANE(i)
         dx.at[i] = moments.second.at[i] * (dx.at[i] - means.first.at[i] - value.at[i] * means.second.at[i]);
-    cairn_store(a->out, at, item.count, dx);
+    cairn_store_pixel(a, item, dx);
 }

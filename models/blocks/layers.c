@@ -98,21 +98,22 @@ static void follow(nn_tensor *running, nn_tensor *statistic, nn_tensor *cause) {
 }
 
 /* The running variance is the unbiased one. A single value, which has none, leaves the biased one. */
-static nn_tensor *standardise_and_track(nn_tensor *x, nn_tensor *mean, nn_tensor *variance, nn_tensor *batches) {
-    nn_batch_statistics batch = nn_standardise_batch(x, NORM_EPS);
-    nn_tensor *freedom = nn_add(nn_scale_shift(batch.count, 1, -1), nn_below(batch.count, 2));
+static nn_tensor *standardise_and_track(nn_tensor *x, nn_tensor *counts, nn_tensor *mean, nn_tensor *variance,
+                                        nn_tensor *batches) {
+    nn_batch_statistics batch = nn_standardise_batch(x, counts, NORM_EPS);
+    nn_tensor *freedom = nn_clamp(nn_scale_shift(batch.count, 1, -1), 1, INFINITY);
     follow(mean, batch.mean, batch.result);
     follow(variance, nn_mul(batch.variance, nn_divide(batch.count, freedom)), batch.result);
     cairn_graph_assign(batches, nn_scale_shift(cairn_graph_assigned(batches), 1, 1), batch.result);
     return batch.result;
 }
 
-static nn_tensor *learned_norm(nn_scope m, nn_tensor *x, nn_norm_kind kind) {
+static nn_tensor *learned_norm(nn_scope m, nn_tensor *x, nn_tensor *counts, nn_norm_kind kind) {
     cairn_shape channels = CAIRN_SHAPE(nn_dim(x, NN_CHANNELS));
     nn_tensor *gain = constant(m, "weight", CAIRN_WEIGHT, channels, 1);
     nn_tensor *shift = constant(m, "bias", CAIRN_WEIGHT, channels, 0);
     if (kind == NN_GROUP_NORM) {
-        x = nn_standardise(x, (int)(channels.dim[0] / GROUP_CHANNELS), NORM_EPS);
+        x = nn_standardise_padded(x, counts, (int)(channels.dim[0] / GROUP_CHANNELS), NORM_EPS);
     } else if (kind == NN_LAYER_NORM) {
         x = nn_standardise_channels(x, NORM_EPS);
     } else {
@@ -120,7 +121,7 @@ static nn_tensor *learned_norm(nn_scope m, nn_tensor *x, nn_norm_kind kind) {
         nn_tensor *variance = constant(m, "running_var", CAIRN_BUFFER, channels, 1);
         nn_tensor *batches = constant(m, "num_batches_tracked", CAIRN_COUNTER, (cairn_shape){0}, 0);
         if (kind == NN_BATCH_NORM && m.graph->training)
-            return nn_axis_affine(standardise_and_track(x, mean, variance, batches), NN_CHANNELS, gain, shift);
+            return nn_axis_affine(standardise_and_track(x, counts, mean, variance, batches), NN_CHANNELS, gain, shift);
         gain = nn_mul(gain, nn_rsqrt(nn_scale_shift(variance, 1, NORM_EPS)));
         shift = nn_sub(shift, nn_mul(mean, gain));
     }
@@ -128,9 +129,13 @@ static nn_tensor *learned_norm(nn_scope m, nn_tensor *x, nn_norm_kind kind) {
 }
 
 nn_tensor *nn_norm(nn_scope m, const char *name, nn_tensor *x, nn_norm_kind kind) {
+    return nn_padded_norm(m, name, x, NULL, kind);
+}
+
+nn_tensor *nn_padded_norm(nn_scope m, const char *name, nn_tensor *x, nn_tensor *counts, nn_norm_kind kind) {
     if (kind == NN_NO_NORM)
         return x;
     m = enter(m, name);
-    return leave(kind == NN_INSTANCE_NORM ? nn_standardise(x, (int)nn_dim(x, NN_CHANNELS), NORM_EPS)
-                                          : learned_norm(m, x, kind));
+    return leave(kind == NN_INSTANCE_NORM ? nn_standardise_padded(x, counts, (int)nn_dim(x, NN_CHANNELS), NORM_EPS)
+                                          : learned_norm(m, x, counts, kind));
 }

@@ -50,3 +50,6 @@ typedef enum {
 extern const char *const nn_norm_names[]; /* of the first four; a model has an option of its own to unfreeze */
 
 nn_tensor *nn_norm(nn_scope m, const char *name, nn_tensor *x, nn_norm_kind kind);
+
+/* For padded sets (see kernels/nn.h): the padding takes no part in the statistics. */
+nn_tensor *nn_padded_norm(nn_scope m, const char *name, nn_tensor *x, nn_tensor *counts, nn_norm_kind kind);
