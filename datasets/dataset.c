@@ -2,17 +2,34 @@
 
 #include "datasets/join.h"
 
-extern const cairn_dataset cairn_dataset_hdf5, cairn_dataset_kitti2015, cairn_dataset_middlebury,
-    cairn_dataset_synthetic_flow, cairn_dataset_synthetic_stereo;
+extern const cairn_dataset cairn_dataset_eth3d;
+extern const cairn_dataset cairn_dataset_fallingthings;
+extern const cairn_dataset cairn_dataset_hdf5;
+extern const cairn_dataset cairn_dataset_kitti2012;
+extern const cairn_dataset cairn_dataset_kitti2015;
+extern const cairn_dataset cairn_dataset_middlebury;
+extern const cairn_dataset cairn_dataset_sceneflow;
+extern const cairn_dataset cairn_dataset_sintel_stereo;
+extern const cairn_dataset cairn_dataset_synthetic_flow;
+extern const cairn_dataset cairn_dataset_synthetic_stereo;
+extern const cairn_dataset cairn_dataset_tartanair;
 
+// clang-format off
 static const cairn_component *const members[] = {
+    &cairn_dataset_eth3d.component,
+    &cairn_dataset_fallingthings.component,
     &cairn_dataset_hdf5.component,
+    &cairn_dataset_kitti2012.component,
     &cairn_dataset_kitti2015.component,
     &cairn_dataset_middlebury.component,
+    &cairn_dataset_sceneflow.component,
+    &cairn_dataset_sintel_stereo.component,
     &cairn_dataset_synthetic_flow.component,
     &cairn_dataset_synthetic_stereo.component,
+    &cairn_dataset_tartanair.component,
     NULL,
 };
+// clang-format on
 
 const cairn_registry cairn_datasets = {.group = "dataset", .members = members};
 

@@ -1,6 +1,7 @@
 /* From a subset's files to its samples. listing_source.c has the rest. */
 #include "datasets/listing.h"
 
+#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -79,7 +80,7 @@ static void add_sample(cairn_listing *listing, const cairn_subset *subset, const
     if (missing < (predicting ? listing->inputs : parts)) {
         const char *absent = cairn_pattern_fill(subset->patterns[missing], known.key, arena);
         CAIRN_PUSH(arena, &listing->survey.unpaired,
-                   (cairn_unpaired){known.path, cairn_arena_printf(arena, "%s/%s", subset->folder, absent)});
+                   (cairn_unpaired){known.path, cairn_path_from(subset->folder, absent, arena)});
         return;
     }
     for (int part = listing->inputs; missing < parts && part < parts; part++)
@@ -113,7 +114,18 @@ bool cairn_listing_pair(cairn_listing *listing, const cairn_subset *subset, cair
     return true;
 }
 
-bool cairn_listing_add(cairn_listing *listing, const cairn_subset *subset, cairn_error *error) {
+/* The pattern without its first part, if the folder is that part itself. */
+static const char *from_within(const char *folder, const char *pattern, cairn_arena *arena) {
+    const char *slash = strchr(pattern, '/');
+    if (!slash)
+        return pattern;
+    const char *first = cairn_arena_printf(arena, "%.*s", (int)(slash - pattern), pattern);
+    bool within = !strcasecmp(basename(cairn_arena_printf(arena, "%s", folder)), first) &&
+                  !cairn_find_entry(folder, first, arena);
+    return within ? slash + 1 : pattern;
+}
+
+static bool add_subset(cairn_listing *listing, const cairn_subset *subset, cairn_error *error) {
     if (subset->optional && !cairn_pattern_has_start(subset->folder, subset->patterns[0])) {
         cairn_subset_finding finding = new_finding(subset, listing->arena);
         finding.absent = true;
@@ -125,4 +137,11 @@ bool cairn_listing_add(cairn_listing *listing, const cairn_subset *subset, cairn
         if (!cairn_pattern_find(subset->folder, subset->patterns[part], listing->arena, &files[part], error))
             return false;
     return cairn_listing_pair(listing, subset, files, error);
+}
+
+bool cairn_listing_add(cairn_listing *listing, const cairn_subset *subset, cairn_error *error) {
+    cairn_subset placed = *subset;
+    for (int part = 0; part < count_patterns(subset); part++)
+        placed.patterns[part] = from_within(subset->folder, subset->patterns[part], listing->arena);
+    return add_subset(listing, &placed, error);
 }

@@ -6,6 +6,7 @@
  *   return cairn_listing_add(&listing, &subset, error) && cairn_listing_open(&listing, sets, error); */
 #pragma once
 
+#include "datasets/augment/augment.h"
 #include "datasets/dataset.h"
 #include "datasets/pattern.h"
 
@@ -13,8 +14,12 @@ enum { CAIRN_MAX_SAMPLE_FILES = 4 };
 
 /* The first member of such a dataset's config. A dataset takes the rows that it has a use for. */
 typedef struct {
-    const char *root;
+    cairn_augment_options augment;
+    union {
+        const char *root, *path; /* of a folder, or of a file that lists the samples */
+    };
     double val_fraction;
+    int val_pairs;
     bool skip_unpaired;
 } cairn_listing_config;
 
@@ -22,6 +27,8 @@ typedef struct {
 #define CAIRN_VAL_FRACTION_OPTION                                                                                      \
     CAIRN_FLOAT(cairn_listing_config, val_fraction, 0, 0, 0.99,                                                        \
                 "share of the scenes held out; 0 validates on the training pairs")
+#define CAIRN_VAL_PAIRS_OPTION(count)                                                                                  \
+    CAIRN_INT(cairn_listing_config, val_pairs, count, 0, 1e9, "most pairs in a validation set; 0 is no limit")
 #define CAIRN_SKIP_UNPAIRED_OPTION                                                                                     \
     CAIRN_BOOL(cairn_listing_config, skip_unpaired, false, "leave out pairs that lack a file, and count them")
 
@@ -52,21 +59,23 @@ typedef struct {
     cairn_protocol protocol;
     int inputs;           /* how many of a sample's files are the model's inputs */
     bool separate_splits; /* the dataset lists other samples for validation than for training */
-    /* Both get the dataset's config. `read` gives a whole sample, and `augment` makes a training sample of it. */
+    bool sparse;          /* the truth, as cairn_augment treats it */
+    /* Both get the dataset's config. `read` gives a whole sample. `finish`, if set, changes an augmented one. */
     bool (*read)(const void *config, const char *const *files, cairn_arena *arena, cairn_fields *sample,
                  cairn_error *error);
-    bool (*augment)(const void *config, const cairn_fields *whole, cairn_random random, cairn_arena *arena,
-                    cairn_fields *sample, cairn_error *error);
+    void (*finish)(const void *config, cairn_fields *sample);
 
     CAIRN_LIST(cairn_listed) samples; /* by subset, then by key. A dataset may drop some before it opens them */
     cairn_survey survey;
 } cairn_listing;
 
-/* Finds a subset's samples. What is missing is only noted, so that one message can tell all of it. */
+/* Finds a subset's samples. Its folder may also be the one that a pattern begins with. What is missing is only noted,
+ * so that one message can tell all of it. */
 bool cairn_listing_add(cairn_listing *listing, const cairn_subset *subset, cairn_error *error);
 
 /* The same with files that the dataset has found by itself, a list for each pattern. A key may hold any text. */
 bool cairn_listing_pair(cairn_listing *listing, const cairn_subset *subset, cairn_matches *files, cairn_error *error);
 
-/* Gives one source for training, and otherwise one for each label. It refuses an empty subset and unpaired files. */
+/* Gives one source for training, and otherwise one for each label, thinned evenly to val_pairs. It refuses an empty
+ * subset and unpaired files. */
 bool cairn_listing_open(const cairn_listing *listing, cairn_source_list *sets, cairn_error *error);

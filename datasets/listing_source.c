@@ -8,7 +8,7 @@
 typedef struct {
     cairn_source source;
     cairn_listing listing; /* with the samples of this source alone */
-    const void *config;
+    const cairn_listing_config *config;
     bool training;
 } listed_source;
 
@@ -28,7 +28,8 @@ static bool refuse_empty(const cairn_listing *listing, const cairn_subset_findin
         cairn_refuse(error, "%s: found no pairs of %s in %s", listing->label, subset->title, subset->folder);
     else
         cairn_refuse(error, "%s: there is no folder %s", listing->label, root);
-    cairn_error_advise(error, "set %s.root to the folder that holds", listing->request->key);
+    cairn_error_advise(error,
+                       "set %s.root to the folder that holds these files, in any letter case:", listing->request->key);
     for (int i = 0; i < subset->patterns.count; i++)
         cairn_error_advise(error, "  %s", subset->patterns.at[i]);
     return false;
@@ -134,7 +135,9 @@ static bool read_sample(const cairn_source *source, int64_t index, cairn_random 
     cairn_arena scratch = {0}; /* so that a sample waiting in the loader holds only its crop */
     cairn_fields whole = {0};
     bool ok = self->listing.read(self->config, files, &scratch, &whole, error) &&
-              self->listing.augment(self->config, &whole, random, arena, sample, error);
+              cairn_augment(&self->config->augment, self->listing.sparse, &whole, random, arena, sample, error);
+    if (ok && self->listing.finish)
+        self->listing.finish(self->config, sample);
     cairn_arena_free(&scratch);
     return ok;
 }
@@ -151,7 +154,7 @@ static listed_source *source_for(const cairn_listing *listing, const char *label
     listed_source *self = CAIRN_NEW(listing->arena, listed_source, 1);
     *self = (listed_source){
         .source = {.label = label, .protocol = listing->protocol, .name = sample_name, .read = read_sample},
-        .listing = {.read = listing->read, .augment = listing->augment},
+        .listing = {.sparse = listing->sparse, .read = listing->read, .finish = listing->finish},
         .config = listing->request->config,
         .training = listing->request->split == CAIRN_SPLIT_TRAIN};
     CAIRN_PUSH(listing->arena, sets, &self->source);
@@ -173,6 +176,15 @@ static void share_out(const cairn_listing *listing, uint64_t threshold, cairn_so
             CAIRN_PUSH(listing->arena, &sets->at[0]->files, listing->samples.at[i].files[part]);
 }
 
+static void thin(listed_source *self) {
+    int64_t count = self->source.count, kept = self->config->val_pairs;
+    if (self->training || !kept || count <= kept)
+        return;
+    for (int64_t i = 0; i < kept; i++)
+        self->listing.samples.at[i] = self->listing.samples.at[i * count / kept];
+    self->source.count = kept;
+}
+
 static void report(const cairn_listing *listing, cairn_survey *all) {
     for (int i = 0; i < listing->survey.subsets.count; i++)
         CAIRN_PUSH(listing->arena, &all->subsets, listing->survey.subsets.at[i]);
@@ -189,7 +201,9 @@ bool cairn_listing_open(const cairn_listing *listing, cairn_source_list *sets, c
     *sets = (cairn_source_list){0};
     share_out(listing, threshold, sets);
     const char *notice = describe(listing, threshold);
-    for (int i = 0; i < sets->count; i++)
+    for (int i = 0; i < sets->count; i++) {
         sets->at[i]->notice = notice;
+        thin((listed_source *)sets->at[i]);
+    }
     return true;
 }

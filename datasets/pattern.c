@@ -30,6 +30,10 @@ const char *cairn_enter_folder(const char *folder, const char *name, cairn_arena
     return inner && cairn_is_folder(inner) ? inner : folder;
 }
 
+const char *cairn_path_from(const char *folder, const char *path, cairn_arena *arena) {
+    return *path == '/' ? path : cairn_arena_printf(arena, "%s/%s", folder, path);
+}
+
 /* The key with what the star of `part` stands for in `name`, or NULL if the name does not fit. */
 static const char *extend_key(const char *key, const char *part, const char *name, cairn_arena *arena) {
     size_t before = strcspn(part, "*"), fixed = strlen(part) - 1, length = strlen(name);

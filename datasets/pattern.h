@@ -29,3 +29,6 @@ const char *cairn_find_entry(const char *folder, const char *name, cairn_arena *
 
 /* That path if it is a folder, and otherwise `folder`: for a root that may be given with or without its last part. */
 const char *cairn_enter_folder(const char *folder, const char *name, cairn_arena *arena);
+
+/* `path` itself if it is absolute, and otherwise the path that it means from within `folder`. */
+const char *cairn_path_from(const char *folder, const char *path, cairn_arena *arena);

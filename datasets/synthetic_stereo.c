@@ -1,8 +1,8 @@
 /* Stereo scenes made on the fly: a background and flat shapes in front of it, all slanted and textured. A surface's
  * outline, texture and disparity are functions of the left view's coordinates, so both views can be evaluated exactly
  * at every pixel, and the nearest surface there hides the rest. */
-#include "datasets/cutout.h"
 #include "datasets/synthetic.h"
+#include "datasets/cutout.h"
 
 #include "tasks/stereo/stereo.h"
 
@@ -34,7 +34,8 @@ static void draw_slant(surface *face, const synthetic_config *config, double acr
 
 static surface draw_background(const synthetic_config *config, cairn_random *random) {
     surface face = {.cutout = cairn_backdrop(config->scenes.crop.at)};
-    face.disparity = config->min_disparity + cairn_random_uniform(random, 0, 0.7) * (config->max_disparity - config->min_disparity);
+    face.disparity =
+        config->min_disparity + cairn_random_uniform(random, 0, 0.7) * (config->max_disparity - config->min_disparity);
     draw_slant(&face, config, face.cutout.x, face.cutout.y, random);
     cairn_draw_texture(&face.cutout, random);
     return face;
@@ -57,7 +58,8 @@ static double trace(const scene *world, double baseline, int x, int y, uint8_t *
         if (fabs(down) > face->cutout.reach)
             continue;
         /* The point seen lies at x + baseline * disparity in the left view, where the plane gives its disparity. */
-        double disparity = (face->disparity + face->dx * (x - face->cutout.x) + face->dy * down) / (1 - baseline * face->dx);
+        double disparity =
+            (face->disparity + face->dx * (x - face->cutout.x) + face->dy * down) / (1 - baseline * face->dx);
         if (disparity > best && cairn_cutout_covers(&face->cutout, x + baseline * disparity - face->cutout.x, down)) {
             nearest = face;
             best = disparity;
@@ -67,7 +69,8 @@ static double trace(const scene *world, double baseline, int x, int y, uint8_t *
     return best;
 }
 
-static bool make_scene(const void *options, cairn_random random, cairn_arena *arena, cairn_fields *sample, cairn_error *error) {
+static bool make_scene(const void *options, cairn_random random, cairn_arena *arena, cairn_fields *sample,
+                       cairn_error *error) {
     const synthetic_config *config = options;
     if (!cairn_stereo_allocate(config->scenes.crop.at[0], config->scenes.crop.at[1], arena, sample, error))
         return false;

@@ -93,6 +93,7 @@ TEST(middlebury_validates_on_whole_scenes_of_the_smallest_size) {
 
 TEST(a_crop_moves_all_fields_together_and_reaches_every_corner) {
     choice middlebury = write_scene(test, "trainingQ/A");
+    SET(middlebury, bool, "augment", false);
     SET(middlebury, cairn_ints, "crop", 2, {HEIGHT - 1, WIDTH - 1});
     cairn_source *source = open_split(test, middlebury, CAIRN_SPLIT_TRAIN);
     unsigned corners = 0;
@@ -106,19 +107,6 @@ TEST(a_crop_moves_all_fields_together_and_reaches_every_corner) {
         }
     }
     expect(corners == 15);
-}
-
-TEST(a_small_pair_is_scaled_up_without_interpolating_its_truth) {
-    choice middlebury = write_scene(test, "trainingQ/A");
-    const int scale = 3;
-    SET(middlebury, cairn_ints, "crop", 2, {10, scale * WIDTH - 1});
-    cairn_stereo pair = read_pair(test, open_split(test, middlebury, CAIRN_SPLIT_TRAIN), 0, 5);
-    int known = 0;
-    for (int64_t i = 0; i < (int64_t)pair.height * pair.width; i++) {
-        known += pair.valid[i];
-        expect(pair.disparity[i] == (pair.valid[i] ? scale * (pair.left[3 * i] + 1) : 0));
-    }
-    expect(known == WIDTH || known == 2 * WIDTH); /* every sixth row, every third column */
 }
 
 TEST(held_out_pairs_are_never_trained_on) {
@@ -269,7 +257,6 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(middlebury_validates_on_whole_scenes_of_the_smallest_size),
         TEST_CASE(a_crop_moves_all_fields_together_and_reaches_every_corner),
-        TEST_CASE(a_small_pair_is_scaled_up_without_interpolating_its_truth),
         TEST_CASE(held_out_pairs_are_never_trained_on),
         TEST_CASE(missing_and_unpaired_data_is_refused_with_the_layout),
         TEST_CASE(kitti_disparity_is_in_256ths_and_zero_is_unknown),

@@ -1,0 +1,13 @@
+_target_: fallingthings
+root: ???
+max_disparity: 512.0
+crop: [320, 720]
+augment: true
+spatial_scale: [-0.2, 0.4]
+saturation_range: [0.0, 1.4]
+img_gamma: [1.0, 1.0]
+do_flip: false
+noyjitter: false
+val_fraction: 0.0
+val_pairs: 400
+skip_unpaired: false
