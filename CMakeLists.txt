@@ -34,7 +34,7 @@ find_package(Threads REQUIRED)
 find_package(OpenMP REQUIRED)
 find_package(PNG REQUIRED)
 find_package(JPEG REQUIRED)
-pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET yaml-0.1 libcjson minizip)
+pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET yaml-0.1 libcjson libdeflate libexif minizip)
 include(cmake/hdf5.cmake)
 pkg_check_modules(XXHASH REQUIRED libxxhash) # only its header is used
 # oneDNN's own CMake package asks for OpenCL headers that a CPU user has no need of.
@@ -68,8 +68,8 @@ endif()
 foreach(set avx512 avx2 plain)
   set_source_files_properties(kernels/cpu/loops_${set}.c PROPERTIES COMPILE_OPTIONS "${loop_flags};${${set}_flags}")
 endforeach()
-set_source_files_properties(datasets/augment/colour.c datasets/augment/window.c PROPERTIES COMPILE_OPTIONS
-                                                                                           "${loop_flags}")
+set_source_files_properties(datasets/augment/colour.c datasets/augment/window.c formats/png_quick.c
+                            PROPERTIES COMPILE_OPTIONS "${loop_flags}")
 foreach(set avx512 avx2)
   set_source_files_properties(kernels/cpu/winograd/steps_${set}.c
                               PROPERTIES COMPILE_OPTIONS "${loop_flags};${${set}_flags};${fma_flags}")

@@ -1,7 +1,10 @@
 #include "formats/decode.h"
 
+#include "formats/exif.h"
+
 #include <setjmp.h>
 #include <stdio.h>
+#include <string.h>
 
 #include <jpeglib.h>
 
@@ -29,23 +32,47 @@ static void on_message(j_common_ptr jpeg, int level) {
         on_error(jpeg);
 }
 
+/* Four inks are stored inverted, as Adobe's programs began to: 255 is no ink. No colour profile is applied. */
+static void inks_to_rgb(const JSAMPLE *inks, size_t width, uint8_t *rgb) {
+    for (size_t x = 0; x < width; x++, inks += 4)
+        for (int channel = 0; channel < 3; channel++)
+            *rgb++ = (uint8_t)((inks[channel] * inks[3] + 127) / 255);
+}
+
+static void read_rows(j_decompress_ptr jpeg, uint8_t *rgb) {
+    size_t width = jpeg->image_width;
+    bool inked = jpeg->num_components == 4;
+    JSAMPROW inks = inked ? jpeg->mem->alloc_large((j_common_ptr)jpeg, JPOOL_IMAGE, 4 * width) : NULL;
+    jpeg->out_color_space = inked ? JCS_CMYK : JCS_RGB;
+    jpeg_start_decompress(jpeg);
+    for (; jpeg->output_scanline < jpeg->output_height; rgb += 3 * width) {
+        jpeg_read_scanlines(jpeg, inks ? &inks : &rgb, 1);
+        if (inks)
+            inks_to_rgb(inks, width, rgb);
+    }
+}
+
+static bool orient(j_decompress_ptr jpeg, cairn_array *image, cairn_error *error) {
+    const size_t tag = sizeof CAIRN_EXIF_TAG;
+    for (jpeg_saved_marker_ptr segment = jpeg->marker_list; segment; segment = segment->next)
+        if (segment->data_length > tag && !memcmp(segment->data, CAIRN_EXIF_TAG, tag))
+            return cairn_exif_orient(segment->data + tag, segment->data_length - tag, image, error);
+    return true;
+}
+
 static bool read_guarded(j_decompress_ptr jpeg, cairn_bytes bytes, cairn_arena *arena, cairn_array *image) {
     guard *self = (guard *)jpeg->err;
     if (setjmp(self->escape))
         return false;
     jpeg_create_decompress(jpeg);
     jpeg_mem_src(jpeg, (const unsigned char *)bytes.data, bytes.size);
+    jpeg_save_markers(jpeg, JPEG_APP0 + 1, UINT16_MAX);
     jpeg_read_header(jpeg, TRUE);
     cairn_shape shape = CAIRN_SHAPE(jpeg->image_height, jpeg->image_width, 3);
     if (!cairn_check_pixels(shape, self->error) || !cairn_allocate_array(CAIRN_U8, shape, arena, image, self->error))
         return false;
-    jpeg->out_color_space = JCS_RGB;
-    jpeg_start_decompress(jpeg);
-    while (jpeg->output_scanline < jpeg->output_height) {
-        JSAMPROW row = (JSAMPROW)image->data + (size_t)jpeg->output_scanline * jpeg->output_width * 3;
-        jpeg_read_scanlines(jpeg, &row, 1);
-    }
-    return jpeg_finish_decompress(jpeg);
+    read_rows(jpeg, image->data);
+    return orient(jpeg, image, self->error) && jpeg_finish_decompress(jpeg);
 }
 
 bool cairn_decode_jpeg(cairn_bytes bytes, cairn_arena *arena, cairn_array *array, cairn_error *error) {

@@ -1,5 +1,8 @@
 #include "formats/decode.h"
 
+#include "formats/exif.h"
+#include "formats/png_quick.h"
+
 #include <assert.h>
 #include <png.h>
 #include <string.h>
@@ -33,16 +36,29 @@ static void read_rows(png_structp png, png_infop info, png_bytep pixels, size_t 
     png_read_end(png, NULL);
 }
 
+static bool read_quickly(png_structp png, png_infop info, const cairn_array *image) {
+    enum { CHUNK_START = 8 }; /* libpng has taken the first IDAT's length and name */
+    const cairn_bytes *rest = png_get_io_ptr(png);
+    int channels = png_get_channels(png, info);
+    return channels >= 3 && png_get_bit_depth(png, info) == 8 &&
+           png_get_interlace_type(png, info) == PNG_INTERLACE_NONE &&
+           cairn_png_read_quickly((cairn_bytes){rest->data - CHUNK_START, rest->size + CHUNK_START}, channels, image);
+}
+
 static bool read_rgb(png_structp png, png_infop info, cairn_arena *arena, cairn_array *image, cairn_error *error) {
     int64_t height = png_get_image_height(png, info), width = png_get_image_width(png, info);
     if (!cairn_allocate_array(CAIRN_U8, CAIRN_SHAPE(height, width, 3), arena, image, error))
         return false;
-    png_set_expand(png);
-    png_set_scale_16(png);
-    png_set_strip_alpha(png);
-    png_set_gray_to_rgb(png);
-    read_rows(png, info, image->data, 3 * (size_t)width);
-    return true;
+    if (!read_quickly(png, info, image)) {
+        png_set_expand(png);
+        png_set_scale_16(png);
+        png_set_strip_alpha(png);
+        png_set_gray_to_rgb(png);
+        read_rows(png, info, image->data, 3 * (size_t)width);
+    }
+    png_bytep exif;
+    png_uint_32 size;
+    return !png_get_eXIf_1(png, info, &size, &exif) || cairn_exif_orient(exif, size, image, error);
 }
 
 static bool read_samples(png_structp png, png_infop info, cairn_arena *arena, cairn_array *values, cairn_error *error) {
@@ -75,6 +91,7 @@ static bool read_guarded(png_structp png, png_infop info, pixel_reader *read_pix
         return false;
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX); /* ours are lower, and their message gives the size */
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1); /* leaves text and profiles compressed */
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, (png_const_bytep) "eXIf", 1);
     png_read_info(png, info);
     return cairn_check_pixels(CAIRN_SHAPE(png_get_image_height(png, info), png_get_image_width(png, info)), error) &&
            read_pixels(png, info, arena, array, error);

@@ -19,6 +19,8 @@ libraries=(
     "libpng-dev png"
     "zlib1g-dev z"
     "libjpeg62-turbo-dev jpeg"
+    "libdeflate-dev deflate libdeflate"
+    "libexif-dev exif libexif"
 )
 # glibc and the compiler's run-time libraries must be the other machine's own.
 left_out='^(ld-linux.*|lib(c|m|mvec|dl|rt|pthread|resolv|util|stdc\+\+|gcc_s|gomp))\.so'

@@ -1,5 +1,7 @@
 #include "datasets/augment/colour.h"
 
+#include "datasets/augment/vectorised.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -30,7 +32,7 @@ static float grey_of(const strip *pixels, int i) {
 }
 
 /* Brightness, contrast and saturation each scale the distance from a grey: black, the image's, or the pixel's own. */
-static void scale_from_grey(strip *pixels, float factor, float level, float own_share) {
+CAIRN_VECTORISED static void scale_from_grey(strip *pixels, float factor, float level, float own_share) {
     for (int i = 0; i < pixels->count; i++) {
         float offset = (1 - factor) * (level + own_share * grey_of(pixels, i));
         pixels->red[i] = clamp(factor * pixels->red[i] + offset, 255);
@@ -45,7 +47,7 @@ static float fading(float hue, float own_hue) {
     return clamp(lesser(distance, fabsf(distance - 6)) - 1, 1);
 }
 
-static void turn_hue(strip *pixels, float turns) {
+CAIRN_VECTORISED static void turn_hue(strip *pixels, float turns) {
     for (int i = 0; i < pixels->count; i++) {
         float r = pixels->red[i], g = pixels->green[i], b = pixels->blue[i];
         float top = greater(r, greater(g, b)), chroma = top - lesser(r, lesser(g, b));
@@ -65,7 +67,7 @@ static void take_step(const cairn_colour_jitter *jitter, cairn_colour_step step,
                         step == CAIRN_SATURATION);
 }
 
-static void load(strip *pixels, const uint8_t *restrict rgb, int count) {
+CAIRN_VECTORISED static void load(strip *pixels, const uint8_t *restrict rgb, int count) {
     pixels->count = count;
     for (int i = 0; i < count; i++, rgb += 3) {
         pixels->red[i] = rgb[0];
@@ -74,7 +76,7 @@ static void load(strip *pixels, const uint8_t *restrict rgb, int count) {
     }
 }
 
-static void store(const strip *pixels, uint8_t *restrict rgb) {
+CAIRN_VECTORISED static void store(const strip *pixels, uint8_t *restrict rgb) {
     for (int i = 0; i < pixels->count; i++, rgb += 3) {
         rgb[0] = (uint8_t)(pixels->red[i] + 0.5F);
         rgb[1] = (uint8_t)(pixels->green[i] + 0.5F);

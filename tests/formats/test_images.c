@@ -1,9 +1,12 @@
 #include "core/files.h"
 #include "core/random.h"
+#include "formats/exif.h"
 #include "formats/image.h"
 #include "formats/pfm.h"
+#include "formats/png_quick.h"
 #include "tests/support/fixtures.h"
 
+#include <libdeflate.h>
 #include <png.h>
 #include <stdlib.h>
 
@@ -123,25 +126,127 @@ TEST(noise_survives_writing_a_png) {
     assert_memory_equal(read_rgb(test, path, 67, 101), noise, sizeof noise);
 }
 
-/* 9 rows of 17 pixels, each (200, 100, 50). */
-static const char *write_jpeg(cairn_test *test, J_COLOR_SPACE stored, bool progressive) {
+static void add_chunk(FILE *file, const char *name, const void *contents, size_t size) {
+    uint8_t length[4], checksum[4];
+    png_save_uint_32(length, (png_uint_32)size);
+    png_save_uint_32(checksum, libdeflate_crc32(libdeflate_crc32(0, name, 4), contents, size));
+    expect(fwrite(length, 4, 1, file) && fwrite(name, 4, 1, file) && fwrite(contents, 1, size, file) == size &&
+           fwrite(checksum, 4, 1, file));
+}
+
+enum { EXIF_BYTES = 26, ORIENTATION_AT = 19, NOISE_HEIGHT = 20, NOISE_WIDTH = 31 };
+
+static const uint8_t *exif_with(cairn_test *test, int orientation) {
+    uint8_t *exif = cairn_arena_copy(&test->arena, "MM\0*\0\0\0\10\0\1\1\22\0\3\0\0\0\1\0\0\0\0\0\0\0", EXIF_BYTES);
+    exif[ORIENTATION_AT] = (uint8_t)orientation;
+    return exif;
+}
+
+/* Noise, whose rows take the first `filters` of PNG's filters in turn. Its steps are small, so that Paeth's has ties.
+ */
+static const char *write_filtered(cairn_test *test, int channels, int filters, int orientation) {
+    uint8_t rows[NOISE_HEIGHT * (1 + 4 * NOISE_WIDTH)], packed[2 * sizeof rows];
+    size_t stride = 1 + (size_t)channels * NOISE_WIDTH;
+    cairn_random random = cairn_random_named(1, "rows");
+    for (size_t i = 0; i < NOISE_HEIGHT * stride; i++)
+        rows[i] = (uint8_t)(i % stride ? cairn_random_below(&random, 7) - 3 : (int)(i / stride + 4) % filters);
+    struct libdeflate_compressor *deflater = libdeflate_alloc_compressor(1);
+    size_t size = libdeflate_zlib_compress(deflater, rows, NOISE_HEIGHT * stride, packed, sizeof packed);
+    libdeflate_free_compressor(deflater);
+
+    const char *path = test_path(test, "filtered.png");
+    FILE *file = fopen(path, "wb");
+    expect(file && fputs("\x89PNG\r\n\x1A\n", file) >= 0);
+    uint8_t colour_type = channels == 3 ? PNG_COLOR_TYPE_RGB : PNG_COLOR_TYPE_RGBA;
+    add_chunk(file, "IHDR", (uint8_t[13]){[3] = NOISE_WIDTH, [7] = NOISE_HEIGHT, 8, colour_type}, 13);
+    if (orientation)
+        add_chunk(file, "eXIf", exif_with(test, orientation), EXIF_BYTES);
+    add_chunk(file, "IDAT", packed, 100);
+    add_chunk(file, "IDAT", packed + 100, size - 100);
+    add_chunk(file, "IEND", "", 0);
+    fclose(file);
+    return path;
+}
+
+TEST(the_quick_reader_undoes_every_filter_as_libpng_does) {
+    for (int channels = 3; channels <= 4; channels++) {
+        const char *path = write_filtered(test, channels, 5, 0);
+        cairn_array samples;
+        expect_ok(test, cairn_png_read_samples(path, &test->arena, &samples, &test->error));
+        cairn_bytes file = contents(test, path);
+        uint8_t rgb[NOISE_HEIGHT * NOISE_WIDTH * 3];
+        enum { FIRST_IDAT = 33 };
+        expect(cairn_png_read_quickly((cairn_bytes){file.data + FIRST_IDAT, file.size - FIRST_IDAT}, channels,
+                                      &(cairn_array){"", CAIRN_U8, CAIRN_SHAPE(NOISE_HEIGHT, NOISE_WIDTH, 3), rgb}));
+        for (int i = 0; i < CAIRN_COUNT(rgb); i++)
+            expect(rgb[i] == ((const float *)samples.data)[i / 3 * channels + i % 3]);
+    }
+}
+
+TEST(a_png_with_a_changed_byte_or_an_unknown_filter_is_named) {
+    cairn_array image;
+    const char *path = write_filtered(test, 3, 6, 0);
+    expect_error(test, cairn_image_read(path, &test->arena, &image, &test->error), "filtered.png: damaged PNG");
+    cairn_bytes file = contents(test, write_filtered(test, 3, 5, 0));
+    for (size_t at = 8; at < file.size; at += 11) {
+        file.data[at] ^= 4;
+        path = test_write_bytes(test, "changed.png", file.data, file.size);
+        expect_error(test, cairn_image_read(path, &test->arena, &image, &test->error), path);
+        file.data[at] ^= 4;
+    }
+}
+
+TEST(every_exif_orientation_is_applied) {
+    enum {
+        TOP_RIGHT = NOISE_WIDTH - 1,
+        BOTTOM_LEFT = (NOISE_HEIGHT - 1) * NOISE_WIDTH,
+        BOTTOM_RIGHT = BOTTOM_LEFT + TOP_RIGHT
+    };
+    static const struct {
+        ptrdiff_t first, across, down; /* among the stored pixels: the first one shown, and the steps from it */
+    } shown[] = {{0, 1, NOISE_WIDTH},
+                 {TOP_RIGHT, -1, NOISE_WIDTH},
+                 {BOTTOM_RIGHT, -1, -NOISE_WIDTH},
+                 {BOTTOM_LEFT, 1, -NOISE_WIDTH},
+                 {0, NOISE_WIDTH, 1},
+                 {BOTTOM_LEFT, -NOISE_WIDTH, 1},
+                 {BOTTOM_RIGHT, -NOISE_WIDTH, -1},
+                 {TOP_RIGHT, NOISE_WIDTH, -1},
+                 {0, 1, NOISE_WIDTH}}; /* there is no ninth */
+    const uint8_t *stored = read_rgb(test, write_filtered(test, 3, 5, 0), NOISE_HEIGHT, NOISE_WIDTH);
+    for (int i = 0; i < CAIRN_COUNT(shown); i++) {
+        int width = labs(shown[i].across) == 1 ? NOISE_WIDTH : NOISE_HEIGHT,
+            height = NOISE_HEIGHT * NOISE_WIDTH / width;
+        const uint8_t *got = read_rgb(test, write_filtered(test, 3, 5, i + 1), height, width);
+        for (int y = 0; y < height; y++)
+            for (int x = 0; x < width; x++, got += 3)
+                assert_memory_equal(got, stored + 3 * (shown[i].first + x * shown[i].across + y * shown[i].down), 3);
+    }
+}
+
+/* 9 rows of 17 pixels, each (200, 100, 50), or those inks with a fourth of 128. */
+static const char *write_jpeg(cairn_test *test, J_COLOR_SPACE stored, bool progressive, int orientation) {
     struct jpeg_error_mgr errors;
     struct jpeg_compress_struct jpeg = {.err = jpeg_std_error(&errors)};
-    unsigned char *bytes = NULL, row[17 * 3];
+    int channels = stored == JCS_CMYK || stored == JCS_YCCK ? 4 : 3;
+    unsigned char *bytes = NULL, row[17 * 4], segment[sizeof CAIRN_EXIF_TAG + EXIF_BYTES] = CAIRN_EXIF_TAG;
     unsigned long size = 0;
     for (int i = 0; i < CAIRN_COUNT(row); i++)
-        row[i] = 200 >> i % 3;
+        row[i] = i % channels == 3 ? 128 : 200 >> i % channels;
+    memcpy(segment + sizeof CAIRN_EXIF_TAG, exif_with(test, orientation), EXIF_BYTES);
     jpeg_create_compress(&jpeg);
     jpeg_mem_dest(&jpeg, &bytes, &size);
     jpeg.image_height = 9;
     jpeg.image_width = 17;
-    jpeg.input_components = 3;
-    jpeg.in_color_space = JCS_RGB;
+    jpeg.input_components = channels;
+    jpeg.in_color_space = channels == 4 ? JCS_CMYK : JCS_RGB;
     jpeg_set_defaults(&jpeg);
     jpeg_set_colorspace(&jpeg, stored);
     if (progressive)
         jpeg_simple_progression(&jpeg);
     jpeg_start_compress(&jpeg, TRUE);
+    jpeg_write_marker(&jpeg, JPEG_APP0 + 1, (const JOCTET *)"other data", 10);
+    jpeg_write_marker(&jpeg, JPEG_APP0 + 1, segment, sizeof segment);
     while (jpeg.next_scanline < jpeg.image_height)
         jpeg_write_scanlines(&jpeg, (JSAMPROW[]){row}, 1);
     jpeg_finish_compress(&jpeg);
@@ -151,19 +256,27 @@ static const char *write_jpeg(cairn_test *test, J_COLOR_SPACE stored, bool progr
     return path;
 }
 
-TEST(colour_grey_and_progressive_jpegs_become_rgb) {
-    for (int progressive = 0; progressive < 2; progressive++) {
-        const uint8_t *colour = read_rgb(test, write_jpeg(test, JCS_YCbCr, progressive), 9, 17);
-        const uint8_t *grey = read_rgb(test, write_jpeg(test, JCS_GRAYSCALE, progressive), 9, 17);
-        for (int i = 0; i < 9 * 17 * 3; i++) {
-            expect_near(colour[i], 200 >> i % 3, 3);
-            expect_near(grey[i], 0.299 * 200 + 0.587 * 100 + 0.114 * 50, 2);
-        }
+TEST(every_kind_of_jpeg_becomes_rgb) {
+    static const struct {
+        J_COLOR_SPACE stored;
+        int rgb[3];
+    } kinds[] = {{JCS_YCbCr, {200, 100, 50}},
+                 {JCS_GRAYSCALE, {124, 124, 124}},
+                 {JCS_CMYK, {100, 50, 25}},
+                 {JCS_YCCK, {100, 50, 25}}};
+    for (int i = 0; i < 2 * CAIRN_COUNT(kinds); i++) {
+        const uint8_t *got = read_rgb(test, write_jpeg(test, kinds[i / 2].stored, i % 2, 1), 9, 17);
+        for (int at = 0; at < 9 * 17 * 3; at++)
+            expect_near(got[at], kinds[i / 2].rgb[at % 3], 3);
     }
 }
 
+TEST(a_jpeg_taken_on_its_side_is_turned) {
+    read_rgb(test, write_jpeg(test, JCS_YCbCr, false, 6), 17, 9);
+}
+
 TEST(a_file_cut_anywhere_is_named) {
-    const char *paths[] = {test_write_ramp(test, "a.png", 9, 17, 0), write_jpeg(test, JCS_YCbCr, true)};
+    const char *paths[] = {test_write_ramp(test, "a.png", 9, 17, 0), write_jpeg(test, JCS_YCbCr, true, 1)};
     cairn_array image;
     for (int i = 0; i < CAIRN_COUNT(paths); i++) {
         cairn_bytes whole = contents(test, paths[i]);
@@ -176,7 +289,7 @@ TEST(a_file_cut_anywhere_is_named) {
 
 TEST(sizes_past_the_limits_are_refused) {
     cairn_array array;
-    cairn_bytes jpeg = contents(test, write_jpeg(test, JCS_YCbCr, false));
+    cairn_bytes jpeg = contents(test, write_jpeg(test, JCS_YCbCr, false, 1));
     char *frame = memmem(jpeg.data, jpeg.size, "\xFF\xC0", 2);
     expect(frame);
     memset(frame + 5, 0x70, 4); /* the height and the width */
@@ -241,7 +354,11 @@ int main(void) {
         TEST_CASE(ppm_and_pgm_become_rgb),
         TEST_CASE(a_bad_ppm_is_named),
         TEST_CASE(noise_survives_writing_a_png),
-        TEST_CASE(colour_grey_and_progressive_jpegs_become_rgb),
+        TEST_CASE(the_quick_reader_undoes_every_filter_as_libpng_does),
+        TEST_CASE(a_png_with_a_changed_byte_or_an_unknown_filter_is_named),
+        TEST_CASE(every_exif_orientation_is_applied),
+        TEST_CASE(every_kind_of_jpeg_becomes_rgb),
+        TEST_CASE(a_jpeg_taken_on_its_side_is_turned),
         TEST_CASE(a_file_cut_anywhere_is_named),
         TEST_CASE(sizes_past_the_limits_are_refused),
         TEST_CASE(pfm_is_read_bottom_up_in_either_byte_order_with_any_spacing),

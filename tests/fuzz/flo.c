@@ -1,0 +1,6 @@
+/* A libFuzzer target for .flo files. */
+#include "tests/fuzz/decoder.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    return decode_with(cairn_decode_flo, data, size);
+}
