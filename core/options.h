@@ -104,6 +104,8 @@ typedef struct {
 /* Lists of any length up to CAIRN_MAX_ITEMS, empty by default. */
 #define CAIRN_INT_LIST(owner, field, low, high, help)                                                                  \
     { CAIRN_ROW_(owner, field, INTS, cairn_ints, help), .min = (low), .max = (high), .max_count = CAIRN_MAX_ITEMS }
+#define CAIRN_FLOAT_LIST(owner, field, low, high, help)                                                                \
+    { CAIRN_ROW_(owner, field, FLOATS, cairn_floats, help), .min = (low), .max = (high), .max_count = CAIRN_MAX_ITEMS }
 #define CAIRN_STRING_LIST(owner, field, help)                                                                          \
     { CAIRN_ROW_(owner, field, STRINGS, cairn_strings, help), .max_count = CAIRN_MAX_ITEMS }
 

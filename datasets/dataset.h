@@ -7,7 +7,7 @@
 typedef enum {
     CAIRN_SPLIT_TRAIN,   /* cropped and augmented; all samples have one shape */
     CAIRN_SPLIT_VAL,     /* whole samples, whose shapes may differ */
-    CAIRN_SPLIT_PREDICT, /* the validation samples, which may lack ground truth */
+    CAIRN_SPLIT_PREDICT, /* the validation samples, whose ground truth is not read */
 } cairn_split;
 
 typedef struct {

@@ -63,10 +63,10 @@ static void advise_layout(const cairn_field_spec *specs, cairn_error *error) {
                            cairn_field_axes_text(spec).text, spec->derived ? " (optional)" : "");
 }
 
-static bool find_fields(hdf5_source *self, const cairn_field_spec *specs, bool required, cairn_error *error) {
+static bool find_fields(hdf5_source *self, const cairn_field_spec *specs, cairn_error *error) {
     for (const cairn_field_spec *spec = specs; spec->name; spec++) {
         bool present = cairn_hdf5_has(self->file, spec->name);
-        if (!present && required && !spec->derived)
+        if (!present && !spec->derived)
             return cairn_refuse(error, "%s has no array named %s", self->path, spec->name);
         if (present && !add_stored(self, spec, error))
             return false;
@@ -87,8 +87,9 @@ static cairn_source *open_hdf5(const cairn_dataset_request *request, cairn_arena
     self->task = task;
     self->path = ((const hdf5_config *)request->config)->path;
     self->file = cairn_hdf5_open(self->path, error);
-    if (!self->file || !find_fields(self, task->inputs, true, error) ||
-        !find_fields(self, task->truth, request->split != CAIRN_SPLIT_PREDICT, error) || !check_shapes(self, error)) {
+    if (!self->file || !find_fields(self, task->inputs, error) ||
+        (request->split != CAIRN_SPLIT_PREDICT && !find_fields(self, task->truth, error)) ||
+        !check_shapes(self, error)) {
         cairn_error_advise(error, "set dataset.path to an HDF5 file with these arrays, for N samples:");
         advise_layout(task->inputs, error);
         advise_layout(task->truth, error);

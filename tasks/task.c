@@ -80,11 +80,11 @@ const char *cairn_prediction_path(const cairn_prediction *prediction, const char
     return cairn_arena_printf(prediction->arena, "%s/%s.%s", prediction->folder, prediction->name, extension);
 }
 
-const char *cairn_prediction_path_in(const cairn_prediction *prediction, const char *subfolder, const char *extension,
-                                     cairn_error *error) {
-    cairn_prediction below = *prediction;
-    below.folder = cairn_arena_printf(below.arena, "%s/%s", below.folder, subfolder);
-    return cairn_make_folders(below.folder, error) ? cairn_prediction_path(&below, extension) : NULL;
+bool cairn_prediction_below(const cairn_prediction *prediction, const char *subfolder, cairn_prediction *below,
+                            cairn_error *error) {
+    *below = *prediction;
+    below->folder = cairn_arena_printf(prediction->arena, "%s/%s", prediction->folder, subfolder);
+    return cairn_make_folders(below->folder, error);
 }
 
 bool cairn_higher_is_better(const cairn_task *task, const char *score) {

@@ -104,10 +104,12 @@ struct cairn_task {
 /* Each member is the `predict` of a cairn_task. */
 extern const cairn_registry cairn_predict_options;
 
-/* FOLDER/NAME.EXTENSION, and FOLDER/SUBFOLDER/NAME.EXTENSION, which is NULL if the subfolder cannot be made. */
-const char *cairn_prediction_path(const cairn_prediction *prediction, const char *extension);
-const char *cairn_prediction_path_in(const cairn_prediction *prediction, const char *subfolder, const char *extension,
-                                     cairn_error *error);
+const char *cairn_prediction_path(const cairn_prediction *prediction,
+                                  const char *extension); /* FOLDER/NAME.EXTENSION */
+
+/* Makes a subfolder, and `below` a copy whose paths lie there. Files lie at most two such folders deep. */
+bool cairn_prediction_below(const cairn_prediction *prediction, const char *subfolder, cairn_prediction *below,
+                            cairn_error *error);
 
 #define cairn_prediction_warn(prediction, ...)                                                                         \
     CAIRN_PUSH((prediction)->arena, &(prediction)->warnings, cairn_arena_printf((prediction)->arena, __VA_ARGS__))

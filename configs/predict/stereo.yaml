@@ -1,3 +1,16 @@
 _target_: stereo
 pfm: true
+npy: true
+kitti: true
 colour: true
+right: false
+tolerance: 1.0
+check: true
+calib: null
+cameras: []
+focal: 0.0
+baseline: 0.0
+doffs: 0.0
+centre: []
+ply: true
+max_depth: 0.0

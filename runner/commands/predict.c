@@ -8,7 +8,9 @@
 #include <libgen.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 typedef struct {
     cairn_learner learner;
@@ -37,7 +39,20 @@ static int by_name(const void *a, const void *b) {
     return strcasecmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-/* A sample's outputs are OUT/NAME with one extension or another. */
+/* Whether the file lies in `out`, or up to two folders below. */
+static bool lies_among_outputs(const char *path, const char *out) {
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s", path);
+    char *above = folder;
+    for (int depth = 0; depth <= 2; depth++) {
+        above = dirname(above);
+        if (cairn_same_file(above, out))
+            return true;
+    }
+    return false;
+}
+
+/* A sample's outputs have its name, with one extension or another. */
 static bool spare_inputs(const cairn_source *source, const char *out, cairn_arena *arena, cairn_error *error) {
     if (!source->files.count)
         return true;
@@ -49,9 +64,8 @@ static bool spare_inputs(const cairn_source *source, const char *out, cairn_aren
     for (int i = 0; i < source->files.count; i++) {
         const char *path = source->files.at[i];
         const char *stem = cairn_path_stem(arena, path);
-        const char *namesake = cairn_arena_printf(arena, "%s/%s", out, basename(cairn_arena_printf(arena, "%s", path)));
-        if (bsearch((void *)&stem, (void *)names, count, sizeof *names, by_name) && cairn_same_file(path, namesake))
-            return cairn_refuse(error, "-o %s would overwrite the input %s\n  choose another folder", out, path);
+        if (bsearch((void *)&stem, (void *)names, count, sizeof *names, by_name) && lies_among_outputs(path, out))
+            return cairn_refuse(error, "-o %s could overwrite the input %s\n  choose another folder", out, path);
     }
     return true;
 }
@@ -158,7 +172,20 @@ static cairn_source *open_source(const cairn_job *job, const char *out, cairn_er
                : cairn_experiment_open(experiment, CAIRN_SPLIT_PREDICT, error);
 }
 
+static void warn_of_unused_options(const cairn_experiment *experiment, const char *out) {
+    const cairn_option *option = experiment->model->task->predict.options;
+    while (option->name &&
+           !cairn_experiment_overrides(experiment, cairn_arena_printf(experiment->arena, "predict.%s", option->name)))
+        option++;
+    if (option->name && cairn_leads(experiment->group))
+        fprintf(stderr,
+                "warning: %s gets only the model's outputs; for the files that predict.* asks for, give a folder\n",
+                out);
+}
+
 static bool prepare(const cairn_experiment *experiment, prediction *pass, cairn_error *error) {
+    if (cairn_has_suffix(pass->out, ".h5"))
+        warn_of_unused_options(experiment, pass->out);
     const cairn_task *task = experiment->model->task;
     pass->options = task->prepare_prediction
                         ? task->prepare_prediction(experiment->predict_config, experiment->arena, error)
@@ -177,7 +204,24 @@ static bool predict(cairn_job *job, cairn_error *error) {
     return ok;
 }
 
+static bool sets_an_option(const char *word) {
+    size_t length = strcspn(word, "=");
+    for (const cairn_component *const *task = cairn_predict_options.members; *task; task++)
+        for (const cairn_option *option = (*task)->options; option->name; option++)
+            if (word[length] && strlen(option->name) == length && !strncmp(word, option->name, length))
+                return true;
+    return false;
+}
+
+/* calib=FILE is short for predict.calib=FILE. */
+static void spell_out_options(cairn_call *call) {
+    for (int i = 0; i < call->words.count; i++)
+        if (sets_an_option(call->words.at[i]) && access(call->words.at[i], F_OK))
+            call->words.at[i] = cairn_arena_printf(call->arena, "predict.%s", call->words.at[i]);
+}
+
 static bool start(cairn_call *call, cairn_error *error) {
+    spell_out_options(call);
     cairn_job job = {.call = call};
     return cairn_job_sort_words(&job, INT_MAX, error) && cairn_job_take_run(&job, true, error) &&
            cairn_job_run(&job, predict, error);
@@ -189,7 +233,8 @@ const cairn_command cairn_command_predict = {
     .summary = "Predict on files, on folders, or on the validation set",
     .details = "RUN is a logdir (its best checkpoint, else its latest) or a checkpoint file, and its config applies.\n"
                "Without one, trainer.loadckpt gives the weights.\n"
-               "  run predict 'logs/raftstereo#0' left.png right.png -o out\n",
+               "`run list predict` shows the options of each task; calib=FILE is short for predict.calib=FILE.\n"
+               "  run predict 'logs/raftstereo#0' left.png right.png calib=calib.txt -o out\n",
     .flags = (const cairn_flag[]){{"--output", "-o", "OUT", "a folder, or a .h5 file with one array for each output"},
                                   CAIRN_JOB_FLAGS,
                                   {0}},

@@ -3,6 +3,7 @@
 #include "runner/config/print.h"
 #include "runner/config/text.h"
 #include "runner/sweep/grid.h"
+#include "runner/train/csv.h"
 #include "runner/train/json.h"
 
 #include <inttypes.h>
@@ -112,77 +113,46 @@ static const char *as_text(const cairn_table *table) {
 
 /* CSV */
 
-typedef struct {
-    cairn_arena *arena;
-    cairn_text text;
-    const char *separator;
-} csv;
-
-static void csv_plain(csv *out, const char *field) {
-    cairn_text_add(out->arena, &out->text, out->separator);
-    cairn_text_add(out->arena, &out->text, field);
-    out->separator = ",";
+static void csv_float(cairn_csv *out, double value) {
+    cairn_csv_plain(out, isfinite(value) ? cairn_float_text(value).text : "");
 }
 
-static void csv_end_line(csv *out) {
-    cairn_text_add(out->arena, &out->text, "\n");
-    out->separator = "";
-}
-
-/* A spreadsheet would run text that begins as a formula does, quoted or not, unless an apostrophe comes first. */
-static void csv_text(csv *out, const char *text) {
-    char first = text[strspn(text, " \t\r\n")];
-    const char *quote = strpbrk(text, ",;\"\t\r\n") ? "\"" : "";
-    csv_plain(out, quote);
-    cairn_text_add(out->arena, &out->text, first && strchr("=+-@", first) ? "'" : "");
-    cairn_text_add(out->arena, &out->text, cairn_text_escape(out->arena, text, "\"", "\""));
-    cairn_text_add(out->arena, &out->text, quote);
-}
-
-static void csv_float(csv *out, double value) {
-    csv_plain(out, isfinite(value) ? cairn_float_text(value).text : "");
-}
-
-static void csv_int(csv *out, int64_t value) {
-    csv_plain(out, cairn_arena_printf(out->arena, "%" PRId64, value));
-}
-
-static void csv_cell(csv *out, const cairn_cell *cell) {
+static void csv_cell(cairn_csv *out, const cairn_cell *cell) {
     if (cell && (cell->text || *cell->json == '['))
-        csv_text(out, cell->text ? cell->text : cell->json);
+        cairn_csv_text(out, cell->text ? cell->text : cell->json);
     else
-        csv_plain(out, cell ? cell->json : "");
+        cairn_csv_plain(out, cell ? cell->json : "");
 }
 
-static void csv_row(csv *out, const cairn_table *table, int index) {
+static void csv_row(cairn_csv *out, const cairn_table *table, int index) {
     const cairn_row *row = &table->rows.at[index];
     const cairn_progress *progress = &row->status.progress;
     const cairn_seed_group *group = &table->groups.at[row->group];
-    csv_text(out, row->name);
-    csv_plain(out, cairn_run_state_names[row->status.state]);
-    csv_int(out, progress->step);
+    cairn_csv_text(out, row->name);
+    cairn_csv_plain(out, cairn_run_state_names[row->status.state]);
+    cairn_csv_int(out, progress->step);
     for (int i = 0; i < table->columns.count; i++)
         csv_cell(out, table->columns.at[i].cells[index]);
     if (progress->best_metric) {
-        csv_text(out, progress->best_metric);
+        cairn_csv_text(out, progress->best_metric);
         csv_float(out, progress->best_value);
-        csv_int(out, progress->best_step);
+        cairn_csv_int(out, progress->best_step);
     } else
-        csv_plain(out, ",,");
-    csv_plain(out, row->is_best ? "true" : "false");
-    csv_int(out, group->count);
+        cairn_csv_plain(out, ",,");
+    cairn_csv_plain(out, row->is_best ? "true" : "false");
+    cairn_csv_int(out, group->count);
     csv_float(out, group->mean);
     csv_float(out, group->std);
-    csv_end_line(out);
+    cairn_csv_end_line(out);
 }
 
 static const char *as_csv(const cairn_table *table) {
-    csv out = {.arena = table->arena, .separator = ""};
-    csv_plain(&out, "run,state,step");
+    cairn_csv out = {.arena = table->arena};
+    cairn_csv_plain(&out, "run,state,step");
     for (int i = 0; i < table->columns.count; i++)
-        csv_text(&out, table->columns.at[i].key);
-    csv_plain(&out, "metric,best,best_step,is_best,seeds,mean,std");
-    csv_end_line(&out);
+        cairn_csv_text(&out, table->columns.at[i].key);
+    cairn_csv_plain(&out, "metric,best,best_step,is_best,seeds,mean,std");
+    cairn_csv_end_line(&out);
     for (int i = 0; i < table->rows.count; i++)
         csv_row(&out, table, i);
     return cairn_text_take(&out.text);

@@ -33,7 +33,8 @@ static bool obey(cairn_run *run, message told, cairn_error *error) {
     case CAIRN_STEP:
         return take_step(run, told.number, error);
     default:
-        return cairn_validate(&run->learner, run->val_sets.at[told.number], 0, NULL, &(cairn_val_metrics){0}, error);
+        return cairn_validate(&run->learner, &(cairn_validation){.set = run->val_sets.at[told.number]},
+                              &(cairn_val_metrics){0}, error);
     }
 }
 

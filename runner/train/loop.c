@@ -4,6 +4,7 @@
 
 #include "core/clock.h"
 #include "runner/train/follow.h"
+#include "runner/train/results.h"
 #include "runner/train/save.h"
 #include "runner/train/signals.h"
 #include "runner/train/validate.h"
@@ -51,7 +52,9 @@ static bool validate_next_set(cairn_run *run, cairn_arena *scratch, cairn_error 
     cairn_val_metrics metrics;
     const char *pictures = cairn_arena_printf(scratch, "%s/pictures", run->logdir);
     if (!cairn_give_order(run, CAIRN_VALIDATE, run->validated, error) ||
-        !cairn_validate(&run->learner, set, run->progress.step, pictures, &metrics, error))
+        !cairn_validate(&run->learner,
+                        &(cairn_validation){.set = set, .step = run->progress.step, .pictures = pictures}, &metrics,
+                        error))
         return false;
     count_time(run);
     if (metrics.samples < set->count)
@@ -63,7 +66,8 @@ static bool validate_next_set(cairn_run *run, cairn_arena *scratch, cairn_error 
     cairn_log_say(&run->log, "step %" PRId64 "  validation on %s%s", metrics.step, cairn_val_text(scratch, &metrics),
                   best ? "  (best)" : "");
     run->validated++;
-    return cairn_metrics_append(&run->metrics, cairn_val_line(&metrics), error);
+    return cairn_results_append(run->logdir, run->experiment, set, &metrics, error) &&
+           cairn_metrics_append(&run->metrics, cairn_val_line(&metrics), error);
 }
 
 /* A signal may cut a set short. A resume goes on with that one. */

@@ -24,7 +24,8 @@ typedef struct {
     int64_t step;
     const char *dataset;
     int64_t samples;
-    cairn_scores scores; /* the loss first; none if the set has no ground truth */
+    cairn_scores scores;    /* the loss first; none if the set has no ground truth */
+    cairn_label resolution; /* of the samples, in words; empty if they are not images */
 } cairn_val_metrics;
 
 cJSON *cairn_train_line(const cairn_train_metrics *metrics);

@@ -5,6 +5,7 @@
 #include "runner/train/follow.h"
 #include "runner/train/logdir.h"
 #include "runner/train/ranks.h"
+#include "runner/train/results.h"
 #include "runner/train/signals.h"
 
 #include <string.h>
@@ -70,7 +71,9 @@ static bool open_files(cairn_run *run, cairn_error *error) {
            cairn_write_file(path_in(run, "config.yaml"), run->config_text, strlen(run->config_text), error) &&
            cairn_make_folders(path_in(run, "checkpoints"), error) &&
            cairn_log_open(&run->log, path_in(run, "train.log"), error) &&
-           cairn_metrics_open(&run->metrics, path_in(run, "metrics.jsonl"), run->progress.step, &run->validated, error);
+           cairn_metrics_open(&run->metrics, path_in(run, "metrics.jsonl"), run->progress.step, &run->validated,
+                              error) &&
+           cairn_results_rewind(run->logdir, run->progress.step, run->validated, error);
 }
 
 bool cairn_run_go(cairn_run *run, cairn_error *error) {

@@ -32,8 +32,8 @@ static bool write_kitti(cairn_prediction *prediction, const cairn_dense *pair, c
     cairn_fields stored = {0};
     float *values = cairn_fields_add(&stored, prediction->arena, "kitti", CAIRN_F32,
                                      CAIRN_SHAPE(pair->height, pair->width, 3), error);
-    const char *path = values ? cairn_prediction_path_in(prediction, "kitti", "png", error) : NULL;
-    if (!path)
+    cairn_prediction below;
+    if (!values || !cairn_prediction_below(prediction, "kitti", &below, error))
         return false;
     int64_t lost = 0;
     for (int64_t i = 0; i < cairn_dense_pixels(pair); i++) {
@@ -47,7 +47,7 @@ static bool write_kitti(cairn_prediction *prediction, const cairn_dense *pair, c
     if (lost)
         cairn_prediction_warn(prediction, "KITTI's PNG holds under %d px, so %" PRId64 " vectors are unknown in it",
                               LIMIT, lost);
-    return cairn_png_write16(path, stored.at, error);
+    return cairn_png_write16(cairn_prediction_path(&below, "png"), stored.at, error);
 }
 
 bool cairn_flow_write_prediction(const void *untyped, cairn_prediction *prediction, cairn_error *error) {

@@ -1,6 +1,7 @@
 /* The members of cairn_task_stereo that have files of their own. tasks/task.h describes them. */
 #pragma once
 
+#include "tasks/rig.h"
 #include "tasks/stereo/stereo.h"
 
 extern const cairn_score_spec cairn_stereo_scores[];
@@ -10,10 +11,18 @@ cairn_scores cairn_stereo_tally_scores(const cairn_tally *tally);
 nn_ratios cairn_stereo_record_scores(const nn_named *batch, const nn_named *outputs);
 
 typedef struct {
-    bool pfm, colour;
+    bool pfm, npy, kitti, colour, ply;
+    bool right, check;
+    double tolerance, max_depth;
+    const char *calib;
+    cairn_strings cameras;
+    double focal, baseline, doffs;
+    cairn_floats centre;
+    cairn_rig rig; /* no option: what `calib` holds, once the prediction is prepared */
 } cairn_stereo_predict;
 
 extern const cairn_option cairn_stereo_predict_options[];
 bool cairn_stereo_check_predict(const void *options, cairn_error *error);
 cairn_source *cairn_stereo_open_inputs(const void *options, cairn_names paths, cairn_arena *arena, cairn_error *error);
+const void *cairn_stereo_prepare_prediction(const void *options, cairn_arena *arena, cairn_error *error);
 bool cairn_stereo_write_prediction(const void *options, cairn_prediction *prediction, cairn_error *error);

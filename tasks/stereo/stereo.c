@@ -87,5 +87,6 @@ const cairn_task cairn_task_stereo = {
                 .config_size = sizeof(cairn_stereo_predict),
                 .check = cairn_stereo_check_predict},
     .open_inputs = cairn_stereo_open_inputs,
+    .prepare_prediction = cairn_stereo_prepare_prediction,
     .write_prediction = cairn_stereo_write_prediction,
 };
