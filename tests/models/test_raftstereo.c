@@ -1,12 +1,10 @@
-#include "tests/support/device.h"
+#include "tests/support/network.h"
 
 #include "core/random.h"
-#include "models/mode.h"
-#include "models/network.h"
 #include "models/raftstereo/raftstereo.h"
 
 static const cairn_model *model(void) {
-    return (const cairn_model *)cairn_registry_find(&cairn_models, "RAFTStereo");
+    return test_model("RAFTStereo");
 }
 
 static raftstereo_config published(void) {
@@ -20,14 +18,6 @@ static raftstereo_config small(void) {
     config.train_iters = config.valid_iters = 2;
     config.hidden_dims = (cairn_ints){3, {8, 12, 16}};
     return config;
-}
-
-static cairn_network *create(cairn_test *test, const raftstereo_config *config, bool initialised) {
-    cairn_network *network = cairn_network_create(model(), config, test_backend(), CAIRN_F32, &test->error);
-    expect_ok(test, network);
-    if (initialised)
-        expect_ok(test, cairn_params_initialise(cairn_network_params(network), 7, &test->error));
-    return network;
 }
 
 static cairn_fields random_batch(cairn_test *test, int64_t samples, int64_t height, int64_t width) {
@@ -47,89 +37,41 @@ static cairn_fields random_batch(cairn_test *test, int64_t samples, int64_t heig
     return batch;
 }
 
-static cairn_result run(cairn_test *test, cairn_network *network, cairn_mode mode, const cairn_fields *batch) {
-    cairn_result result;
-    expect_ok(test, cairn_network_run(network, mode, batch, &result, &test->error));
-    cairn_array *output = &result.outputs.at[0];
-    if (result.outputs.count)
-        output->data = cairn_arena_copy(&test->arena, output->data, cairn_array_bytes(output));
-    return result;
-}
-
-static const float *gradients_of(cairn_test *test, cairn_network *network) {
-    const cairn_params *params = cairn_network_params(network);
-    return test_download(test, params->device_gradients, params->size);
-}
-
-static const cairn_param *entry(cairn_network *network, const char *name) {
-    const cairn_param *param = cairn_params_find(cairn_network_params(network), name);
-    expect_that(param, "there is no %s", name);
-    return param;
-}
-
 TEST(the_default_is_the_published_architecture) {
     raftstereo_config config = published();
-    cairn_network *network = create(test, &config, false);
+    cairn_network *network = test_network(test, model(), &config, false);
     assert_int_equal(cairn_params_weight_count(cairn_network_params(network)), 11116176);
-    assert_string_equal(cairn_shape_text(entry(network, "update_block.gru08.convz.weight")->shape).text, "128x384x3x3");
-    assert_string_equal(cairn_shape_text(entry(network, "cnet.norm1.num_batches_tracked")->shape).text, "scalar");
-    assert_ptr_equal(entry(network, "cnet.layer2.0.downsample.1.running_var")->alias_of,
-                     entry(network, "cnet.layer2.0.norm3.running_var"));
+    assert_string_equal(cairn_shape_text(network_entry(network, "update_block.gru08.convz.weight")->shape).text,
+                        "128x384x3x3");
+    assert_string_equal(cairn_shape_text(network_entry(network, "cnet.norm1.num_batches_tracked")->shape).text,
+                        "scalar");
+    assert_ptr_equal(network_entry(network, "cnet.layer2.0.downsample.1.running_var")->alias_of,
+                     network_entry(network, "cnet.layer2.0.norm3.running_var"));
     cairn_network_free(network);
-}
-
-static double deviation(cairn_network *network, const char *name) {
-    const cairn_param *param = entry(network, name);
-    const float *values = cairn_network_params(network)->values + param->offset;
-    double squares = 0;
-    for (int64_t i = 0; i < param->count; i++)
-        squares += (double)values[i] * values[i];
-    return sqrt(squares / (double)param->count);
 }
 
 TEST(encoders_start_kaiming_and_the_rest_as_in_pytorch) {
     raftstereo_config config = small();
-    cairn_network *network = create(test, &config, true);
-    expect_near(deviation(network, "fnet.layer2.0.conv1.weight") / sqrt(2.0 / (96 * 9)), 1, 0.02);
-    expect_near(deviation(network, "cnet.outputs08.0.1.weight") / sqrt(2.0 / (16 * 9)), 1, 0.02);
-    expect_near(deviation(network, "update_block.encoder.conv.weight") * sqrt(3.0 * 128 * 9), 1, 0.02);
-    expect_near(deviation(network, "cnet.norm1.running_var"), 1, 0);
+    cairn_network *network = test_network(test, model(), &config, true);
+    expect_near(network_deviation(network, "fnet.layer2.0.conv1.weight") / sqrt(2.0 / (96 * 9)), 1, 0.02);
+    expect_near(network_deviation(network, "cnet.outputs08.0.1.weight") / sqrt(2.0 / (16 * 9)), 1, 0.02);
+    expect_near(network_deviation(network, "update_block.encoder.conv.weight") * sqrt(3.0 * 128 * 9), 1, 0.02);
+    expect_near(network_deviation(network, "cnet.norm1.running_var"), 1, 0);
     cairn_network_free(network);
 }
 
 TEST(unused_and_frozen_weights_are_kept_but_not_trained) {
     raftstereo_config config = small();
     config.n_gru_layers = 1;
-    cairn_network *network = create(test, &config, false);
+    cairn_network *network = test_network(test, model(), &config, false);
     cairn_params_find(cairn_network_params(network), "cnet.conv1.weight")->frozen = true;
     cairn_fields batch = random_batch(test, 1, 8, 8);
     cairn_network_cost cost;
     expect_ok(test, cairn_network_plan(network, CAIRN_TRAIN, &batch, &test->arena, &cost, &test->error));
-    expect(entry(network, "cnet.conv1.bias")->trained && !entry(network, "cnet.conv1.weight")->trained);
-    expect(!entry(network, "update_block.gru32.convq.weight")->trained);
-    expect(!entry(network, "cnet.layer4.0.conv1.weight")->trained);
-    expect(!entry(network, "cnet.norm1.running_mean")->trained);
-    cairn_network_free(network);
-}
-
-/* Moves the weights along their gradient, and compares the change in the loss with the gradient's length. */
-static void expect_loss_follows_gradient(cairn_test *test, const raftstereo_config *config) {
-    cairn_network *network = create(test, config, true);
-    cairn_params *params = cairn_network_params(network);
-    cairn_fields batch = random_batch(test, 1, 13, 22);
-    run(test, network, CAIRN_TRAIN, &batch);
-    const float *gradient = gradients_of(test, network);
-    double squares = 0, losses[2], step = 2e-3;
-    for (int64_t i = 0; i < params->size; i++)
-        squares += (double)gradient[i] * gradient[i];
-    for (int side = 0; side < 2; side++) {
-        double factor = (side ? -2 : 1) * step / sqrt(squares);
-        for (int64_t i = 0; i < params->size; i++)
-            params->values[i] += (float)(factor * gradient[i]);
-        test_send_params(test, params, NULL);
-        losses[side] = run(test, network, CAIRN_TRAIN, &batch).loss_sum;
-    }
-    expect_near((losses[0] - losses[1]) / (2 * step) / sqrt(squares), 1, 0.03);
+    expect(network_entry(network, "cnet.conv1.bias")->trained && !network_entry(network, "cnet.conv1.weight")->trained);
+    expect(!network_entry(network, "update_block.gru32.convq.weight")->trained);
+    expect(!network_entry(network, "cnet.layer4.0.conv1.weight")->trained);
+    expect(!network_entry(network, "cnet.norm1.running_mean")->trained);
     cairn_network_free(network);
 }
 
@@ -146,63 +88,47 @@ TEST(every_option_gives_a_true_gradient) {
         config.corr_implementation = i == 1 ? RAFTSTEREO_NO_VOLUME : RAFTSTEREO_STORED_VOLUME;
         config.corr_levels = 2 + 2 * i;
         config.corr_radius = i;
-        expect_loss_follows_gradient(test, &config);
+        cairn_network *network = test_network(test, model(), &config, true);
+        cairn_fields batch = random_batch(test, 1, 13, 22);
+        expect_loss_follows_gradient(test, network, &batch, 2e-3);
+        cairn_network_free(network);
     }
 }
 
 TEST(alt_correlation_gives_the_same_loss_and_gradients) {
     raftstereo_config reg = small(), alt = small();
     alt.corr_implementation = RAFTSTEREO_NO_VOLUME;
-    cairn_network *a = create(test, &reg, true), *b = create(test, &alt, true);
+    cairn_network *a = test_network(test, model(), &reg, true), *b = test_network(test, model(), &alt, true);
     cairn_fields batch = random_batch(test, 2, 8, 36);
-    expect_near(run(test, a, CAIRN_TRAIN, &batch).loss_sum / run(test, b, CAIRN_TRAIN, &batch).loss_sum, 1, 1e-6);
-    expect_near(test_distance(gradients_of(test, a), gradients_of(test, b), cairn_network_params(a)->size), 0, 1e-4);
+    expect_near(network_run(test, a, CAIRN_TRAIN, &batch).loss_sum / network_run(test, b, CAIRN_TRAIN, &batch).loss_sum,
+                1, 1e-6);
+    expect_near(test_distance(network_gradients(test, a), network_gradients(test, b), cairn_network_params(a)->size), 0,
+                1e-4);
     cairn_network_free(a);
     cairn_network_free(b);
-}
-
-static bool is_any_of(const char *name, const char *const *names) {
-    while (*names && strcmp(name, *names))
-        names++;
-    return *names != NULL;
 }
 
 TEST(mixed_precision_keeps_correlation_disparity_and_loss_in_float32) {
     static const char *const narrow[] = {"conv", "conv_weight_grad", "standardise", "lerp", NULL};
     static const char *const wide[] = {"matmul", "lookup", "lookup_grad", "moments", "convex_upsample", "abs", NULL};
     raftstereo_config config = small();
-    cairn_params params = {.backend = test_backend()};
-    cairn_graph *graph = cairn_graph_create(&params);
-    graph->precision = CAIRN_BF16;
     cairn_fields batch = random_batch(test, 1, 8, 32);
-    cairn_planned_mode *planned = cairn_mode_record(graph, model(), &config, CAIRN_TRAIN, &batch, false);
-    expect_ok(test, cairn_mode_plan(planned, model()->task, &test->error));
-    int seen[2] = {0};
-    for (int i = 0; i < planned->plan->program.order.count; i++) {
-        const nn_tensor *node = planned->plan->program.order.at[i];
-        bool is_wide = node->dtype == CAIRN_F32;
-        expect_that(!is_any_of(node->op->name, is_wide ? narrow : wide), "%s is %s", node->op->name,
-                    cairn_dtype_name(node->dtype));
-        seen[is_wide] += is_any_of(node->op->name, is_wide ? wide : narrow);
-    }
-    expect(seen[0] && seen[1]);
-    cairn_mode_free(planned);
-    cairn_params_free(&params);
+    expect_op_formats(test, model(), &config, &batch, (test_op_formats){narrow, wide});
 }
 
 TEST(training_gives_the_error_of_the_last_iteration) {
     raftstereo_config config = small();
-    cairn_network *network = create(test, &config, true);
+    cairn_network *network = test_network(test, model(), &config, true);
     cairn_fields batch = random_batch(test, 1, 32, 32); /* which neither mode pads */
-    cairn_result trained = run(test, network, CAIRN_TRAIN, &batch),
-                 evaluated = run(test, network, CAIRN_EVALUATE, &batch);
+    cairn_result trained = network_run(test, network, CAIRN_TRAIN, &batch),
+                 evaluated = network_run(test, network, CAIRN_EVALUATE, &batch);
     cairn_tally *tally = model()->task->tally_start((cairn_protocol){0}, &test->arena);
     cairn_fields sample = cairn_fields_sample(&batch, 0), outputs = cairn_fields_sample(&evaluated.outputs, 0);
     model()->task->tally_add(tally, &sample, &outputs);
     assert_string_equal(trained.scores.at[0].name, "epe");
     expect_near(trained.scores.at[0].value / model()->task->tally_scores(tally).at[0].value, 1, 1e-5);
     memset(batch.at[3].data, 0, cairn_array_bytes(&batch.at[3]));
-    assert_int_equal(run(test, network, CAIRN_TRAIN, &batch).scores.count, 0);
+    assert_int_equal(network_run(test, network, CAIRN_TRAIN, &batch).scores.count, 0);
     cairn_network_free(network);
 }
 
@@ -212,12 +138,12 @@ TEST(a_prefetch_changes_no_result) {
     config.train_iters = 1;
     config.shared_backbone = true;
     config.n_downsample = 3;
-    cairn_network *network = create(test, &config, true);
+    cairn_network *network = test_network(test, model(), &config, true);
     cairn_fields batches[] = {random_batch(test, 1, 5, 8), random_batch(test, 1, 5, 8), random_batch(test, 2, 9, 8)};
     *(float *)batches[1].at[2].data += 100;
     double losses[CAIRN_COUNT(batches)];
     for (int i = 0; i < CAIRN_COUNT(batches); i++)
-        losses[i] = run(test, network, CAIRN_TRAIN, &batches[i]).loss_sum;
+        losses[i] = network_run(test, network, CAIRN_TRAIN, &batches[i]).loss_sum;
     static const int plays[][2] = {{0, 1}, {1, 0}, {0, 1}, {2, 0},
                                    {1, 2}, {2, 2}, {0, 0}, {0, 1}}; /* run, then sent ahead */
     for (int i = 0; i < CAIRN_COUNT(plays); i++) {
@@ -234,11 +160,11 @@ TEST(a_prefetch_changes_no_result) {
 TEST(the_loss_is_the_error_over_valid_pixels_below_700) {
     raftstereo_config config = small();
     config.valid_iters = 1;
-    cairn_network *network = create(test, &config, true);
+    cairn_network *network = test_network(test, model(), &config, true);
     cairn_fields batch = random_batch(test, 1, 5, 8);
     float *truth = batch.at[2].data;
     truth[0] = 700;
-    cairn_result result = run(test, network, CAIRN_EVALUATE, &batch);
+    cairn_result result = network_run(test, network, CAIRN_EVALUATE, &batch);
     double sum = 0;
     for (int i = 1; i < 40; i++)
         sum += i % 4 == 1 ? 0 : fabs((double)((float *)result.outputs.at[0].data)[i] - truth[i]);
@@ -251,45 +177,46 @@ TEST(prediction_keeps_any_size_and_outlives_the_plan_cache) {
     raftstereo_config config = small();
     config.shared_backbone = true;
     config.n_downsample = 3;
-    cairn_network *network = create(test, &config, true);
+    cairn_network *network = test_network(test, model(), &config, true);
     cairn_fields first = random_batch(test, 1, 1, 1);
-    cairn_result before = run(test, network, CAIRN_PREDICT, &first);
+    cairn_result before = network_run(test, network, CAIRN_PREDICT, &first);
     for (int64_t size = 2; size < 40; size += 4) {
         cairn_fields batch = random_batch(test, 1, size, 41 - size);
         batch.count = 2; /* no ground truth */
-        cairn_result result = run(test, network, CAIRN_PREDICT, &batch);
+        cairn_result result = network_run(test, network, CAIRN_PREDICT, &batch);
         expect(cairn_shape_equal(result.outputs.at[0].shape, CAIRN_SHAPE(1, size, 41 - size)));
         expect(isfinite(*(float *)result.outputs.at[0].data));
     }
-    assert_memory_equal(run(test, network, CAIRN_PREDICT, &first).outputs.at[0].data, before.outputs.at[0].data, 4);
+    assert_memory_equal(network_run(test, network, CAIRN_PREDICT, &first).outputs.at[0].data, before.outputs.at[0].data,
+                        4);
     cairn_network_free(network);
 }
 
 TEST(each_mode_has_its_own_plan_for_a_shape) {
     raftstereo_config config = small();
     config.valid_iters = 1;
-    cairn_network *network = create(test, &config, true);
+    cairn_network *network = test_network(test, model(), &config, true);
     cairn_fields batch = random_batch(test, 1, 5, 8);
-    double evaluated = run(test, network, CAIRN_EVALUATE, &batch).loss_sum;
-    expect(run(test, network, CAIRN_TRAIN, &batch).loss_sum != evaluated &&
+    double evaluated = network_run(test, network, CAIRN_EVALUATE, &batch).loss_sum;
+    expect(network_run(test, network, CAIRN_TRAIN, &batch).loss_sum != evaluated &&
            cairn_network_params(network)->device_gradients);
-    expect_near(run(test, network, CAIRN_EVALUATE, &batch).loss_sum, evaluated, 0);
+    expect_near(network_run(test, network, CAIRN_EVALUATE, &batch).loss_sum, evaluated, 0);
     cairn_network_free(network);
 }
 
 TEST(nan_in_an_encoder_reaches_the_prediction) {
     raftstereo_config config = small();
-    cairn_network *network = create(test, &config, true);
-    cairn_network_params(network)->values[entry(network, "fnet.conv2.bias")->offset] = NAN;
+    cairn_network *network = test_network(test, model(), &config, true);
+    cairn_network_params(network)->values[network_entry(network, "fnet.conv2.bias")->offset] = NAN;
     cairn_fields batch = random_batch(test, 1, 5, 8);
-    cairn_result result = run(test, network, CAIRN_EVALUATE, &batch);
+    cairn_result result = network_run(test, network, CAIRN_EVALUATE, &batch);
     expect(isnan(result.loss_sum) && isnan(*(float *)result.outputs.at[0].data));
     cairn_network_free(network);
 }
 
 TEST(images_that_are_too_large_are_refused_with_advice) {
     raftstereo_config config = small();
-    cairn_network *network = create(test, &config, false);
+    cairn_network *network = test_network(test, model(), &config, false);
     cairn_fields batch = random_batch(test, 1, 1, 1);
     for (int i = 0; i < batch.count; i++)
         batch.at[i].shape.dim[NN_ROWS] = batch.at[i].shape.dim[NN_COLUMNS] = 8192;
@@ -300,20 +227,13 @@ TEST(images_that_are_too_large_are_refused_with_advice) {
     cairn_network_free(network);
 }
 
-static size_t workspace(cairn_test *test, const raftstereo_config *config, cairn_mode mode, cairn_fields batch) {
-    cairn_network *network = create(test, config, false);
-    cairn_network_cost cost;
-    expect_ok(test, cairn_network_plan(network, mode, &batch, &test->arena, &cost, &test->error));
-    cairn_network_free(network);
-    return cost.workspace_bytes;
-}
-
 TEST(evaluation_needs_no_more_memory_for_more_iterations) {
     raftstereo_config few = small(), many = small();
     many.valid_iters = 32;
     few.shared_backbone = many.shared_backbone = true;
     cairn_fields batch = random_batch(test, 1, 128, 128);
-    expect(workspace(test, &many, CAIRN_EVALUATE, batch) <= workspace(test, &few, CAIRN_EVALUATE, batch) * 21 / 20);
+    expect(test_workspace_bytes(test, model(), &many, CAIRN_EVALUATE, &batch) <=
+           test_workspace_bytes(test, model(), &few, CAIRN_EVALUATE, &batch) * 21 / 20);
 }
 
 int main(void) {

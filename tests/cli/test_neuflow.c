@@ -1,0 +1,30 @@
+#include "tests/support/cli.h"
+
+#define SMALL                                                                                                          \
+    "model=neuflow model.train_iters_s8=1 model.iters_s8=1 model.feature_dim_s16=8 model.feature_dim_s8=8 "            \
+    "model.feature_dim_s1=8 model.context_dim_s16=8 model.context_dim_s8=8 dataset.crop=[32,32] "                      \
+    "dataset.val_samples=2 dataloader.batch_size=2 trainer.log_every=1 trainer.logdir=. "
+
+TEST(a_resumed_run_ends_with_the_same_weights_and_running_statistics) {
+    cli_ok(test, "train " SMALL "trainer.steps=3");
+    cli_ok(test, "train " SMALL "trainer.steps=3 trainer.stop_after=1");
+    cli_ok(test, "resume neuflow#1");
+    expect(cli_same_tensors(test, "neuflow#0/checkpoints/step-00000003.h5", "neuflow#1/checkpoints/step-00000003.h5",
+                            "/model"));
+    assert_string_equal(cli_metrics_without_times(test, "neuflow#0"), cli_metrics_without_times(test, "neuflow#1"));
+}
+
+TEST(two_ranks_share_their_batch_norm) {
+    cli_ok(test, "train " SMALL "trainer.steps=1 trainer.val_every=0");
+    cli_ok(test, "train " SMALL "trainer.steps=1 trainer.val_every=0 dist.nproc=2");
+    expect_near(cli_metric(test, "neuflow#1", 1, "loss") / cli_metric(test, "neuflow#0", 1, "loss"), 1, 1e-4);
+    expect_near(cli_metric(test, "neuflow#1", 1, "grad_norm") / cli_metric(test, "neuflow#0", 1, "grad_norm"), 1, 1e-2);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST_CASE(a_resumed_run_ends_with_the_same_weights_and_running_statistics),
+        TEST_CASE(two_ranks_share_their_batch_norm),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
