@@ -1,6 +1,7 @@
 /* From a subset's files to its samples. listing_source.c has the rest. */
 #include "datasets/listing.h"
 
+#include <ctype.h>
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,14 +35,17 @@ static const char *find_file(const cairn_matches *files, const char *key) {
     return found ? found->path : NULL;
 }
 
-static const char *last_part(const char *key) {
-    const char *slash = strrchr(key, '/');
-    return slash ? slash + 1 : key;
+/* The digits that a key ends in. */
+static const char *frame_number(const char *key) {
+    const char *number = key + strlen(key);
+    while (number > key && isdigit((unsigned char)number[-1]))
+        number--;
+    return number;
 }
 
 /* The key of the frame `distance` further on, with as many digits. */
 static const char *other_frame(const char *key, int distance, cairn_arena *arena) {
-    const char *number = last_part(key);
+    const char *number = frame_number(key);
     long frame = strtol(number, NULL, 10);
     return cairn_arena_printf(arena, "%.*s%0*ld", (int)(number - key), key, (int)strlen(number),
                               (long)((unsigned long)frame + (unsigned long)distance));
@@ -77,6 +81,8 @@ static void add_sample(cairn_listing *listing, const cairn_subset *subset, const
     if (missing == 1 && subset->second_frame) /* the end of a sequence */
         return;
     bool predicting = listing->request->split == CAIRN_SPLIT_PREDICT;
+    if (!predicting && subset->partly_labelled && !sample.files[listing->inputs])
+        return;
     if (missing < (predicting ? listing->inputs : parts)) {
         const char *absent = cairn_pattern_fill(subset->patterns[missing], known.key, arena);
         CAIRN_PUSH(arena, &listing->survey.unpaired,
@@ -87,7 +93,7 @@ static void add_sample(cairn_listing *listing, const cairn_subset *subset, const
         sample.files[part] = NULL;
     sample.name = cairn_pattern_fill(subset->names, known.key, arena);
     sample.scene = subset->sequences
-                       ? cairn_arena_printf(arena, "%.*s", (int)(last_part(known.key) - known.key), known.key)
+                       ? cairn_arena_printf(arena, "%.*s", (int)(frame_number(known.key) - known.key), known.key)
                        : known.key;
     CAIRN_PUSH(arena, &listing->samples, sample);
 }

@@ -37,12 +37,13 @@ typedef struct {
     const char *title; /* for the user: "Monkaa clean" */
     const char *folder;
     const char *patterns[CAIRN_MAX_SAMPLE_FILES]; /* the inputs, then the truth; see pattern.h */
-    const char *names; /* of the samples: a pattern with as many stars, and no slash. Unique among the subsets */
-    const char *label; /* of the validation set that it goes into; NULL is the listing's */
-    int expected;      /* samples in the published set; 0 if that is not known */
-    bool optional;     /* it may be absent, which the user is told. Folders that hold no sample are still refused */
-    bool sequences;    /* the last star is a frame of a scene, and only whole scenes are held out */
-    int second_frame;  /* if not 0, the second file's number is that much higher than its sample's */
+    const char *names;    /* of the samples: a pattern with as many stars, and no slash. Unique among the subsets */
+    const char *label;    /* of the validation set that it goes into; NULL is the listing's */
+    int expected;         /* samples in the published set; 0 if that is not known */
+    bool optional;        /* it may be absent, which the user is told. Folders that hold no sample are still refused */
+    bool sequences;       /* a key ends in a frame's number, and only whole scenes are held out */
+    bool partly_labelled; /* inputs that have no truth are passed over, except in prediction */
+    int second_frame;     /* if not 0, the second file's number is that much higher than its sample's */
 } cairn_subset;
 
 typedef struct {

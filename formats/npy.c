@@ -1,6 +1,7 @@
 #include "formats/npy.h"
 
 #include "formats/decode.h"
+#include "formats/zip.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -118,6 +119,32 @@ bool cairn_decode_npy(cairn_bytes bytes, cairn_arena *arena, cairn_array *values
 
 bool cairn_npy_read(const char *path, cairn_arena *arena, cairn_array *values, cairn_error *error) {
     return cairn_decode_file(path, cairn_decode_npy, arena, values, error);
+}
+
+static bool unpack(const char *path, const char *name, cairn_arena *arena, cairn_bytes *bytes, cairn_error *error) {
+    cairn_zip *zip = cairn_zip_open(arena, path, error);
+    const cairn_zip_entry *entry = zip ? cairn_zip_find(zip, cairn_arena_printf(arena, "%s.npy", name)) : NULL;
+    bool ok = zip && (entry || cairn_fail(error, "%s holds no array named %s", path, name));
+    ok = ok &&
+         (entry->bytes <= INT32_MAX || cairn_fail(error, "%s: its array %s is past the limit of 2 GiB", path, name));
+    if (ok) {
+        *bytes = (cairn_bytes){cairn_arena_buffer(arena, (size_t)entry->bytes + 1, error), (size_t)entry->bytes};
+        ok = bytes->data && cairn_zip_read(zip, entry, bytes->data, error);
+    }
+    cairn_zip_close(zip);
+    return ok;
+}
+
+bool cairn_npz_read(const char *path, const char *name, cairn_arena *arena, cairn_array *values, cairn_error *error) {
+    cairn_arena scratch = {0};
+    cairn_bytes bytes;
+    bool ok = unpack(path, name, &scratch, &bytes, error);
+    if (ok && !cairn_decode_npy(bytes, arena, values, error)) {
+        cairn_error_prefix(error, "cannot read %s in %s: ", name, path);
+        ok = false;
+    }
+    cairn_arena_free(&scratch);
+    return ok;
 }
 
 bool cairn_npy_write(const char *path, const cairn_array *values, cairn_error *error) {

@@ -2,9 +2,6 @@
 
 #include <math.h>
 
-/* The published recipes take larger dense values for errors of the renderer. */
-static const float max_dense_truth = 1000;
-
 /* The two pixels around a scaled pixel's centre, and the second one's share. They are one pixel if that is 0. */
 typedef struct {
     int64_t first, second;
@@ -78,15 +75,12 @@ void cairn_window_dense_truth(const cairn_window *window, const cairn_array whol
             tap across = columns[x];
             int64_t a = down.first * stride + across.first, b = down.first * stride + across.second;
             int64_t c = down.second * stride + across.first, d = down.second * stride + across.second;
-            float value[2] = {0};
-            for (int64_t i = 0; i < parts; i++)
-                value[i] =
-                    factors[i] * blend(blend(from[a * parts + i], from[b * parts + i], across.share),
-                                       blend(from[c * parts + i], from[d * parts + i], across.share), down.share);
-            *valid = known[a] && known[b] && known[c] && known[d] && fabsf(value[0]) < max_dense_truth &&
-                     fabsf(value[1]) < max_dense_truth;
-            for (int64_t i = 0; *valid && i < parts; i++)
-                to[i] = value[i];
+            *valid = known[a] && known[b] && known[c] && known[d];
+            for (int64_t i = 0; *valid && i < parts; i++) {
+                float upper = blend(from[a * parts + i], from[b * parts + i], across.share);
+                float lower = blend(from[c * parts + i], from[d * parts + i], across.share);
+                to[i] = factors[i] * blend(upper, lower, down.share);
+            }
         }
     }
     cairn_arena_free(&scratch);

@@ -4,7 +4,7 @@
 
 typedef struct {
     const char *name, *title, *headline;
-    const char *left, *right, *truth[2]; /* by cairn_stereo_mask */
+    const char *left, *right, *truth[2]; /* by cairn_dense_mask */
     int pairs;
 } edition;
 

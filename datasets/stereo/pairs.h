@@ -2,19 +2,15 @@
  * perhaps a mask. Each dataset lists them and says how to read its kind of ground truth. */
 #pragma once
 
+#include "datasets/dense.h"
 #include "datasets/listing.h"
 #include "datasets/stereo/truth.h"
 #include "tasks/stereo/stereo.h"
 
-enum { CAIRN_LEFT_FILE, CAIRN_RIGHT_FILE, CAIRN_TRUTH_FILE, CAIRN_MASK_FILE };
-
-typedef enum { CAIRN_MASK_ALL, CAIRN_MASK_NONOCC } cairn_stereo_mask;
-extern const char *const cairn_stereo_mask_names[];
-
 /* Such a dataset's config, or its first member. A dataset takes the rows that it has a use for. */
 typedef struct {
     cairn_listing_config files;
-    cairn_stereo_mask mask;
+    cairn_dense_mask mask;
     double max_disparity;
 } cairn_stereo_config;
 
@@ -22,9 +18,7 @@ typedef struct {
 #define CAIRN_STEREO_OPTIONS(crop, sparse, val_pairs)                                                                  \
     CAIRN_STEREO_AUGMENT_OPTIONS(crop, sparse), CAIRN_VAL_FRACTION_OPTION, CAIRN_VAL_PAIRS_OPTION(val_pairs),          \
         CAIRN_SKIP_UNPAIRED_OPTION
-#define CAIRN_STEREO_MASK_OPTION(value)                                                                                \
-    CAIRN_ENUM(cairn_stereo_config, mask, value, cairn_stereo_mask_names,                                              \
-               "the pixels to train on and to score: all with ground truth, or the non-occluded ones")
+#define CAIRN_STEREO_MASK_OPTION(value) CAIRN_MASK_OPTION(cairn_stereo_config, value)
 #define CAIRN_MAX_DISPARITY_OPTION                                                                                     \
     CAIRN_FLOAT(cairn_stereo_config, max_disparity, 512, 0, 1e6,                                                       \
                 "training ignores disparities from this size on, after scaling; 0 is no limit")

@@ -173,14 +173,14 @@ TEST(a_seed_decides_the_sample) {
 TEST(dense_truth_never_blends_with_an_unknown_pixel_and_sparse_truth_never_blends) {
     cairn_window window = {.x = {.scale = 2, .whole = 4, .scaled = 8, .size = 8},
                            .y = {.scale = 1, .whole = 1, .scaled = 1, .size = 1}};
-    cairn_array whole[] = {{"", CAIRN_F32, CAIRN_SHAPE(1, 4), (float[]){2, 4, 0, 600}},
+    cairn_array whole[] = {{"", CAIRN_F32, CAIRN_SHAPE(1, 4), (float[]){2, 4, 0, 6}},
                            {"", CAIRN_U8, CAIRN_SHAPE(1, 4), (uint8_t[]){1, 1, 0, 1}}};
     float values[2][8] = {0};
     uint8_t valid[2][8] = {0};
     cairn_window_dense_truth(&window, whole, (cairn_array[]){{.data = values[0]}, {.data = valid[0]}});
     cairn_window_sparse_truth(&window, whole, (cairn_array[]){{.data = values[1]}, {.data = valid[1]}});
-    assert_memory_equal(values, ((float[2][8]){{4, 5, 7}, {0, 4, 0, 8, 0, 0, 0, 1200}}), sizeof values);
-    assert_memory_equal(valid, ((uint8_t[2][8]){{1, 1, 1}, {0, 1, 0, 1, 0, 0, 0, 1}}), sizeof valid);
+    assert_memory_equal(values, ((float[2][8]){{4, 5, 7, 0, 0, 0, 0, 12}, {0, 4, 0, 8, 0, 0, 0, 12}}), sizeof values);
+    assert_memory_equal(valid, ((uint8_t[2][8]){{1, 1, 1, 0, 0, 0, 0, 1}, {0, 1, 0, 1, 0, 0, 0, 1}}), sizeof valid);
 }
 
 TEST(each_colour_step_follows_its_definition) {
