@@ -11,6 +11,11 @@ typedef struct {
     const char *identity; /* equal for equal values, such as 1 and 1.0 */
 } cairn_cell;
 
+/* As a person reads it. */
+static inline const char *cairn_cell_text(const cairn_cell *cell) {
+    return cell->text && *cell->text ? cell->text : cell->json;
+}
+
 typedef struct {
     const char *key;          /* "optimizer.lr"; "optimizer" for its _target_ */
     const cairn_cell **cells; /* one for each row; NULL where a run lacks the key */

@@ -44,7 +44,7 @@ static void grid_keys(cairn_grid *grid, const cairn_table *table, int count) {
 static void grid_values(cairn_grid *grid, const cairn_table *table, int row, int count) {
     for (int i = 0; i < count; i++) {
         const cairn_cell *cell = table->columns.at[i].cells[row];
-        cairn_grid_cell(grid, !cell ? "-" : cell->text && *cell->text ? cell->text : cell->json);
+        cairn_grid_cell(grid, cell ? cairn_cell_text(cell) : "-");
     }
 }
 

@@ -46,11 +46,24 @@ static void count_time(cairn_run *run) {
     run->clock = now;
 }
 
-/* The line in metrics.jsonl comes last, since it tells a resume that the validation is done. */
+/* The line in metrics.jsonl comes last, since it tells a resume that all else is done. Deletes the line. */
+static bool record(cairn_run *run, cJSON *line, const char *pictures, cairn_error *error) {
+    if (cairn_events_add_line(&run->events, line, pictures, error))
+        return cairn_metrics_append(&run->metrics, line, error);
+    cJSON_Delete(line);
+    return false;
+}
+
+/* Several sets may have samples of one name, so each gets a folder. */
+static const char *picture_folder(const cairn_run *run, const cairn_source *set, cairn_arena *arena) {
+    const char *folder = cairn_arena_printf(arena, "%s/pictures", run->logdir);
+    return run->val_sets.count > 1 ? cairn_arena_printf(arena, "%s/%s", folder, set->label) : folder;
+}
+
 static bool validate_next_set(cairn_run *run, cairn_arena *scratch, cairn_error *error) {
     const cairn_source *set = run->val_sets.at[run->validated];
     cairn_val_metrics metrics;
-    const char *pictures = cairn_arena_printf(scratch, "%s/pictures", run->logdir);
+    const char *pictures = picture_folder(run, set, scratch);
     if (!cairn_give_order(run, CAIRN_VALIDATE, run->validated, error) ||
         !cairn_validate(&run->learner,
                         &(cairn_validation){.set = set, .step = run->progress.step, .pictures = pictures}, &metrics,
@@ -67,7 +80,7 @@ static bool validate_next_set(cairn_run *run, cairn_arena *scratch, cairn_error 
                   best ? "  (best)" : "");
     run->validated++;
     return cairn_results_append(run->logdir, run->experiment, set, &metrics, error) &&
-           cairn_metrics_append(&run->metrics, cairn_val_line(&metrics), error);
+           record(run, cairn_val_line(&metrics), pictures, error);
 }
 
 /* A signal may cut a set short. A resume goes on with that one. */
@@ -126,7 +139,7 @@ static bool train_step(cairn_run *run, cairn_arena *scratch, cairn_error *error)
     advance(run, &metrics);
 
     bool logged = is_due(run, run->experiment->trainer.log_every);
-    if (logged && !cairn_metrics_append(&run->metrics, cairn_train_line(&metrics), error))
+    if (logged && !record(run, cairn_train_line(&metrics), NULL, error))
         return false;
     cairn_announce_step(run, &metrics, logged);
     return metrics.outcome == CAIRN_UPDATED || count_skip(run, metrics.outcome, diagnosis, scratch, error);
@@ -143,6 +156,8 @@ bool cairn_run_loop(cairn_run *run, cairn_error *error) {
     /* A resume must not depend on the file that the weights came from. */
     bool borrowed_weights = experiment->trainer.loadckpt && !run->progress.step;
     bool ok = (!borrowed_weights || cairn_save_finish(run, true, error)) && after_step(run, &scratch, error);
+    if (ok && !must_stop(run))
+        ok = cairn_events_add_config(&run->events, run->progress.step + 1, run->config_text, error);
     while (ok && !must_stop(run)) {
         ok = train_step(run, &scratch, error) && after_step(run, &scratch, error);
         cairn_arena_free(&scratch);

@@ -60,6 +60,16 @@ cJSON *cairn_val_line(const cairn_val_metrics *metrics) {
     return line;
 }
 
+bool cairn_metric_value(const cJSON *item, double *value) {
+    if (cJSON_IsRaw(item))
+        *value = strcmp(item->valuestring, "null") ? strtod(item->valuestring, NULL) : NAN;
+    else if (cJSON_IsNumber(item) || cJSON_IsNull(item) || cJSON_IsTrue(item))
+        *value = cJSON_IsTrue(item) ? 1 : cJSON_GetNumberValue(item);
+    else
+        return false;
+    return strcmp(item->string, "step") && strcmp(item->string, "samples");
+}
+
 cJSON *cairn_metrics_find(const char *path, int64_t step) {
     FILE *file = fopen(path, "re");
     if (!file)

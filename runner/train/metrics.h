@@ -34,6 +34,10 @@ cJSON *cairn_val_line(const cairn_val_metrics *metrics);
 /* Whether a key of a training line tells of time or memory, which differ between runs that are otherwise equal. */
 bool cairn_is_cost_key(const char *key);
 
+/* Whether an item of a line, as made here or as parsed, is a metric: not its step, its set or its number of samples.
+ * Null gives NaN, and true gives 1. */
+bool cairn_metric_value(const cJSON *item, double *value);
+
 /* The training line of that step, or NULL. Free it with cJSON_Delete. */
 cJSON *cairn_metrics_find(const char *path, int64_t step);
 

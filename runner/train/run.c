@@ -73,7 +73,9 @@ static bool open_files(cairn_run *run, cairn_error *error) {
            cairn_log_open(&run->log, path_in(run, "train.log"), error) &&
            cairn_metrics_open(&run->metrics, path_in(run, "metrics.jsonl"), run->progress.step, &run->validated,
                               error) &&
-           cairn_results_rewind(run->logdir, run->progress.step, run->validated, error);
+           cairn_results_rewind(run->logdir, run->progress.step, run->validated, error) &&
+           cairn_events_open(&run->events, run->experiment->arena, run->logdir, run->progress.step, run->validated,
+                             error);
 }
 
 bool cairn_run_go(cairn_run *run, cairn_error *error) {
@@ -125,6 +127,7 @@ bool cairn_run_train(cairn_run *run, cairn_error *error) {
 
 void cairn_run_close(cairn_run *run) {
     cairn_metrics_close(&run->metrics);
+    cairn_events_close(&run->events);
     cairn_log_close(&run->log);
     cairn_lock_release(run->lock);
     cJSON_Delete(run->summary);

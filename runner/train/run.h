@@ -3,6 +3,7 @@
  * has the others'. */
 #pragma once
 
+#include "runner/train/events.h"
 #include "runner/train/log.h"
 #include "runner/train/step.h"
 #include "runner/train/summary.h"
@@ -23,6 +24,7 @@ typedef struct {
     cairn_lock *lock;
     cairn_log log;
     cairn_metrics_file metrics;
+    cairn_events events;
     cJSON *summary;
     cairn_names notes; /* lines that wait for the log to open */
 

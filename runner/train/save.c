@@ -71,7 +71,7 @@ static void *write_files(void *untyped) {
     cairn_run *run = save->run;
     cairn_error *error = &save->error;
     if (cairn_lock_check(run->lock, run->logdir, error) && cairn_metrics_sync(&run->metrics, error) &&
-        write_checkpoints(save) &&
+        cairn_events_sync(&run->events, error) && write_checkpoints(save) &&
         cairn_summary_write(run->summary, run->logdir, CAIRN_RUN_RUNNING, &save->header.progress, error))
         cairn_logdir_prune(run->logdir, run->experiment->trainer.keep_last, error);
     save->done = true;

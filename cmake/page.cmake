@@ -1,0 +1,20 @@
+# The report's page as a C file, for runner/report/page.h.
+set(page_folder ${PROJECT_SOURCE_DIR}/runner/report/page)
+set(page_source ${PROJECT_BINARY_DIR}/page.c)
+set(page_code "#include \"runner/report/page.h\"\n")
+
+function(embed name)
+  set(bytes "")
+  foreach(file ${ARGN})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_folder}/${file})
+    file(READ ${page_folder}/${file} hex HEX)
+    string(REGEX REPLACE "(..)" "0x\\1," hex "${hex}")
+    string(APPEND bytes "${hex}\n")
+  endforeach()
+  set(page_code "${page_code}const unsigned char ${name}[] = {\n${bytes}0};\n" PARENT_SCOPE)
+endfunction()
+
+embed(cairn_page_html index.html)
+embed(cairn_page_style style.css)
+embed(cairn_page_script dom.js runs.js scales.js chart.js curves.js table.js time.js pictures.js main.js)
+file(CONFIGURE OUTPUT ${page_source} CONTENT "${page_code}" @ONLY)
