@@ -42,6 +42,8 @@ find_path(DNNL_INCLUDE_DIR dnnl.h REQUIRED)
 find_library(DNNL_LIBRARY dnnl REQUIRED)
 find_path(GLOO_INCLUDE_DIR gloo/allreduce.h REQUIRED)
 find_library(GLOO_LIBRARY gloo REQUIRED)
+find_path(VLFEAT_INCLUDE_DIR vl/sift.h REQUIRED)
+find_library(VLFEAT_LIBRARY vl REQUIRED)
 include(cmake/cuda.cmake)
 include(cmake/page.cmake)
 
@@ -53,10 +55,12 @@ if(CAIRN_FUZZ) # only the layers that parse, so that the build is short
 endif()
 add_library(cairn STATIC ${sources} ${page_source})
 target_include_directories(cairn PUBLIC ${PROJECT_SOURCE_DIR})
-target_include_directories(cairn SYSTEM PUBLIC ${HDF5_INCLUDE_DIRS} ${DNNL_INCLUDE_DIR} PRIVATE ${GLOO_INCLUDE_DIR})
+target_include_directories(cairn SYSTEM PUBLIC ${HDF5_INCLUDE_DIRS} ${DNNL_INCLUDE_DIR} PRIVATE ${GLOO_INCLUDE_DIR}
+                                               ${VLFEAT_INCLUDE_DIR})
 target_compile_definitions(cairn PUBLIC _GNU_SOURCE CAIRN_VERSION="${PROJECT_VERSION}" CAIRN_HAS_CUDA=${CAIRN_HAS_CUDA})
 target_link_libraries(cairn PUBLIC PkgConfig::LIBS ${hdf5_libraries} PNG::PNG JPEG::JPEG ${DNNL_LIBRARY}
-                                   ${GLOO_LIBRARY} OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS} resolv m)
+                                   ${GLOO_LIBRARY} ${VLFEAT_LIBRARY} OpenMP::OpenMP_C Threads::Threads
+                                   ${CMAKE_DL_LIBS} resolv m)
 
 # The CPU's loops are compiled once for each instruction set. No flag changes a result; without the two -fno ones the
 # compiler leaves loops with sqrt or a comparison scalar.

@@ -8,14 +8,18 @@ extern const cairn_dataset cairn_dataset_flyingchairs;
 extern const cairn_dataset cairn_dataset_flyingthings;
 extern const cairn_dataset cairn_dataset_hd1k;
 extern const cairn_dataset cairn_dataset_hdf5;
+extern const cairn_dataset cairn_dataset_homography;
+extern const cairn_dataset cairn_dataset_hpatches;
 extern const cairn_dataset cairn_dataset_kitti2012;
 extern const cairn_dataset cairn_dataset_kitti2015;
 extern const cairn_dataset cairn_dataset_kitti2015_flow;
 extern const cairn_dataset cairn_dataset_middlebury;
+extern const cairn_dataset cairn_dataset_pose_pairs;
 extern const cairn_dataset cairn_dataset_sceneflow;
 extern const cairn_dataset cairn_dataset_sintel;
 extern const cairn_dataset cairn_dataset_sintel_stereo;
 extern const cairn_dataset cairn_dataset_synthetic_flow;
+extern const cairn_dataset cairn_dataset_synthetic_matching;
 extern const cairn_dataset cairn_dataset_synthetic_stereo;
 extern const cairn_dataset cairn_dataset_tartanair;
 extern const cairn_dataset cairn_dataset_viper;
@@ -28,14 +32,18 @@ static const cairn_component *const members[] = {
     &cairn_dataset_flyingthings.component,
     &cairn_dataset_hd1k.component,
     &cairn_dataset_hdf5.component,
+    &cairn_dataset_homography.component,
+    &cairn_dataset_hpatches.component,
     &cairn_dataset_kitti2012.component,
     &cairn_dataset_kitti2015.component,
     &cairn_dataset_kitti2015_flow.component,
     &cairn_dataset_middlebury.component,
+    &cairn_dataset_pose_pairs.component,
     &cairn_dataset_sceneflow.component,
     &cairn_dataset_sintel.component,
     &cairn_dataset_sintel_stereo.component,
     &cairn_dataset_synthetic_flow.component,
+    &cairn_dataset_synthetic_matching.component,
     &cairn_dataset_synthetic_stereo.component,
     &cairn_dataset_tartanair.component,
     &cairn_dataset_viper.component,

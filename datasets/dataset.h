@@ -44,6 +44,9 @@ typedef struct {
     /* In place of `open`, where there may be several validation sets. It gives one source for training. */
     bool (*open_sets)(const cairn_dataset_request *request, cairn_arena *arena, cairn_source_list *sets,
                       cairn_error *error);
+    /* Optional, in place of the task's, where the dataset's config decides how a file becomes a sample. */
+    cairn_source *(*open_inputs)(const void *config, const void *options, cairn_names paths, cairn_arena *arena,
+                                 cairn_error *error);
     /* Optional: the fields of a training sample, with NULL data, where the config alone fixes their shapes. */
     cairn_fields (*train_shapes)(const void *config);
 } cairn_dataset;

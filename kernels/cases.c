@@ -100,6 +100,10 @@ static nn_tensor *resampling(const cairn_case_frame *f) {
     return nn_resize_bilinear(pooled, f->height, f->width + 2);
 }
 
+static nn_tensor *max_pooling(const cairn_case_frame *f) {
+    return nn_max_pool(map(f, "a"), (nn_window){3, 2, 1});
+}
+
 static nn_tensor *enlarging(const cairn_case_frame *f) {
     nn_tensor *blocky = nn_resize_nearest(map(f, "a"), 2 * f->height, f->width + 1);
     return nn_resize_half_pixel(blocky, 2 * f->height + 1, 2 * f->width);
@@ -228,6 +232,7 @@ const cairn_op_case cairn_op_cases[] = {
     CASE(layer_norm),
     CASE(batch_norm),
     CASE(resampling),
+    CASE(max_pooling),
     CASE(enlarging),
     CASE(products),
     CASE(transposed_product),

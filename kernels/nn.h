@@ -122,6 +122,7 @@ typedef struct {
     int top, bottom, left, right;
 } nn_margins;
 nn_tensor *nn_avg_pool(nn_tensor *x, nn_window rows, nn_window columns);
+nn_tensor *nn_max_pool(nn_tensor *x, nn_window window);                       /* square; the padding never wins */
 nn_tensor *nn_resize_bilinear(nn_tensor *x, int64_t height, int64_t width);   /* PyTorch's align_corners=True */
 nn_tensor *nn_resize_half_pixel(nn_tensor *x, int64_t height, int64_t width); /* bilinear, align_corners=False */
 nn_tensor *nn_resize_nearest(nn_tensor *x, int64_t height, int64_t width);

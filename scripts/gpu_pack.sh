@@ -16,6 +16,7 @@ libraries=(
     "libminizip-dev minizip minizip"
     "libdnnl-dev dnnl"
     "libgloo-dev gloo"
+    "libvlfeat-dev vl"
     "libpng-dev png"
     "zlib1g-dev z"
     "libjpeg62-turbo-dev jpeg"

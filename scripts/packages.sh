@@ -6,7 +6,7 @@ set -euo pipefail
 # Each name exists on Debian 12 and on Ubuntu.
 wanted=(gcc g++ libc6-dev make cmake ninja-build pkg-config
     libyaml-dev libcjson-dev libhdf5-dev libxxhash-dev libdnnl-dev libgloo-dev
-    libpng-dev libjpeg-dev libdeflate-dev libexif-dev libminizip-dev)
+    libpng-dev libjpeg-dev libdeflate-dev libexif-dev libvlfeat-dev libminizip-dev)
 [[ $1 == run ]] || wanted+=(libcmocka-dev)
 [[ $1 != pack ]] || wanted+=(patchelf)
 [[ $1 != ci ]] || wanted+=(clang-format clang-tidy libomp-dev shellcheck git python3-venv python3-h5py python3-numpy

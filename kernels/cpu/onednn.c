@@ -15,18 +15,16 @@ struct cairn_onednn {
     dnnl_primitive_attr_t attributes;
     dnnl_primitive_desc_t description;
     dnnl_primitive_t primitive;
+    dnnl_stream_t stream;                                  /* its own, since loader threads replay plans too */
     dnnl_exec_arg_t arguments[CAIRN_ONEDNN_ARGUMENTS + 1]; /* the scratch memory comes first */
     int layout_count, argument_count;
 };
 
 static dnnl_engine_t engine;
-static dnnl_stream_t stream;
 static dnnl_status_t engine_status;
 
 static void start_engine(void) {
     engine_status = dnnl_engine_create(&engine, dnnl_cpu, 0);
-    if (engine_status == dnnl_success)
-        engine_status = dnnl_stream_create(&stream, engine, dnnl_stream_default_flags);
 }
 
 static bool succeeded(const cairn_op_call *call, dnnl_status_t status) {
@@ -137,6 +135,7 @@ void cairn_onednn_release(void *state) {
     for (cairn_onednn *p = state; p; p = p->earlier) {
         for (int i = 0; i < p->argument_count; i++)
             dnnl_memory_destroy(p->arguments[i].memory);
+        dnnl_stream_destroy(p->stream);
         dnnl_primitive_destroy(p->primitive);
         dnnl_primitive_desc_destroy(p->description);
         dnnl_primitive_attr_destroy(p->attributes);
@@ -199,6 +198,7 @@ static void drop_descriptions(cairn_onednn *p) {
 
 bool cairn_onednn_build(cairn_onednn *p, const int arguments[CAIRN_ONEDNN_ARGUMENTS]) {
     TRY(p, dnnl_primitive_create(&p->primitive, p->description));
+    TRY(p, dnnl_stream_create(&p->stream, engine, dnnl_stream_default_flags));
     add_argument(p, DNNL_ARG_SCRATCHPAD);
     for (int i = 0; i < CAIRN_ONEDNN_ARGUMENTS && arguments[i]; i++)
         add_argument(p, arguments[i]);
@@ -214,6 +214,6 @@ void cairn_onednn_run(const cairn_op_call *call, const void *const data[CAIRN_ON
         if (!succeeded(call,
                        dnnl_memory_set_data_handle(p->arguments[i].memory, i ? (void *)data[i - 1] : call->scratch)))
             return;
-    if (succeeded(call, dnnl_primitive_execute(p->primitive, stream, p->argument_count, p->arguments)))
-        succeeded(call, dnnl_stream_wait(stream));
+    if (succeeded(call, dnnl_primitive_execute(p->primitive, p->stream, p->argument_count, p->arguments)))
+        succeeded(call, dnnl_stream_wait(p->stream));
 }

@@ -11,6 +11,7 @@
 #include "kernels/math/lap.h"
 #include "kernels/math/layer_norm.h"
 #include "kernels/math/lookup.h"
+#include "kernels/math/max_pool.h"
 #include "kernels/math/padding.h"
 #include "kernels/math/per_axis.h"
 #include "kernels/math/pointwise.h"
@@ -40,6 +41,8 @@
     X(layer_norm, cairn_layer_norm_args, 1)                                                                            \
     X(layer_norm_grad, cairn_layer_norm_args, 1)                                                                       \
     X(resample, cairn_resample_args, CAIRN_LANES)                                                                      \
+    X(max_pool, cairn_max_pool_args, CAIRN_LANES)                                                                      \
+    X(max_pool_grad, cairn_max_pool_args, CAIRN_LANES)                                                                 \
     X(lookup, cairn_lookup_args, 1)                                                                                    \
     X(lookup_grad, cairn_lookup_args, 1)                                                                               \
     X(lookup_left_grad, cairn_lookup_args, CAIRN_LANES)                                                                \

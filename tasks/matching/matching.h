@@ -70,8 +70,8 @@ static inline cairn_point_pair cairn_matching_points(const cairn_matching *pair,
     return (cairn_point_pair){cairn_keypoint_at(&pair->side[0], index), cairn_keypoint_at(&pair->side[1], partner)};
 }
 
-/* The inputs and the truth of a sample with room for so many keypoints an image, with NULL data. The inputs come first,
- * and a field's twin follows it. */
+/* The inputs and the truth of a sample with room for so many keypoints an image, with NULL data. The truth comes last.
+ */
 cairn_fields cairn_matching_shapes(int capacity, int descriptor_dim);
 
 /* Fills the truth from the homography: two keypoints match if each is the other's nearest, and near enough. Without a

@@ -1,0 +1,9 @@
+_target_: hpatches
+root: ???
+resize: [640]
+features: sift
+max_keypoints: 1024
+superpoint_weights: null
+nms_radius: 4
+keypoint_threshold: 0.005
+remove_borders: 4
