@@ -37,7 +37,7 @@ typedef enum {
     CAIRN_OPTION_OPTIONAL_STRING, /* const char *; null, and so NULL, by default */
     CAIRN_OPTION_INTS,            /* cairn_ints */
     CAIRN_OPTION_FLOATS,          /* cairn_floats */
-    CAIRN_OPTION_STRINGS,         /* cairn_strings; empty by default */
+    CAIRN_OPTION_STRINGS,         /* cairn_strings */
 } cairn_option_type;
 
 typedef struct {
@@ -108,6 +108,18 @@ typedef struct {
     { CAIRN_ROW_(owner, field, FLOATS, cairn_floats, help), .min = (low), .max = (high), .max_count = CAIRN_MAX_ITEMS }
 #define CAIRN_STRING_LIST(owner, field, help)                                                                          \
     { CAIRN_ROW_(owner, field, STRINGS, cairn_strings, help), .max_count = CAIRN_MAX_ITEMS }
+
+/* The same, with a default. */
+#define CAIRN_INT_LIST_OF(owner, field, values, low, high, help)                                                       \
+    {                                                                                                                  \
+        CAIRN_ROW_(owner, field, INTS, cairn_ints, help), CAIRN_PRESET_(cairn_ints, int, values),                      \
+            .min = (low), .max = (high), .max_count = CAIRN_MAX_ITEMS                                                  \
+    }
+#define CAIRN_STRING_LIST_OF(owner, field, values, help)                                                               \
+    {                                                                                                                  \
+        CAIRN_ROW_(owner, field, STRINGS, cairn_strings, help), CAIRN_PRESET_(cairn_strings, const char *, values),    \
+            .max_count = CAIRN_MAX_ITEMS                                                                               \
+    }
 
 /* The first member of every model, dataset, optimizer and scheduler descriptor. */
 typedef struct {

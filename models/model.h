@@ -1,7 +1,7 @@
 /* A model describes its forward pass and its loss by recording them. The engine does the rest. */
 #pragma once
 
-#include "core/dtype.h"
+#include "core/array.h"
 #include "core/options.h"
 
 typedef struct cairn_task cairn_task;
@@ -23,6 +23,10 @@ typedef struct {
     const cairn_task *task;
     /* See models/recording.h. */
     void (*record)(cairn_recording *recording, const void *config);
+    /* Optional, for options that fix a size which the task leaves open: what stands in for the task's example, and the
+     * refusal of a batch that suits the task but not them. */
+    cairn_fields (*example)(const void *config);
+    bool (*check_batch)(const void *config, const cairn_fields *batch, cairn_error *error);
     /* Overrides, ending with NULL, with which a training step takes a moment. `run doctor` uses them. */
     const char *const *miniature;
 } cairn_model;

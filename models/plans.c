@@ -10,10 +10,11 @@ static cairn_planned_mode *record(const cairn_plans *plans, cairn_mode mode, con
 }
 
 bool cairn_plans_declare(const cairn_plans *plans, cairn_error *error) {
-    cairn_fields example = plans->model->task->example();
+    const cairn_model *model = plans->model;
+    cairn_fields example = model->example ? model->example(plans->config) : model->task->example();
     cairn_planned_mode *p = record(plans, CAIRN_TRAIN, &example);
     bool ok = p->graph->error.status == CAIRN_OK ||
-              cairn_refuse(error, "%s: %s", plans->model->component.name, p->graph->error.message);
+              cairn_refuse(error, "%s: %s", model->component.name, p->graph->error.message);
     cairn_mode_free(p);
     return ok;
 }
@@ -42,10 +43,11 @@ static bool admit_for_training(cairn_plans *plans, const cairn_planned_mode *p, 
 
 static cairn_planned_mode *make(cairn_plans *plans, cairn_mode mode, const cairn_fields *batch, cairn_error *error) {
     const cairn_task *task = plans->model->task;
-    if (!cairn_task_check(task, batch, mode != CAIRN_PREDICT, error))
+    if (!cairn_task_check(task, batch, mode != CAIRN_PREDICT, error) ||
+        (plans->model->check_batch && !plans->model->check_batch(plans->config, batch, error)))
         return NULL;
     cairn_planned_mode *p = record(plans, mode, batch);
-    /* The model did record on its task's example. */
+    /* The model did record on its example. */
     if ((cairn_mode_plan(p, task, error) || cairn_plans_blame(plans, batch, error)) &&
         (mode != CAIRN_TRAIN || admit_for_training(plans, p, error)))
         return p;

@@ -1,10 +1,11 @@
 #include "models/model.h"
 
-extern const cairn_model cairn_model_neuflow, cairn_model_raftstereo;
+extern const cairn_model cairn_model_neuflow, cairn_model_raftstereo, cairn_model_superglue;
 
 static const cairn_component *const members[] = {
     &cairn_model_neuflow.component,
     &cairn_model_raftstereo.component,
+    &cairn_model_superglue.component,
     NULL,
 };
 

@@ -19,6 +19,7 @@ cairn_param *cairn_params_add(cairn_params *params, cairn_param entry) {
     assert(!params->values);
     cairn_param *param = cairn_arena_copy(&params->arena, &entry, sizeof entry);
     param->name = cairn_arena_printf(&params->arena, "%s", entry.name);
+    param->drawn_as = entry.drawn_as ? cairn_arena_printf(&params->arena, "%s", entry.drawn_as) : param->name;
     param->count = cairn_shape_count(entry.shape);
     param->offset = entry.alias_of ? entry.alias_of->offset : params->size;
     if (!entry.alias_of)
@@ -62,7 +63,7 @@ bool cairn_params_initialise(cairn_params *params, uint64_t seed, cairn_error *e
 #pragma omp parallel for schedule(dynamic)
     for (int i = 0; i < params->entries.count; i++) {
         const cairn_param *param = params->entries.at[i];
-        cairn_random stream = cairn_random_named(seed, param->name);
+        cairn_random stream = cairn_random_named(seed, param->drawn_as);
         for (int64_t k = 0; k < param->count && !param->alias_of; k++)
             params->values[param->offset + k] = (float)draw(param->init, &stream);
     }

@@ -21,6 +21,8 @@ typedef struct cairn_param {
     cairn_shape shape;
     cairn_param_kind kind;
     cairn_init init;
+    const char
+        *drawn_as; /* optional: the name from which its first values are drawn, to start as a copy of that entry */
     int64_t offset, count;              /* in floats; gaps between entries keep each aligned, and stay zero */
     const struct cairn_param *alias_of; /* set if this is a second name for that entry, whose offset it shares */
     bool frozen;                        /* set it before the first training plan, to leave the weight untrained */
@@ -49,7 +51,8 @@ typedef struct {
 /* NULL if there is none. */
 cairn_param *cairn_params_find(const cairn_params *params, const char *name);
 
-/* Adds an entry, before the values are allocated. Of `entry`, it reads name, shape, kind, init and alias_of. */
+/* Adds an entry, before the values are allocated. Of `entry`, it reads name, shape, kind, init, drawn_as and alias_of.
+ */
 cairn_param *cairn_params_add(cairn_params *params, cairn_param entry);
 
 /* The number of floats in all weights, aliases counted once: PyTorch's parameter count. */

@@ -41,6 +41,10 @@ static nn_tensor *constant(nn_scope m, const char *name, cairn_param_kind kind, 
     return entry(m, name, kind, shape, (cairn_init){CAIRN_INIT_CONSTANT, value});
 }
 
+nn_tensor *nn_scalar(nn_scope m, const char *name, double first_value) {
+    return constant(m, name, CAIRN_WEIGHT, (cairn_shape){0}, first_value);
+}
+
 /* Between these two calls, errors and costs are booked to the layer. */
 static nn_scope enter(nn_scope m, const char *name) {
     m = nn_child(m, "%s", name);
@@ -71,13 +75,23 @@ nn_tensor *nn_conv2d(nn_scope m, const char *name, nn_tensor *x, nn_conv_opts op
     return leave(nn_convolve(x, weight, bias, opts.stride ? opts.stride : 1, opts.pad));
 }
 
+static nn_tensor *weight_like(nn_scope m, nn_scope original, const char *name, cairn_shape shape, cairn_init init) {
+    return cairn_graph_param(
+        m.graph,
+        (cairn_param){
+            .name = nn_child(m, "%s", name).path, shape, CAIRN_WEIGHT, init, nn_child(original, "%s", name).path});
+}
+
 nn_tensor *nn_linear(nn_scope m, const char *name, nn_tensor *x, nn_linear_opts opts) {
+    nn_scope original = nn_child(m, "%s", opts.starts_as ? opts.starts_as : name);
     m = enter(m, name);
     int64_t in = nn_dim(x, NN_CHANNELS);
-    cairn_init uniform = initial_weight(NN_INIT_PYTORCH, (double)in, (double)opts.out);
-    nn_tensor *weight = entry(m, "weight", CAIRN_WEIGHT, CAIRN_SHAPE(opts.out, in),
-                              initial_weight(m.conv_init, (double)in, (double)opts.out));
-    nn_tensor *bias = opts.no_bias ? NULL : entry(m, "bias", CAIRN_WEIGHT, CAIRN_SHAPE(opts.out), uniform);
+    nn_tensor *weight =
+        weight_like(m, original, "weight", opts.conv1d ? CAIRN_SHAPE(opts.out, in, 1) : CAIRN_SHAPE(opts.out, in),
+                    initial_weight(m.conv_init, (double)in, (double)opts.out));
+    cairn_init first_bias = opts.zero_bias ? (cairn_init){CAIRN_INIT_CONSTANT, 0}
+                                           : initial_weight(NN_INIT_PYTORCH, (double)in, (double)opts.out);
+    nn_tensor *bias = opts.no_bias ? NULL : weight_like(m, original, "bias", CAIRN_SHAPE(opts.out), first_bias);
     nn_tensor *row = nn_reshape(x, CAIRN_SHAPE(1, 1, nn_count(x) / in, in));
     nn_tensor *y = nn_convolve(row, nn_reshape(weight, CAIRN_SHAPE(opts.out, in, 1, 1)), bias, 1, 0);
     cairn_shape shape = x->shape;

@@ -22,6 +22,9 @@ nn_scope nn_child(nn_scope m, const char *format, ...) CAIRN_PRINTF(2, 3);
 /* Lists every entry of the child `target` under the child `name` too, as PyTorch does for a module with two names. */
 void nn_alias(nn_scope m, const char *name, const char *target);
 
+/* A weight with no axes. */
+nn_tensor *nn_scalar(nn_scope m, const char *name, double first_value);
+
 typedef struct {
     int64_t out;
     int kernel, stride, pad; /* a stride of 0 is 1 */
@@ -32,7 +35,9 @@ nn_tensor *nn_conv2d(nn_scope m, const char *name, nn_tensor *x, nn_conv_opts op
 
 typedef struct {
     int64_t out;
-    bool no_bias;
+    bool no_bias, zero_bias; /* the latter only starts at zero */
+    bool conv1d;             /* the weight is [out, in, 1], as that of PyTorch's Conv1d */
+    const char *starts_as;   /* optional: a layer of the same size and scope, whose first values it shares */
 } nn_linear_opts;
 
 /* Over the last axis, with a weight of [out, in]. In mixed precision it is like a convolution. */
