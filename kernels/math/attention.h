@@ -42,7 +42,7 @@ CAIRN_SHARED float cairn_exponentiate(float *row, int64_t keys, float scale) {
     for (int64_t key = 0; key < keys; key += CAIRN_LANES) {
         cairn_pack weights = cairn_load_real(row, key, keys, -INFINITY);
         CAIRN_EACH_LANE(i)
-            weights.at[i] = cairn_weight((weights.at[i] - top) * scale);
+            weights.at[i] = cairn_weight(weights.at[i] - top, scale);
         cairn_add_scaled(&sums, 1, weights);
         cairn_store(cairn_floats_at(row), key, CAIRN_LANES, weights);
     }

@@ -254,6 +254,9 @@ CAIRN_SHARED cairn_pack cairn_gather(cairn_values from, int64_t at, int64_t step
 CAIRN_SHARED void cairn_scatter(cairn_values to, int64_t at, int64_t step, int count, cairn_pack pack) {
     if (step == 1)
         cairn_store(to, at, count, pack);
+    else if (to.dtype == CAIRN_F32 && count == CAIRN_LANES)
+        CAIRN_EACH_SINGLE_LANE(i)
+            ((float *)to.data)[at + i * step] = pack.at[i];
     else
         CAIRN_EACH_SINGLE_LANE(i)
             if (i < count)

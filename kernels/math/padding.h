@@ -1,7 +1,7 @@
 /* Sets of members, such as keypoints, that are padded to one length. Each sample's count says how many are real. */
 #pragma once
 
-#include "kernels/math/pointwise.h"
+#include "kernels/math/pack.h"
 
 /* With no counts, all `length` are real. No value of a count leads outside the set. */
 CAIRN_SHARED int64_t cairn_real_count(const float *counts, int64_t sample, int64_t length) {
@@ -45,7 +45,14 @@ CAIRN_SHARED float cairn_largest_lane(cairn_pack pack) {
     return largest;
 }
 
-/* e^x for x <= 0, and exactly 0 far below, so that padding of minus infinity has no weight at all. */
-CAIRN_SHARED float cairn_weight(float x) {
-    return x < -87.0F ? 0 : cairn_exp(x > 0 ? 0 : x);
+/* e^(scale x) for scale x <= 0, and exactly 0 far below, so that padding of minus infinity has no weight at all. It
+ * keeps NaN. Softmaxes spend their time here, so it is leaner than cairn_exp: a power of 2, whose polynomial is summed
+ * in pairs. Its error is 2e-7, plus that of rounding the exponent. */
+CAIRN_SHARED float cairn_weight(float x, float scale) {
+    const float rounder = 0x1.8p23F + 127; /* adding it leaves the nearest integer in the low bits, with its bias */
+    float power = x * (scale * 1.44269504F), shifted = power + rounder;
+    float r = power - (shifted - rounder), square = r * r;
+    float high = 0.240222421F + r * 0.0555073375F + square * (0.00967151297F + r * 0.00132647274F);
+    float weight = (1 + r * 0.693146978F + square * high) * cairn_float_of(cairn_bits_of(shifted) << 23);
+    return power < -125.0F ? 0 : weight;
 }

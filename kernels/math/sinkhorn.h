@@ -79,7 +79,7 @@ CAIRN_SHARED void cairn_sinkhorn_step_item(const cairn_sinkhorn_args *a, cairn_i
     for (int64_t at = 0; at <= r.others; at += CAIRN_LANES) {
         cairn_pack terms = cairn_pack_sum(scores, duals, at);
         CAIRN_EACH_LANE(i)
-            sums.at[i] += cairn_weight(terms.at[i] - top);
+            sums.at[i] += cairn_weight(terms.at[i] - top, 1);
     }
     float log_sum = top + logf(cairn_sum_lanes(sums));
     a->log_sums[r.at] = log_sum;
@@ -117,7 +117,7 @@ CAIRN_SHARED void cairn_sinkhorn_back_item(const cairn_sinkhorn_args *a, cairn_i
         cairn_pack log_sums = cairn_whole_pack(a->other_log_sums, vector + at),
                    grads = cairn_whole_pack(a->other_grads, vector + at);
         CAIRN_EACH_LANE(i) {
-            float term = cairn_weight(terms.at[i] + dual - log_sums.at[i]) * grads.at[i];
+            float term = cairn_weight(terms.at[i] + dual - log_sums.at[i], 1) * grads.at[i];
             so_far.at[i] -= term;
             sums.at[i] -= term;
         }
