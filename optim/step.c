@@ -2,14 +2,15 @@
 
 typedef struct {
     cairn_warmup warmup;
-    int step_size;
+    int step_size, delay;
     double gamma;
     cairn_interval interval;
 } step_config;
 
 static double step_rate(const cairn_schedule *schedule, int64_t taken) {
     const step_config *step = schedule->config;
-    int64_t drops = cairn_intervals_taken(schedule, step->interval, taken) / step->step_size;
+    int64_t counted = cairn_intervals_taken(schedule, step->interval, taken) - step->delay;
+    int64_t drops = counted > 0 ? counted / step->step_size : 0;
     return schedule->peak * pow(step->gamma, (double)drops);
 }
 
@@ -20,7 +21,8 @@ static bool step_counts_epochs(const void *config) {
 static const cairn_option options[] = {
     CAIRN_INT(step_config, step_size, 1000, 1, 1e9, "steps or epochs between drops"),
     CAIRN_FLOAT(step_config, gamma, 0.1, 0, 1, "each drop multiplies the rate by this"),
-    CAIRN_ENUM(step_config, interval, CAIRN_EACH_STEP, cairn_interval_names, "what step_size counts"),
+    CAIRN_INT(step_config, delay, 0, 0, 1e9, "steps or epochs by which every drop comes later"),
+    CAIRN_ENUM(step_config, interval, CAIRN_EACH_STEP, cairn_interval_names, "what step_size and delay count"),
     CAIRN_WARMUP_OPTIONS(0),
     {0},
 };

@@ -62,6 +62,13 @@ TEST(onecycle_outlasts_the_run_by_its_extra_steps) {
     expect_rates(schedule, 0.5, 0.75, 1, 0.55, 0.1, 0.1);
 }
 
+TEST(a_delay_holds_the_rate_before_it_decays) {
+    cairn_schedule schedule = schedule_of(test, "step", 5);
+    OPTION(schedule, int, "step_size") = 1;
+    OPTION(schedule, int, "delay") = 2;
+    expect_rates(schedule, 1, 1, 1, 0.1, 0.01);
+}
+
 TEST(cosine_gives_pytorchs_rates_and_stays_down) {
     cairn_schedule schedule = schedule_of(test, "cosine", 5);
     OPTION(schedule, double, "eta_min") = 0.1;
@@ -132,6 +139,7 @@ int main(void) {
         TEST_CASE(onecycle_gives_pytorchs_rates),
         TEST_CASE(onecycle_starts_at_the_peak_when_the_rise_has_no_length),
         TEST_CASE(onecycle_outlasts_the_run_by_its_extra_steps),
+        TEST_CASE(a_delay_holds_the_rate_before_it_decays),
         TEST_CASE(cosine_gives_pytorchs_rates_and_stays_down),
         TEST_CASE(step_drops_by_steps_or_epochs),
         TEST_CASE(multistep_takes_milestones_in_any_order_and_repeated),
