@@ -27,6 +27,8 @@ typedef struct {
      * refusal of a batch that suits the task but not them. */
     cairn_fields (*example)(const void *config);
     bool (*check_batch)(const void *config, const cairn_fields *batch, cairn_error *error);
+    /* Optional: a setting that would help a batch that is too large, in a line of advice; NULL if none would. */
+    const char *(*memory_advice)(const void *config);
     /* Overrides, ending with NULL, with which a training step takes a moment. `run doctor` uses them. */
     const char *const *miniature;
 } cairn_model;

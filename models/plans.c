@@ -23,6 +23,9 @@ bool cairn_plans_blame(const cairn_plans *plans, const cairn_fields *batch, cair
     cairn_error_prefix(error, "cannot run %s on a batch of %s: ", plans->model->component.name,
                        cairn_shape_text(batch->at[0].shape).text);
     cairn_error_advise(error, "use a smaller batch or smaller images");
+    const char *advice = plans->model->memory_advice ? plans->model->memory_advice(plans->config) : NULL;
+    if (advice)
+        cairn_error_advise(error, "%s", advice);
     return false;
 }
 

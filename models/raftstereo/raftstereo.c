@@ -46,6 +46,13 @@ static void record(cairn_recording *r, const void *options) {
     nn_output(r, "disparity", disparities[iters - 1]);
 }
 
+/* Below that width the encoders need more memory than the volume does. */
+static const char *memory_advice(const void *options) {
+    return ((const raftstereo_config *)options)->corr_implementation == RAFTSTEREO_STORED_VOLUME
+               ? "past about 3500 px of width, model.corr_implementation=alt gives the same result in less memory"
+               : NULL;
+}
+
 static const char *const correlation_names[] = {
     [RAFTSTEREO_STORED_VOLUME] = "reg", [RAFTSTEREO_NO_VOLUME] = "alt", NULL};
 
@@ -74,6 +81,7 @@ const cairn_model cairn_model_raftstereo = {
                   .config_size = sizeof(raftstereo_config)},
     .task = &cairn_task_stereo,
     .record = record,
+    .memory_advice = memory_advice,
     .miniature =
         (const char *const[]){"model.train_iters=2", "model.hidden_dims=[32,32,32]", "model.n_downsample=3",
                               "model.n_gru_layers=2", "model.corr_levels=2", "model.shared_backbone=true",

@@ -111,8 +111,8 @@ TEST(predict_takes_the_dataset_a_pair_or_two_folders) {
     assert_string_equal(shape_in(test, "pair.h5"), "1x21x45");
     cli_ok(test, "predict logs/raftstereo#0 view=left view=right model.valid_iters=2 -o out");
     cairn_names files;
-    expect_ok(test, cairn_list_folder(&test->arena, test_path(test, "out"), &files, &test->error));
-    expect(files.count == 2 && cairn_has_suffix(files.at[0], "a.pfm") && cairn_has_suffix(files.at[1], "a.png"));
+    expect_ok(test, cairn_list_folder(&test->arena, test_path(test, "out/kitti"), &files, &test->error));
+    expect(files.count == 1 && cairn_has_suffix(files.at[0], "_view=left_a.png"));
     cli_refused(test, "gone.png", "predict logs/raftstereo#0 view=left/a.png gone.png -o out");
 }
 
@@ -127,10 +127,10 @@ TEST(a_bad_first_input_leaves_no_output) {
 TEST(predict_overwrites_no_input_and_no_checkpoint) {
     write_image(test, "image_2/0_10.png");
     write_image(test, "image_3/0_10.png");
-    cli_refused(test, "would overwrite the input", "predict dataset=kitti2015 dataset.root=. -o image_3");
+    cli_refused(test, "could overwrite the input", "predict dataset=kitti2015 dataset.root=. -o image_3");
     write_image(test, "v/a.png");
     write_image(test, "v/v_a.png");
-    cli_refused(test, "would overwrite the input v/v_a.png", "predict v/a.png v/v_a.png -o v/");
+    cli_refused(test, "could overwrite the input v/v_a.png", "predict v/a.png v/v_a.png -o v/");
     cli_ok(test, "predict " TINY "v/v_a.png v/a.png -o v");
     cli_ok(test, "train " TINY "trainer.steps=2 trainer.save_every=1 trainer.val_every=0");
     cli_refused(test, "would overwrite a checkpoint",

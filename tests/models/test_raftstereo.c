@@ -2,6 +2,7 @@
 
 #include "core/random.h"
 #include "models/raftstereo/raftstereo.h"
+#include "tasks/stereo/stereo.h"
 
 static const cairn_model *model(void) {
     return test_model("RAFTStereo");
@@ -224,6 +225,7 @@ TEST(images_that_are_too_large_are_refused_with_advice) {
     expect(!cairn_network_plan(network, CAIRN_TRAIN, &batch, &test->arena, &cost, &test->error));
     expect_contains(test->error.message, "cannot run raftstereo on a batch of 1x8192x8192x3: cnet.conv1: ");
     expect_contains(test->error.message, "smaller images");
+    expect_contains(test->error.message, "model.corr_implementation=alt");
     cairn_network_free(network);
 }
 
@@ -234,6 +236,14 @@ TEST(evaluation_needs_no_more_memory_for_more_iterations) {
     cairn_fields batch = random_batch(test, 1, 128, 128);
     expect(test_workspace_bytes(test, model(), &many, CAIRN_EVALUATE, &batch) <=
            test_workspace_bytes(test, model(), &few, CAIRN_EVALUATE, &batch) * 21 / 20);
+}
+
+TEST(a_wide_image_needs_less_memory_with_alt) {
+    raftstereo_config reg = small(), alt = small();
+    alt.corr_implementation = RAFTSTEREO_NO_VOLUME;
+    cairn_fields wide = cairn_batch_shapes(cairn_stereo_shapes(64, 16384), 1);
+    expect(test_workspace_bytes(test, model(), &alt, CAIRN_PREDICT, &wide) <
+           test_workspace_bytes(test, model(), &reg, CAIRN_PREDICT, &wide) / 2);
 }
 
 int main(void) {
@@ -252,6 +262,7 @@ int main(void) {
         TEST_CASE(nan_in_an_encoder_reaches_the_prediction),
         TEST_CASE(images_that_are_too_large_are_refused_with_advice),
         TEST_CASE(evaluation_needs_no_more_memory_for_more_iterations),
+        TEST_CASE(a_wide_image_needs_less_memory_with_alt),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,13 +1,9 @@
 #include "formats/image.h"
 #include "tasks/stereo/stereo.h"
 #include "tests/support/fixtures.h"
-#include "tests/support/rig.h"
+#include "tests/tasks/dense.h"
 
 static const cairn_task *const task = &cairn_task_stereo;
-
-typedef struct {
-    cairn_fields batch, outputs;
-} scored;
 
 /* Images of one row. A truth of 0 is unknown. */
 static scored rows(cairn_test *test, int images, int width, const float *truth, float *predicted) {
@@ -23,50 +19,17 @@ static scored rows(cairn_test *test, int images, int width, const float *truth, 
     return made;
 }
 
-static cairn_scores tally(cairn_test *test, cairn_averaging averaging, const scored *made) {
-    cairn_tally *totals = task->tally_start((cairn_protocol){.averaging = averaging}, &test->arena);
-    for (int i = 0; i < made->batch.at[0].shape.dim[0]; i++) {
-        cairn_fields sample = cairn_fields_sample(&made->batch, i), outputs = cairn_fields_sample(&made->outputs, i);
-        task->tally_add(totals, &sample, &outputs);
-    }
-    return task->tally_scores(totals);
-}
-
-static double score(cairn_scores scores, const char *name) {
-    const double *value = cairn_scores_find(&scores, name);
-    expect_that(value, "no score named %s", name);
-    return *value;
-}
-
-static nn_named as_inputs(test_rig *rig, const cairn_fields *fields) {
-    nn_named named = {0};
-    for (const cairn_array *field = fields->at; field < fields->at + fields->count; field++) {
-        nn_name(&named, field->name,
-                nn_float(cairn_graph_input(rig->graph, rig->batch.count, field->dtype, field->shape)));
-        rig->batch.at[rig->batch.count++] = *field;
-    }
-    return named;
-}
-
-static double training_epe(cairn_test *test, const scored *made) {
-    test_rig *rig = rig_start(test);
-    nn_named batch = as_inputs(rig, &made->batch), outputs = as_inputs(rig, &made->outputs);
-    nn_ratios scores = task->record_scores(&batch, &outputs);
-    double epe = *rig_values(rig, nn_divide(scores.at[0].sum, scores.at[0].count));
-    rig_end(rig);
-    return epe;
-}
-
 TEST(scores_average_as_the_benchmark_does) {
     scored made = rows(test, 3, 3, (float[]){100, 0, 0, 10, 10, 10, 0, 0, 0}, (float[]){104, 9, 9, 11, 8, 14, 9, 9, 9});
-    cairn_scores pixels = tally(test, CAIRN_OVER_PIXELS, &made), images = tally(test, CAIRN_OVER_IMAGES, &made);
+    cairn_scores pixels = tally(test, task, CAIRN_OVER_PIXELS, &made),
+                 images = tally(test, task, CAIRN_OVER_IMAGES, &made);
     for (int i = 0; i < pixels.count; i++)
         assert_string_equal(pixels.at[i].name, task->scores[i].name);
     expect(!task->scores[pixels.count].name);
     double epe = (4 + 7 / 3.0) / 2;
     expect_near(score(pixels, "epe"), epe, 1e-12);
     expect_near(score(images, "epe"), epe, 1e-12);
-    expect_near(training_epe(test, &made), epe, 1e-6);
+    expect_near(training_epe(test, task, &made), epe, 1e-6);
     expect_near(score(pixels, "bad1"), 75, 1e-12);
     expect_near(score(pixels, "bad2"), 50, 1e-12);
     expect_near(score(pixels, "bad3"), 50, 1e-12);
@@ -74,19 +37,29 @@ TEST(scores_average_as_the_benchmark_does) {
     expect_near(score(images, "bad3"), (100 + 100 / 3.0) / 2, 1e-12);
 }
 
+TEST(a_sample_has_its_own_scores_over_the_pixels_under_the_limit) {
+    scored made = rows(test, 1, 3, (float[]){10, 191, 192}, (float[]){10, 195, 0});
+    cairn_fields sample = cairn_fields_sample(&made.batch, 0), outputs = cairn_fields_sample(&made.outputs, 0);
+    cairn_tally *totals = task->tally_start((cairn_protocol){.limit = 192}, &test->arena);
+    cairn_scores own = task->tally_add(totals, &sample, &outputs);
+    assert_string_equal(own.at[0].name, "epe");
+    expect(score(own, "epe") == 2 && score(own, "bad3") == 50 && score(own, "d1") == 0);
+    expect(score(task->tally_scores(totals), "epe_constant") == 90.5);
+}
+
 TEST(no_ground_truth_gives_no_scores) {
     scored made = rows(test, 1, 2, (float[]){0, 0}, (float[]){1, 2});
-    expect(tally(test, CAIRN_OVER_PIXELS, &made).count == 0);
+    expect(tally(test, task, CAIRN_OVER_PIXELS, &made).count == 0);
     made.batch.count = 2;
-    expect(tally(test, CAIRN_OVER_PIXELS, &made).count == 0);
+    expect(tally(test, task, CAIRN_OVER_PIXELS, &made).count == 0);
 }
 
 TEST(a_prediction_that_is_not_finite_never_scores_well) {
     scored made = rows(test, 1, 2, (float[]){5, 0}, (float[]){NAN, 1});
-    cairn_scores scores = tally(test, CAIRN_OVER_PIXELS, &made);
+    cairn_scores scores = tally(test, task, CAIRN_OVER_PIXELS, &made);
     expect(!isfinite(score(scores, "epe")) && score(scores, "d1") == 100);
     made = rows(test, 1, 2, (float[]){5, 0}, (float[]){5, INFINITY});
-    expect(!isfinite(score(tally(test, CAIRN_OVER_PIXELS, &made), "epe")));
+    expect(!isfinite(score(tally(test, task, CAIRN_OVER_PIXELS, &made), "epe")));
 }
 
 TEST(epe_constant_is_the_score_of_the_best_constant) {
@@ -103,9 +76,9 @@ TEST(epe_constant_is_the_score_of_the_best_constant) {
         for (int guess = 0; guess < PIXELS; guess++) {
             for (int i = 0; i < PIXELS; i++)
                 constant[i] = truth[guess];
-            best = fmin(best, score(tally(test, CAIRN_OVER_PIXELS, &made), "epe"));
+            best = fmin(best, score(tally(test, task, CAIRN_OVER_PIXELS, &made), "epe"));
         }
-        expect_near(score(tally(test, CAIRN_OVER_PIXELS, &made), "epe_constant"), best, 1e-6);
+        expect_near(score(tally(test, task, CAIRN_OVER_PIXELS, &made), "epe_constant"), best, 1e-6);
     }
 }
 
@@ -123,16 +96,6 @@ TEST(a_batch_is_checked_against_the_fields) {
     expect_error(test, cairn_task_check(task, &batch, true, &test->error), "needs: disparity, valid");
 }
 
-static cairn_array read_image(cairn_test *test, const char *name) {
-    cairn_array image;
-    expect_ok(test, cairn_image_read(test_path(test, name), &test->arena, &image, &test->error));
-    return image;
-}
-
-static const uint8_t *pixel(const cairn_array *image, int64_t x, int64_t y) {
-    return (const uint8_t *)image->data + 3 * (y * image->shape.dim[1] + x);
-}
-
 TEST(a_picture_is_enlarged_and_has_one_scale_for_prediction_and_truth) {
     scored made = rows(test, 1, 3, (float[]){2, 8, 0}, (float[]){8, 2, 50});
     cairn_fields sample = cairn_fields_sample(&made.batch, 0), outputs = cairn_fields_sample(&made.outputs, 0);
@@ -143,6 +106,17 @@ TEST(a_picture_is_enlarged_and_has_one_scale_for_prediction_and_truth) {
     assert_memory_equal(pixel(&image, last - 2 * zoom, 0), pixel(&image, last - zoom, bottom), 3);
     assert_memory_not_equal(pixel(&image, last - zoom, 0), pixel(&image, last - zoom, bottom), 3);
     assert_memory_equal(pixel(&image, last, bottom), "\0\0\0", 3);
+}
+
+TEST(a_samples_picture_has_the_right_view_warped_onto_the_left) {
+    scored made = rows(test, 1, 3, (float[]){1, 0, 2}, NULL);
+    cairn_fields sample = cairn_fields_sample(&made.batch, 0);
+    memcpy(cairn_stereo_view(&sample).right, "abcdefghi", 9);
+    expect_ok(test, task->write_sample(test_path(test, "a.png"), &sample, &test->error));
+    cairn_array image = read_image(test, "a.png");
+    int64_t zoom = 128, bottom = image.shape.dim[0] - 1;
+    assert_memory_equal(pixel(&image, 0, bottom), "\0\0\0", 3); /* it leaves the image */
+    assert_memory_equal(pixel(&image, 2 * zoom, bottom), "abc", 3);
 }
 
 static cairn_source *open_inputs(cairn_test *test, int count, const char **paths) {
@@ -198,11 +172,13 @@ TEST(two_folders_are_paired_by_name) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(scores_average_as_the_benchmark_does),
+        TEST_CASE(a_sample_has_its_own_scores_over_the_pixels_under_the_limit),
         TEST_CASE(no_ground_truth_gives_no_scores),
         TEST_CASE(a_prediction_that_is_not_finite_never_scores_well),
         TEST_CASE(epe_constant_is_the_score_of_the_best_constant),
         TEST_CASE(a_batch_is_checked_against_the_fields),
         TEST_CASE(a_picture_is_enlarged_and_has_one_scale_for_prediction_and_truth),
+        TEST_CASE(a_samples_picture_has_the_right_view_warped_onto_the_left),
         TEST_CASE(two_files_are_named_after_their_scene_and_must_be_of_one_size),
         TEST_CASE(scenes_of_one_name_get_different_outputs),
         TEST_CASE(two_folders_are_paired_by_name),
