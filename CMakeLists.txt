@@ -76,7 +76,7 @@ endforeach()
 set_source_files_properties(datasets/augment/colour.c datasets/augment/window.c formats/png_quick.c
                             PROPERTIES COMPILE_OPTIONS "${loop_flags}")
 foreach(set avx512 avx2)
-  set_source_files_properties(kernels/cpu/winograd/steps_${set}.c
+  set_source_files_properties(kernels/cpu/tiled/steps_${set}.c
                               PROPERTIES COMPILE_OPTIONS "${loop_flags};${${set}_flags};${fma_flags}")
 endforeach()
 

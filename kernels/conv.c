@@ -3,6 +3,7 @@
 #include "kernels/launch.h"
 #include "kernels/nn.h"
 #include "kernels/per_axis.h"
+#include "kernels/rearrange.h"
 
 #include <limits.h>
 
@@ -25,7 +26,47 @@ static cairn_conv for_pass(cairn_conv conv, cairn_conv_pass pass) {
 
 #define CONV_OP(op, ...) CAIRN_OP(op, .attr_bytes = sizeof(cairn_conv), __VA_ARGS__)
 
-CONV_OP(conv_pack, .opaque = true, .stops_gradient = true);
+/* Records `node` with these attributes, if a special kernel takes it so. */
+static nn_tensor *record_special(nn_tensor node, cairn_conv conv) {
+    conv.lowered = true;
+    node.attrs = &conv;
+    return cairn_special_kernel(&node) ? cairn_record(node) : NULL;
+}
+
+/* A concatenation of channels is read where its parts lie. */
+static nn_tensor *lower_reading_parts(nn_tensor node) {
+    const nn_tensor *x = node.in[CAIRN_CONV_X];
+    bool joined = cairn_joins_channels(x) && !x->in[CAIRN_CONV_PARTS];
+    nn_tensor parted = node;
+    for (int part = 0; joined && part < CAIRN_CONV_PARTS; part++) {
+        parted.in[cairn_conv_part(part)] = x->in[part];
+        joined = !x->in[part] || x->in[part]->dtype == x->dtype;
+    }
+    nn_tensor *lowered = joined ? record_special(parted, *conv_of(&node)) : NULL;
+    return lowered ? lowered : record_special(node, *conv_of(&node));
+}
+
+/* [out, in, k, k] to [in, out, k, k], with the taps reversed. */
+static void mirror_run(const cairn_op_call *call) {
+    int64_t ins = nn_dim(call->node, 0), outs = nn_dim(call->node, 1), taps = nn_count(call->node) / (ins * outs);
+    cairn_weight_layout to = {cairn_out(call), .row = outs * taps, .column = taps, .tap = 1};
+    cairn_weight_layout from = {cairn_in(call, 0), .first = taps - 1, .row = taps, .column = ins * taps, .tap = -1};
+    CAIRN_LAUNCH(call->backend, move_taps, ins, outs, {to, from, taps});
+}
+
+CAIRN_OP(conv_mirror, .kernel.run = mirror_run);
+
+static nn_tensor *pack_lower(const nn_tensor *y) {
+    if (y->in[0]->op != &conv_mirror_op)
+        return NULL;
+    nn_tensor node = *y;
+    cairn_conv conv = *conv_of(y);
+    node.in[0] = y->in[0]->in[0];
+    conv.mirrored = true;
+    return record_special(node, conv);
+}
+
+CONV_OP(conv_pack, .opaque = true, .stops_gradient = true, .lower = pack_lower);
 
 static nn_tensor *pack(nn_tensor *weight, cairn_conv conv, cairn_conv_pass pass) {
     conv = for_pass(conv, pass);
@@ -34,8 +75,6 @@ static nn_tensor *pack(nn_tensor *weight, cairn_conv conv, cairn_conv_pass pass)
 }
 
 /* The gradient of the weight. */
-
-CONV_OP(conv_weight_grad, .opaque = true, .flops = conv_flops);
 
 /* A packed tensor is a flat array, which may be longer than its shape says. */
 static int64_t packed_count(const cairn_op_call *call) {
@@ -56,6 +95,21 @@ static void add_packed_run(const cairn_op_call *call) {
 /* The sum is float32 in every precision. */
 CONV_OP(conv_add_packed, .opaque = true, .in_place = 3,
         .kernel = {.prepare = add_packed_prepare, .run = add_packed_run});
+
+static nn_tensor *weight_grad_lower(const nn_tensor *y) {
+    return lower_reading_parts(*y);
+}
+
+static nn_tensor *weight_grad_absorb(const nn_tensor *y, const nn_tensor *consumer) {
+    if (!conv_of(y)->lowered || y->in[CAIRN_CONV_SUM] || consumer->op != &conv_add_packed_op)
+        return NULL;
+    nn_tensor node = *y;
+    node.in[CAIRN_CONV_SUM] = consumer->in[consumer->in[0] == y];
+    return cairn_record(node);
+}
+
+CONV_OP(conv_weight_grad, .opaque = true, .flops = conv_flops, .lower = weight_grad_lower, .absorb = weight_grad_absorb,
+        .in_place = 1U << CAIRN_CONV_SUM);
 
 static nn_tensor *unpack_absorb(const nn_tensor *y, const nn_tensor *consumer) {
     const nn_tensor *other = cairn_added_to(y, consumer);
@@ -80,16 +134,6 @@ static nn_tensor *weight_gradient(const nn_tensor *y, nn_tensor *dy) {
 
 CONV_OP(conv_input_grad, .flops = conv_flops);
 
-/* [out, in, k, k] to [in, out, k, k], with the taps reversed. */
-static void mirror_run(const cairn_op_call *call) {
-    int64_t ins = nn_dim(call->node, 0), outs = nn_dim(call->node, 1), taps = nn_count(call->node) / (ins * outs);
-    cairn_weight_layout to = {cairn_out(call), .row = outs * taps, .column = taps, .tap = 1};
-    cairn_weight_layout from = {cairn_in(call, 0), .first = taps - 1, .row = taps, .column = ins * taps, .tap = -1};
-    CAIRN_LAUNCH(call->backend, move_taps, ins, outs, {to, from, taps});
-}
-
-CAIRN_OP(conv_mirror, .kernel.run = mirror_run);
-
 /* At stride 1 it is itself a convolution. Recording it as one gives it the faster forward kernels, and lets it absorb
  * the sum with the input's other gradients. */
 static nn_tensor *input_gradient(const nn_tensor *y, nn_tensor *dy) {
@@ -113,6 +157,8 @@ static bool sample_is_countable(const nn_tensor *x) {
 static bool conv_infer(nn_tensor *y) {
     const cairn_conv *c = conv_of(y);
     const nn_tensor *x = y->in[CAIRN_CONV_X], *bias = y->in[CAIRN_CONV_BIAS];
+    if (c->lowered)
+        return true;
     if (!cairn_shape_equal(x->shape, CAIRN_SHAPE(c->batch, c->height, c->width, c->in)) || c->height > INT_MAX / 2 ||
         c->width > INT_MAX / 2)
         return cairn_reject(y, "the input must be [batch, height, width, channels], each below 2^30");
@@ -137,10 +183,16 @@ static void conv_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
     din[CAIRN_CONV_RESIDUAL] = dy;
 }
 
+static nn_tensor *conv_lower(const nn_tensor *y) {
+    nn_tensor node = *y;
+    node.in[CAIRN_CONV_WEIGHT] = NULL;
+    return lower_reading_parts(node);
+}
+
 static nn_tensor *conv_absorb(const nn_tensor *y, const nn_tensor *consumer);
 
-CONV_OP(conv, .infer = conv_infer, .grad = conv_grad, .absorb = conv_absorb, .in_place = 1U << CAIRN_CONV_RESIDUAL,
-        .flops = conv_flops);
+CONV_OP(conv, .infer = conv_infer, .grad = conv_grad, .absorb = conv_absorb, .lower = conv_lower,
+        .in_place = 1U << CAIRN_CONV_RESIDUAL, .flops = conv_flops);
 
 static nn_tensor *record_conv(cairn_conv conv, nn_tensor *x, nn_tensor *weight, nn_tensor *bias, nn_tensor *residual) {
     x = nn_cast(x, x->graph->precision);
@@ -150,11 +202,20 @@ static nn_tensor *record_conv(cairn_conv conv, nn_tensor *x, nn_tensor *weight, 
                         .attrs = &conv, .dtype = x->dtype);
 }
 
+/* The gradient of a ReLU. */
+static nn_tensor *absorb_gate(const nn_tensor *y, const nn_tensor *consumer) {
+    nn_tensor node = *y;
+    node.in[CAIRN_CONV_GATE] = y->in[CAIRN_CONV_GATE] ? NULL : cairn_gate_of(y, consumer);
+    return node.in[CAIRN_CONV_GATE] ? cairn_record(node) : NULL;
+}
+
 /* Takes in, in this order: a scale and shift of the channels (frozen batch norm), a sum, an activation. */
 static nn_tensor *conv_absorb(const nn_tensor *y, const nn_tensor *consumer) {
     cairn_conv conv = *conv_of(y);
     nn_tensor *x = y->in[CAIRN_CONV_X], *weight = y->in[CAIRN_CONV_WEIGHT], *bias = y->in[CAIRN_CONV_BIAS],
               *residual = y->in[CAIRN_CONV_RESIDUAL];
+    if (conv.lowered)
+        return absorb_gate(y, consumer);
     if (conv.activation != CAIRN_LINEAR)
         return NULL;
     if (!residual && cairn_is_channel_affine(consumer, y)) {

@@ -21,6 +21,8 @@ typedef struct {
     cairn_conv_pass pass;
     int batch, height, width, in, out, kernel, stride, pad; /* height and width are the input's */
     cairn_activation activation;
+    int lowered;  /* see below */
+    int mirrored; /* in a lowered conv_pack: the weight is [in, out, k, k], with its taps reversed */
 } cairn_conv;
 
 static inline int cairn_conv_out_size(const cairn_conv *conv, int in_size) {
@@ -32,8 +34,10 @@ static inline int cairn_conv_out_size(const cairn_conv *conv, int in_size) {
  * residual. */
 enum { CAIRN_CONV_X, CAIRN_CONV_WEIGHT, CAIRN_CONV_BIAS, CAIRN_CONV_RESIDUAL, CAIRN_CONV_PACKED };
 
-/* A special kernel also takes these. The channels of x may come in parts, in `conv` and `conv_weight_grad`. */
-enum { CAIRN_CONV_PARTS = 3, CAIRN_CONV_GATE = 7 };
+/* For a special kernel, `conv` and `conv_weight_grad` are lowered. The channels of x may then come in parts. `conv` has
+ * no plain weight, and may have a gate: its result is zero where that is not positive. `conv_weight_grad` may add to a
+ * sum, which its result may overwrite. */
+enum { CAIRN_CONV_DY = 1, CAIRN_CONV_SUM = 2, CAIRN_CONV_PARTS = 3, CAIRN_CONV_GATE = 7 };
 
 static inline int cairn_conv_part(int part) {
     return part ? CAIRN_CONV_PACKED + part : CAIRN_CONV_X;

@@ -46,6 +46,10 @@ nn_tensor *cairn_activation_grad(cairn_activation activation, nn_tensor *dy, nn_
     return activation == CAIRN_LINEAR ? dy : CAIRN_RECORD(*ops[activation], .in = {dy, y});
 }
 
+nn_tensor *cairn_gate_of(const nn_tensor *dy, const nn_tensor *dx) {
+    return dx->op == &relu_grad_op && dx->in[0] == dy && dx->in[1]->dtype == dy->dtype ? dx->in[1] : NULL;
+}
+
 static void activation_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
     din[0] = cairn_activation_grad(cairn_activation_of(y), dy, y);
 }

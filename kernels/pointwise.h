@@ -10,6 +10,9 @@ cairn_activation cairn_activation_of(const nn_tensor *y);
 /* The gradient before an activation, from the one after it and the activation's result. */
 nn_tensor *cairn_activation_grad(cairn_activation activation, nn_tensor *dy, nn_tensor *y);
 
+/* If `dx` passes `dy` back through a ReLU, that ReLU's result; otherwise NULL. */
+nn_tensor *cairn_gate_of(const nn_tensor *dy, const nn_tensor *dx);
+
 /* If `sum` adds something of the same dtype to `term`, that something; otherwise NULL. */
 nn_tensor *cairn_added_to(const nn_tensor *term, const nn_tensor *sum);
 

@@ -1,4 +1,5 @@
-/* Ops that move values without changing them. */
+#include "kernels/rearrange.h"
+
 #include "kernels/axis.h"
 #include "kernels/launch.h"
 #include "kernels/nn.h"
@@ -150,6 +151,10 @@ static void cat_run(const cairn_op_call *call) {
 }
 
 CAIRN_OP(cat, .attr_bytes = sizeof(rearrange_attrs), .infer = cat_infer, .grad = cat_grad, .kernel.run = cat_run);
+
+bool cairn_joins_channels(const nn_tensor *y) {
+    return y->op == &cat_op && ((const rearrange_attrs *)y->attrs)->axis == y->shape.rank - 1;
+}
 
 nn_tensor *nn_cat_all(int axis, nn_tensor *const parts[CAIRN_MAX_INPUTS]) {
     nn_tensor node = {.op = &cat_op, .attrs = &(rearrange_attrs){.axis = cairn_axis_of(parts[0], axis)}};

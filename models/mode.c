@@ -80,6 +80,7 @@ bool cairn_mode_plan(cairn_planned_mode *p, const cairn_task *task, cairn_error 
     if (p->recording.mode == CAIRN_TRAIN)
         add_backward_pass(p, &program);
     cairn_fuse(&program);
+    cairn_lower(&program);
     p->plan = cairn_plan_create(program, CAIRN_REUSE_MEMORY, error);
     if (!p->plan)
         return false;

@@ -14,12 +14,15 @@ static int *count_readers(const cairn_program *program, cairn_arena *arena) {
 
 /* Records `node` again on its inputs' replacements, and offers it to each input that nothing else reads. The last
  * input comes first: in a sum of gradients it is the newest term, so absorbing there delays no work. */
-static nn_tensor *replace(const nn_tensor *node, nn_tensor *const *replacements, const int *readers) {
+static nn_tensor *replace(const nn_tensor *node, nn_tensor *const *replacements, const int *readers, bool lowering) {
     nn_tensor copy = *node;
     for (int i = 0; i < CAIRN_MAX_INPUTS; i++)
         copy.in[i] = node->in[i] ? replacements[node->in[i]->id] : NULL;
     node->graph->module = node->module;
     nn_tensor *consumer = cairn_record(copy);
+    nn_tensor *lowered = lowering && consumer->op && consumer->op->lower ? consumer->op->lower(consumer) : NULL;
+    if (lowered)
+        return lowered;
 
     for (int i = CAIRN_MAX_INPUTS - 1; i >= 0; i--) {
         const nn_tensor *producer = consumer->in[i];
@@ -33,7 +36,7 @@ static nn_tensor *replace(const nn_tensor *node, nn_tensor *const *replacements,
     return consumer;
 }
 
-void cairn_fuse(cairn_program *program) {
+static void rewrite(cairn_program *program, bool lowering) {
     cairn_program_schedule(program);
     if (!program->order.count)
         return;
@@ -42,11 +45,19 @@ void cairn_fuse(cairn_program *program) {
     nn_tensor **replacements = CAIRN_NEW(&scratch, nn_tensor *, program->graph->count);
     for (int k = 0; k < program->order.count; k++) {
         const nn_tensor *node = program->order.at[k];
-        program->order.at[k] = replacements[node->id] = replace(node, replacements, readers);
+        program->order.at[k] = replacements[node->id] = replace(node, replacements, readers, lowering);
     }
     for (int i = 0; i < program->goals.count; i++)
         program->goals.at[i].tensor = replacements[program->goals.at[i].tensor->id];
     program->graph->module = NULL;
     cairn_arena_free(&scratch);
     cairn_program_schedule(program);
+}
+
+void cairn_fuse(cairn_program *program) {
+    rewrite(program, false);
+}
+
+void cairn_lower(cairn_program *program) {
+    rewrite(program, true);
 }

@@ -30,8 +30,8 @@ struct cairn_kernel {
     /* Optional: frees what `prepare` took from outside the arena, also if it failed half way. */
     void (*release)(void *state);
 
-    /* For a library's kernel that runs only some of an op's nodes, ahead of the general one. It must take whatever the
-     * op's `lower` adds. */
+    /* For a library's kernel that runs only some of an op's nodes, ahead of the general one. The op's `lower` may offer
+     * it forms that the general one does not take. */
     bool (*suits)(const nn_tensor *y);
     const char *name;
 };

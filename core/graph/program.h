@@ -26,6 +26,9 @@ void cairn_program_schedule(cairn_program *program);
 /* Lets ops absorb their only readers. */
 void cairn_fuse(cairn_program *program);
 
+/* Fuses again, giving ops the forms that suit the back end. The result cannot be differentiated. */
+void cairn_lower(cairn_program *program);
+
 /* The ops that the backward pass itself needs: for a tensor with several readers, and for one with another dtype than
  * its gradient. */
 typedef struct {

@@ -5,7 +5,7 @@
 #include "kernels/cpu/loops.h"
 #include "kernels/cpu/product.h"
 #include "kernels/cpu/sums.h"
-#include "kernels/cpu/winograd/winograd.h"
+#include "kernels/cpu/tiled/tiled.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -65,6 +65,8 @@ static const cairn_library_kernel library[] = {
     {"conv_weight_grad", &cairn_winograd_weight_grad},
     {"conv_pack", &cairn_winograd_pack},
     {"conv_unpack", &cairn_winograd_unpack},
+    {"conv_weight_grad", &cairn_patches_weight_grad},
+    {"conv_unpack", &cairn_patches_unpack},
     {0},
 };
 

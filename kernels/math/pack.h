@@ -211,6 +211,15 @@ CAIRN_SHARED cairn_pack cairn_load(cairn_values from, int64_t at, int count) {
     return pack;
 }
 
+/* Asks for a value that will be read soon. The CPU would not foresee it when items walk down columns. */
+CAIRN_SHARED void cairn_expect(cairn_values values, int64_t at) {
+#ifdef __CUDACC__
+    (void)values, (void)at;
+#else
+    __builtin_prefetch((const void *)((uintptr_t)values.data + (uintptr_t)at * sizeof(float)), 0, 2);
+#endif
+}
+
 /* For an optional tensor. */
 CAIRN_SHARED cairn_pack cairn_load_or(cairn_values from, int64_t at, int count, float absent) {
     return from.data ? cairn_load(from, at, count) : cairn_splat(absent);

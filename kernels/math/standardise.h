@@ -54,8 +54,11 @@ CAIRN_SHARED void cairn_sum_pairs(const cairn_standardise_args *a, cairn_item it
     for (int64_t pixel = first; pixel < end; pixel++) {
         int64_t at = (sample * a->pixels + pixel) * a->channels + item.column;
         cairn_pack value = cairn_standardised(a, moments, at, item.count), term = value;
-        if (of_gradient)
+        cairn_expect(a->x, at + CAIRN_SUM_ROWS * a->channels);
+        if (of_gradient) {
+            cairn_expect(a->dy, at + CAIRN_SUM_ROWS * a->channels);
             term = cairn_standardised_grad(a, value, at, item.count);
+        }
         cairn_add_products(&plain, term, cairn_splat(1));
         cairn_add_products(&products, term, value);
     }

@@ -58,6 +58,7 @@ CAIRN_SHARED cairn_sums cairn_sum_rows(cairn_values a, cairn_values b, int64_t b
         at = cairn_sum_narrow_rows(&sums, a, at, end, width);
     for (; at < end; at += width) {
         int count = (int)cairn_min(item.count, end - at);
+        cairn_expect(a, at + CAIRN_SUM_ROWS * width);
         cairn_add_products(&sums, cairn_load(a, at, count), cairn_load_or(b, at, count, 1));
     }
     return sums;

@@ -48,6 +48,8 @@ static cairn_program make_program(test_rig *rig, nn_tensor *y, nn_tensor *dy, bo
         nn_differentiate(&program, program.goals.at[0].tensor, dy);
         pass(&program);
     }
+    if (fused)
+        cairn_lower(&program);
     return program;
 }
 

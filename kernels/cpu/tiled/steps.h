@@ -1,12 +1,15 @@
-/* The steps of Winograd's F(4x4, 3x3), which are compiled once for each instruction set.
+/* The steps of the tiled kernels, which are compiled once for each instruction set.
  *
- * A tile is 4x4 pixels of a result, and depends on 6x6 of the input. Both become 36 points, at each of which the
- * convolution is one matrix product over the channels: 36 multiplications where a direct one takes 144. */
+ * In Winograd's F(4x4, 3x3), a tile is 4x4 pixels of a result, and depends on 6x6 of the input. Both become 36 points,
+ * at each of which the convolution is one matrix product over the channels: 36 multiplications where a direct one takes
+ * 144. */
 #pragma once
 
 #include "kernels/math/pointwise.h"
 
 enum { CAIRN_TILE = 4, CAIRN_WINDOW = 6, CAIRN_POINTS = CAIRN_WINDOW * CAIRN_WINDOW };
+
+enum { CAIRN_WINOGRAD_CHANNELS = 8192 }; /* at most, in a map */
 
 /* One matrix for each point. The distances are in floats; a pack is `lanes` neighbouring columns. */
 typedef struct {
@@ -20,7 +23,7 @@ typedef struct {
     int64_t height, width, channels;
 } cairn_map;
 
-/* The top left pixel of a tile or window, which may lie in the padding. */
+/* The top left pixel of a tile, window or patch, which may lie in the padding. */
 typedef struct {
     int64_t sample, row, column;
 } cairn_corner;
@@ -37,28 +40,36 @@ typedef struct {
     int64_t rows, columns, row, column, tap;
 } cairn_filter;
 
-/* c (+)= a b. Element (i, k) of `a` is at i a_row + k a_step. `b` and `c` lie pack by pack, with a pack's rows one
- * after the other. It writes whole groups of rows, and whole packs. */
+/* Memory that will be needed soon. */
+typedef struct {
+    const char *at;
+    int64_t bytes;
+} cairn_fetch;
+
+enum { CAIRN_FETCHES = 2, CAIRN_CACHE_LINE = 64, CAIRN_ROW_GROUP = 2 };
+
+/* c = a b + addend, for a few packs of columns. Element (i, k) of `a` is at i a_row + k a_step. The others lie pack by
+ * pack, with a pack's rows one after the other. It writes whole groups of rows, and whole packs. */
 typedef struct {
     const float *a, *b;
     float *c;
+    const float *addend; /* optional; it may be c */
     int64_t rows, depth, packs;
     int64_t a_row, a_step, b_pack, c_pack;
-    bool accumulate;
-    const float *next_b; /* what the next product will read as `b` */
+    cairn_fetch ahead[CAIRN_FETCHES]; /* is brought into the cache meanwhile, at an even pace */
 } cairn_panel;
 
-enum { CAIRN_PANEL_PACKS = 3 }; /* at most */
-
-/* The first three fill or read row 0 of the planes; the next two, one pack of their columns. */
+/* The first five fill or read row 0 of the planes; the next two, one pack of their columns. */
 typedef struct {
-    int lanes, row_group;
+    int lanes, panel_packs;
     void (*from_window)(cairn_planes to, const cairn_map *from, cairn_corner corner);
     void (*from_tile)(cairn_planes to, const cairn_map *from, cairn_corner corner);
     void (*to_tile)(const cairn_map *to, cairn_corner corner, cairn_planes from, const cairn_finish *finish);
+    void (*from_patch)(float *to, const cairn_map *from, cairn_corner corner, int side);
+    void (*from_pixel)(cairn_planes to, const float *from, int64_t channels);
     void (*from_taps)(cairn_planes to, const cairn_filter *from, int64_t pack);
     void (*to_taps)(const cairn_filter *to, cairn_planes from, int64_t pack);
     void (*multiply)(const cairn_panel *product);
-} cairn_winograd_steps;
+} cairn_tiled_steps;
 
-extern const cairn_winograd_steps cairn_avx512_winograd, cairn_avx2_winograd;
+extern const cairn_tiled_steps cairn_avx512_steps, cairn_avx2_steps;

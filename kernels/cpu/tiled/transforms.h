@@ -2,7 +2,7 @@
  * which has less than half the rounding error of the usual ±1 and ±2. */
 #pragma once
 
-#include "kernels/cpu/winograd/steps.h"
+#include "kernels/cpu/tiled/steps.h"
 
 #define INLINE static inline __attribute__((always_inline))
 #define EACH(i, count) _Pragma("GCC unroll 9") for (int i = 0; i < (count); i++)

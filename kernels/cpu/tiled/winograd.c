@@ -1,0 +1,208 @@
+#include "kernels/conv.h"
+#include "kernels/cpu/tiled/planes.h"
+#include "kernels/cpu/tiled/tiled.h"
+
+#include <omp.h>
+#include <sys/param.h>
+
+enum { TAPS = 9, FEWEST_CHANNELS = 16 };
+
+/* With a small weight, each thread takes short blocks of its own, which stay in its second cache. A large one must be
+ * read less often, so all threads share a long block. A gradient is written as well as read. */
+enum { SMALL_WEIGHT_BYTES = 4 << 20, SMALL_GRADIENT_BYTES = 1 << 20, OWN_BLOCK = 24, SHARED_BLOCK = 132 };
+
+/* The same for all ops of a convolution, since they share its packed weight, and for any size of batch. */
+static bool suits(const nn_tensor *node) {
+    const cairn_conv *c = node->attrs;
+    int channels = MAX(c->in, c->out);
+    return c->kernel == 3 && c->stride == 1 && channels >= FEWEST_CHANNELS && channels <= CAIRN_WINOGRAD_CHANNELS &&
+           cairn_steps_for(node);
+}
+
+typedef struct {
+    const cairn_conv *conv;
+    const cairn_tiled_steps *steps;
+    cairn_map y; /* its sizes alone */
+    int64_t across, down, tiles, block;
+    int teams;
+    cairn_planes inputs, results, weights;
+    int64_t first_floats, team_floats, inputs_start, results_start; /* in the scratch memory */
+} job;
+
+static size_t weight_bytes(const job *j) {
+    return (size_t)(CAIRN_POINTS * j->weights.point) * sizeof(float);
+}
+
+static job *start_job(cairn_op_call *call, cairn_arena *arena) {
+    const cairn_conv *c = call->node->attrs;
+    job *j = call->state = CAIRN_NEW(arena, job, 1);
+    *j = (job){.conv = c, .steps = cairn_steps_for(call->node)};
+    j->y = (cairn_map){NULL, cairn_conv_out_size(c, c->height), cairn_conv_out_size(c, c->width), c->out};
+    j->across = howmany(j->y.width, CAIRN_TILE);
+    j->down = howmany(j->y.height, CAIRN_TILE);
+    j->tiles = c->batch * j->down * j->across;
+    j->weights = cairn_planes_by_packs(j->steps, c->in, c->out);
+    return j;
+}
+
+static void choose_blocks(job *j, size_t small_bytes) {
+    int threads = omp_get_max_threads();
+    bool own = weight_bytes(j) <= small_bytes && j->tiles >= (int64_t)OWN_BLOCK * threads;
+    j->teams = own ? threads : CAIRN_ALL_THREADS;
+    j->block = own ? OWN_BLOCK : howmany(j->tiles, howmany(j->tiles, SHARED_BLOCK));
+    j->inputs = cairn_planes_by_rows(j->steps, j->block, j->conv->in);
+    j->results = cairn_planes_by_packs(j->steps, j->block, j->conv->out);
+    j->results_start = CAIRN_POINTS * j->inputs.point;
+    j->team_floats = j->results_start + CAIRN_POINTS * j->results.point;
+}
+
+static size_t scratch_bytes(const job *j) {
+    return (size_t)(j->first_floats + MAX(j->teams, 1) * j->team_floats) * sizeof(float);
+}
+
+static cairn_planes team_planes(const cairn_op_call *call, cairn_team team, cairn_planes layout, int64_t start) {
+    const job *j = call->state;
+    return cairn_planes_at(layout, (float *)call->scratch + j->first_floats + team.number * j->team_floats + start, 0);
+}
+
+static cairn_corner corner_of(const job *j, int64_t tile, int pad) {
+    return (cairn_corner){tile / (j->across * j->down), tile / j->across % j->down * CAIRN_TILE - pad,
+                          tile % j->across * CAIRN_TILE - pad};
+}
+
+/* A part's last pack may run over, into the place of the part that is written next. */
+static void transform_input(const cairn_op_call *call, cairn_planes to, int64_t tile) {
+    const job *j = call->state;
+    for (int part = 0; part < CAIRN_CONV_PARTS && call->in[cairn_conv_part(part)]; part++) {
+        int index = cairn_conv_part(part);
+        cairn_map x = {(float *)call->in[index], j->conv->height, j->conv->width, nn_dim(call->node->in[index], -1)};
+        j->steps->from_window(to, &x, corner_of(j, tile, j->conv->pad));
+        to.at += x.channels;
+    }
+}
+
+/* The convolution. */
+
+static bool conv_prepare(cairn_op_call *call, cairn_arena *arena) {
+    job *j = start_job(call, arena);
+    choose_blocks(j, SMALL_WEIGHT_BYTES);
+    if (j->teams != CAIRN_ALL_THREADS) { /* each point's results can then replace the inputs of the point before */
+        j->inputs_start = j->inputs.point = j->results.point = MAX(j->inputs.point, j->results.point);
+        j->results_start = 0;
+        j->team_floats = (CAIRN_POINTS + 1) * j->inputs.point;
+    }
+    call->scratch_bytes = scratch_bytes(j);
+    return true;
+}
+
+static void convolve(const cairn_op_call *call, cairn_team team, cairn_range tiles) {
+    const job *j = call->state;
+    cairn_products p = {team_planes(call, team, j->inputs, j->inputs_start),
+                        cairn_planes_at(j->weights, call->in[CAIRN_CONV_PACKED], 0),
+                        team_planes(call, team, j->results, j->results_start),
+                        .points = CAIRN_POINTS,
+                        .depth = j->conv->in,
+                        .columns = j->conv->out};
+    cairn_map y = {call->out, j->y.height, j->y.width, j->y.channels};
+    cairn_finish finish = {call->in[CAIRN_CONV_BIAS], call->in[CAIRN_CONV_RESIDUAL], call->in[CAIRN_CONV_GATE],
+                           j->conv->activation};
+    for (int64_t first = tiles.begin; first < tiles.end; first += j->block) {
+        p.rows = MIN(j->block, tiles.end - first);
+        cairn_range mine = cairn_share_of(p.rows, team.member, team.size);
+        for (int64_t row = mine.begin; row < mine.end; row++)
+            transform_input(call, cairn_planes_at(p.a, p.a.at, row), first + row);
+        cairn_team_meet(team);
+        cairn_team_multiply(j->steps, team, &p);
+        cairn_team_meet(team);
+        for (int64_t row = mine.begin; row < mine.end; row++)
+            j->steps->to_tile(&y, corner_of(j, first + row, 0), cairn_planes_at(p.c, p.c.at, row), &finish);
+    }
+}
+
+static void conv_run(const cairn_op_call *call) {
+    const job *j = call->state;
+    cairn_run_teams(call, j->teams, j->tiles, convolve);
+}
+
+/* The weight's gradient, which stays at the points. */
+
+static bool weight_grad_prepare(cairn_op_call *call, cairn_arena *arena) {
+    job *j = start_job(call, arena);
+    choose_blocks(j, SMALL_GRADIENT_BYTES);
+    j->first_floats = (int64_t)MAX(j->teams - 1, 0) * CAIRN_POINTS * j->weights.point;
+    call->scratch_bytes = scratch_bytes(j);
+    call->out_bytes = weight_bytes(j);
+    return true;
+}
+
+static void sum_gradient(const cairn_op_call *call, cairn_team team, cairn_range tiles) {
+    const job *j = call->state;
+    cairn_products p = {team_planes(call, team, j->inputs, j->inputs_start),
+                        team_planes(call, team, j->results, j->results_start),
+                        j->weights,
+                        .points = CAIRN_POINTS,
+                        .rows = j->conv->in,
+                        .columns = j->conv->out,
+                        .transpose_a = true};
+    cairn_start_team_sum(call, team, &p);
+    cairn_map dy = {(float *)call->in[CAIRN_CONV_DY], j->y.height, j->y.width, j->y.channels};
+    for (int64_t first = tiles.begin; first < tiles.end; first += j->block, p.addend = p.c.at) {
+        p.depth = MIN(j->block, tiles.end - first);
+        cairn_range mine = cairn_share_of(p.depth, team.member, team.size);
+        for (int64_t row = mine.begin; row < mine.end; row++) {
+            transform_input(call, cairn_planes_at(p.a, p.a.at, row), first + row);
+            j->steps->from_tile(cairn_planes_at(p.b, p.b.at, row), &dy, corner_of(j, first + row, 0));
+        }
+        cairn_team_meet(team);
+        cairn_team_multiply(j->steps, team, &p);
+        cairn_team_meet(team);
+    }
+}
+
+static void weight_grad_run(const cairn_op_call *call) {
+    const job *j = call->state;
+    cairn_run_teams(call, j->teams, j->tiles, sum_gradient);
+    cairn_add_team_sums(call, j->teams);
+}
+
+/* The weight. */
+
+static cairn_filter filter_of(const cairn_conv *c, const void *weight) {
+    if (c->mirrored)
+        return (cairn_filter){(float *)weight + TAPS - 1, c->in, c->out, (int64_t)c->out * TAPS, TAPS, -1};
+    return (cairn_filter){(float *)weight, c->in, c->out, TAPS, (int64_t)c->in * TAPS, 1};
+}
+
+static bool pack_prepare(cairn_op_call *call, cairn_arena *arena) {
+    call->out_bytes = weight_bytes(start_job(call, arena));
+    return true;
+}
+
+static void pack_run(const cairn_op_call *call) {
+    const job *j = call->state;
+    cairn_filter filter = filter_of(j->conv, call->in[0]);
+#pragma omp parallel for
+    for (int pack = 0; pack < howmany(j->conv->out, j->steps->lanes); pack++)
+        j->steps->from_taps(cairn_planes_at(j->weights, call->out, 0), &filter, pack);
+}
+
+static bool unpack_prepare(cairn_op_call *call, cairn_arena *arena) {
+    start_job(call, arena);
+    return true;
+}
+
+static void unpack_run(const cairn_op_call *call) {
+    const job *j = call->state;
+    cairn_filter filter = filter_of(j->conv, call->out);
+#pragma omp parallel for
+    for (int pack = 0; pack < howmany(j->conv->out, j->steps->lanes); pack++)
+        j->steps->to_taps(&filter, cairn_planes_at(j->weights, call->in[0], 0), pack);
+}
+
+#define KERNEL(op)                                                                                                     \
+    const cairn_kernel cairn_winograd_##op = {op##_prepare, op##_run, .suits = suits, .name = "winograd_" #op}
+
+KERNEL(conv);
+KERNEL(weight_grad);
+KERNEL(pack);
+KERNEL(unpack);

@@ -1,2 +1,0 @@
-#define CAIRN_WINOGRAD_STEPS cairn_avx2_winograd
-#include "kernels/cpu/winograd/table.h"
