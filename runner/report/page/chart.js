@@ -3,6 +3,7 @@
 
 const MARGIN = { left: 50, right: 14, top: 10, bottom: 20 };
 const CROWD = 12; // series; among more, bands and dots would only hide the curves
+const NARROWEST = 100;
 const TIP_ROWS = 10;
 
 const pixel = (value) => value.toFixed(1);
@@ -23,8 +24,9 @@ function nearest(items, distance) {
 }
 
 class Chart {
-  constructor(name, onZoom) {
+  constructor(name, onZoom, onResize) {
     this.onZoom = onZoom;
+    this.groups = new Map();
     this.canvas = svg("svg", {
       tabindex: 0,
       role: "img",
@@ -39,11 +41,26 @@ class Chart {
       onkeydown: (event) => this.key(event),
     });
     this.note = html("span", { class: "quiet" });
-    this.element = html("figure", {}, html("figcaption", {}, html("h4", {}, name), this.note), this.canvas);
+    const enlarge = html(
+      "button",
+      { class: "enlarge", title: "Enlarge or shrink", "aria-label": `Enlarge ${name}` },
+      "⤢",
+    );
+    enlarge.addEventListener("click", () => {
+      enlarge.setAttribute("aria-pressed", this.element.classList.toggle("large"));
+      onResize();
+    });
+    this.element = html("figure", {}, html("figcaption", {}, html("h4", {}, name), this.note, enlarge), this.canvas);
+  }
+
+  // Apart from drawing, so that the browser lays the page out once for all charts.
+  measure() {
+    this.size = this.canvas.getBoundingClientRect();
   }
 
   draw(series, steps, log) {
-    const { width, height } = this.canvas.getBoundingClientRect();
+    const { height } = this.size;
+    const width = Math.max(this.size.width, NARROWEST);
     this.box = { left: MARGIN.left, right: width - MARGIN.right, top: MARGIN.top, bottom: height - MARGIN.bottom };
     this.series = series;
     this.steps = steps;
@@ -98,7 +115,8 @@ class Chart {
 
   drawSeries({ run, points, skips }) {
     const { top, bottom } = this.box;
-    const at = (point, key) => `${pixel(this.x(point.step))},${pixel(this.fits(point[key]) ? this.y(point[key]) : bottom)}`;
+    const at = (point, key) =>
+      `${pixel(this.x(point.step))},${pixel(this.fits(point[key]) ? this.y(point[key]) : bottom)}`;
     const along = (stretch, key) => stretch.map((point) => at(point, key)).join("L");
     const parts = stretches(points, (point) => this.fits(point.value));
     const sparse = points.length <= 16 && !this.crowded;
@@ -106,8 +124,13 @@ class Chart {
       band: this.crowded ? [] : parts.map((part) => `M${along(part, "max")}L${along([...part].reverse(), "min")}Z`),
       raw: this.crowded ? [] : parts.map((part) => `M${along(part, "mean")}`),
       curve: parts.map((part) => `M${along(part, "value")}`),
-      dots: parts.filter((part) => sparse || part.length === 1).flat().map((point) => `M${at(point, "value")}h0`),
-      faults: points.filter((point) => point.bad).map((point) => `M${pixel(this.x(point.step) - 3)},${top - 7}l6,6m0,-6l-6,6`),
+      dots: parts
+        .filter((part) => sparse || part.length === 1)
+        .flat()
+        .map((point) => `M${at(point, "value")}h0`),
+      faults: points
+        .filter((point) => point.bad)
+        .map((point) => `M${pixel(this.x(point.step) - 3)},${top - 7}l6,6m0,-6l-6,6`),
       skips: skips.map((step) => `M${pixel(this.x(step))},${bottom - 5}l4,7h-8Z`),
     };
     const drawn = Object.entries(paths).filter(([, pieces]) => pieces.length);
@@ -138,8 +161,13 @@ class Chart {
 
   move(event) {
     const { x, y } = this.place(event);
-    if (this.dragStart !== undefined) fill(this.brush, { x: Math.min(x, this.dragStart), width: Math.abs(x - this.dragStart) }, []);
-    if (this.stops.length) this.show(nearest(this.stops, (step) => Math.abs(this.x(step) - x)), y);
+    if (this.dragStart !== undefined)
+      fill(this.brush, { x: Math.min(x, this.dragStart), width: Math.abs(x - this.dragStart) }, []);
+    if (this.stops.length)
+      this.show(
+        nearest(this.stops, (step) => Math.abs(this.x(step) - x)),
+        y,
+      );
   }
 
   release(event) {
@@ -190,7 +218,8 @@ class Chart {
   }
 }
 
-const spanText = ({ first, last }) => (first === last ? `step ${stepText(last)}` : `steps ${stepText(first)}–${stepText(last)}`);
+const spanText = ({ first, last }) =>
+  first === last ? `step ${stepText(last)}` : `steps ${stepText(first)}–${stepText(last)}`;
 
 function tipRow({ run, point }, heading) {
   const remarks = [
@@ -214,9 +243,12 @@ function showTip(rows, x, y) {
   tip.hidden = !rows.length;
   if (tip.hidden) return;
   const heading = spanText(rows[0].point);
-  const listed = rows.slice(0, TIP_ROWS).sort((a, b) => (b.point.value ?? Number.MAX_VALUE) - (a.point.value ?? Number.MAX_VALUE));
+  const listed = rows
+    .slice(0, TIP_ROWS)
+    .sort((a, b) => (b.point.value ?? Number.MAX_VALUE) - (a.point.value ?? Number.MAX_VALUE));
   tip.replaceChildren(html("b", {}, heading), ...listed.map((row) => tipRow(row, heading)));
-  if (rows.length > listed.length) tip.append(html("div", { class: "quiet" }, `and ${rows.length - listed.length} more`));
+  if (rows.length > listed.length)
+    tip.append(html("div", { class: "quiet" }, `and ${rows.length - listed.length} more`));
   const fitsRight = x + 14 + tip.offsetWidth < document.documentElement.clientWidth;
   tip.style.left = `${fitsRight ? x + 14 : Math.max(x - 14 - tip.offsetWidth, 0)}px`;
   tip.style.top = `${Math.max(Math.min(y, innerHeight - tip.offsetHeight), 0)}px`;

@@ -2,12 +2,16 @@
 
 const CHART_NAMES = new Map([["step_s", "seconds a step"]]);
 
+// Past these sizes the scales' own arithmetic would overflow, so a value is drawn at the limit.
+const tame = (value) =>
+  Math.abs(value) > 1e300 ? Math.sign(value) * 1e300 : value && Math.abs(value) < 1e-300 ? 0 : value;
+
 // A point has no mean and no fault where its lines lacked the metric.
 function pointsOf(curve, metric) {
   const points = curve.last.map((last, i) => {
     const first = curve.first?.[i] ?? last;
-    const mean = metric.mean[i];
-    const range = { min: metric.min?.[i] ?? mean, max: metric.max?.[i] ?? mean };
+    const mean = tame(metric.mean[i]);
+    const range = { min: tame(metric.min?.[i] ?? mean), max: tame(metric.max?.[i] ?? mean) };
     return { step: (first + last) / 2, first, last, mean, ...range, bad: metric.bad?.[i] ?? 0 };
   });
   return points.filter((point) => point.mean !== null || point.bad);
@@ -47,16 +51,18 @@ function gatherSeries() {
 
 function drawLegend() {
   const focused = [...byId("legend").querySelectorAll("button")].indexOf(document.activeElement);
-  const items = legend.filter((group) => group.runs.some((run) => run.matches)).map(({ name, runs: members }) => {
-    const chosen = members.some((run) => run.chosen);
-    const attributes = {
-      "aria-pressed": chosen,
-      onclick: () => choose(members, !chosen),
-      onpointerenter: () => announce("pick", members.length === 1 ? members[0] : null),
-      onpointerleave: () => announce("pick", null),
-    };
-    return html("li", {}, html("button", attributes, swatch(members[0].colour), name));
-  });
+  const items = legend
+    .filter((group) => group.runs.some((run) => run.matches))
+    .map(({ name, runs: members }) => {
+      const chosen = members.some((run) => run.chosen);
+      const attributes = {
+        "aria-pressed": chosen,
+        onclick: () => choose(members, !chosen),
+        onpointerenter: () => announce("pick", members.length === 1 ? members[0] : null),
+        onpointerleave: () => announce("pick", null),
+      };
+      return html("li", {}, html("button", attributes, swatch(members[0].colour), name));
+    });
   byId("legend").replaceChildren(...items);
   items[focused]?.firstChild.focus();
 }
@@ -69,6 +75,7 @@ function setUpCurves() {
     const shown = new Set(shownRuns());
     const end = Math.max(1, ...[...shown].map((run) => run.step));
     const steps = zoom ? [Math.max(zoom[0], 0), Math.min(zoom[1], end)] : [0, end];
+    for (const { chart } of panels) chart.measure();
     for (const { chart, series, smoothed } of panels) {
       const visible = series.filter((one) => shown.has(one.run));
       for (const one of visible) smooth(one.points, smoothed ? byId("smoothing").valueAsNumber : 0);
@@ -91,7 +98,7 @@ function setUpCurves() {
   for (const [set, metrics] of gatherSeries()) {
     const charts = html("div", { class: "charts" });
     for (const [name, series] of metrics) {
-      const chart = new Chart(CHART_NAMES.get(name) ?? name, zoomTo);
+      const chart = new Chart(CHART_NAMES.get(name) ?? name, zoomTo, redraw);
       panels.push({ chart, series, smoothed: set === null && name !== "lr" && name !== "loss_scale" });
       charts.append(chart.element);
     }
@@ -100,7 +107,6 @@ function setUpCurves() {
   if (!panels.length) byId("curves").append(html("p", {}, "No run has logged a step yet."));
   byId("thinned").hidden = !runs.some((run) => run.curves.some((curve) => curve.first));
 
-  draw();
   byId("smoothing").addEventListener("input", redraw);
   byId("log").addEventListener("change", redraw);
   addEventListener("resize", redraw);

@@ -1,4 +1,4 @@
-// Making elements, and numbers as text. A run's words reach the page only as text nodes and attributes, never as markup.
+// Making elements, and numbers as text. A run's words reach the page as text nodes and attributes, never as markup.
 
 const byId = (id) => document.getElementById(id);
 
@@ -25,7 +25,10 @@ const plural = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 function numberText(value, digits = 4) {
   const size = Math.abs(value);
-  if (size && (size < 1e-3 || size >= 1e6)) return Number(value.toExponential(digits - 1)).toExponential().replace("+", "");
+  if (size && (size < 1e-3 || size >= 1e6))
+    return Number(value.toExponential(digits - 1))
+      .toExponential()
+      .replace("+", "");
   return String(Number(value.toPrecision(digits)));
 }
 
@@ -37,7 +40,8 @@ function secondsText(seconds) {
   return `${numberText(seconds / length, 3)} ${unit}`;
 }
 
-const bytesText = (bytes) => (bytes < 2 ** 30 ? `${Math.round(bytes / 2 ** 20)} MiB` : `${(bytes / 2 ** 30).toFixed(2)} GiB`);
+const bytesText = (bytes) =>
+  bytes < 2 ** 30 ? `${Math.round(bytes / 2 ** 20)} MiB` : `${(bytes / 2 ** 30).toFixed(2)} GiB`;
 
 const collator = new Intl.Collator("en", { numeric: true });
 const asNumber = (value) => (typeof value === "string" && !value.trim() ? NaN : Number(value));

@@ -12,7 +12,9 @@ function setUpTheme() {
 }
 
 function setUpHeading() {
-  const states = unique(runs.map((run) => run.state)).map((state) => `${runs.filter((run) => run.state === state).length} ${state}`);
+  const states = unique(runs.map((run) => run.state)).map(
+    (state) => `${runs.filter((run) => run.state === state).length} ${state}`,
+  );
   document.title = `${report.title} – Cairn`;
   byId("title").textContent = report.title;
   byId("subtitle").textContent = `${plural(runs.length, "run")}: ${states.join(", ")}. As of ${report.made}.`;

@@ -1,7 +1,11 @@
 // The validations' pictures: of every run that is shown, the last up to the chosen step.
 
 function pictureFigure(run, { name, step, src }) {
-  const caption = [swatch(run.colour), html("b", {}, run.name), html("span", { class: "quiet" }, `${name}, step ${stepText(step)}`)];
+  const caption = [
+    swatch(run.colour),
+    html("b", {}, run.name),
+    html("span", { class: "quiet" }, `${name}, step ${stepText(step)}`),
+  ];
   const image = html("img", { src, alt: `The prediction for ${name} at step ${step}` });
   const zoom = html("button", { title: "Enlarge or shrink", onclick: () => figure.classList.toggle("large") }, image);
   const figure = html("figure", {}, html("figcaption", {}, ...caption), zoom);
@@ -26,7 +30,9 @@ function setUpPictures() {
     const step = steps[slider.value];
     const wanted = sample.selectedIndex ? [names[sample.selectedIndex - 1]] : names;
     const latest = (run, name) => run.pictures.findLast((picture) => picture.name === name && picture.step <= step);
-    const figures = shownRuns().map((run) => wanted.flatMap((name) => latest(run, name) ?? []).map((picture) => pictureFigure(run, picture)));
+    const figures = shownRuns().map((run) =>
+      wanted.flatMap((name) => latest(run, name) ?? []).map((picture) => pictureFigure(run, picture)),
+    );
     const without = figures.filter((some) => !some.length).length;
     byId("picture-step-text").value = stepText(step);
     slider.setAttribute("aria-valuetext", `step ${step}`);

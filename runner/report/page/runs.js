@@ -32,7 +32,8 @@ function choose(some, chosen) {
 // A word with "=" must end where a value does, so that seed=1 does not find seed=10.
 function filterRuns(text) {
   const words = text.toLowerCase().split(/\s+/);
-  for (const run of runs) run.matches = words.every((word) => `${run.words} `.includes(/=./.test(word) ? `${word} ` : word));
+  for (const run of runs)
+    run.matches = words.every((word) => `${run.words} `.includes(/=./.test(word) ? `${word} ` : word));
   announce("runs");
 }
 

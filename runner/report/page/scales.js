@@ -21,7 +21,7 @@ function stepScale([low, high], from, to) {
 
 // It leaves some room at both ends, also around a value that never changes.
 function padded(low, high) {
-  const room = high - low > Math.abs(high) * 1e-6 ? high * 0.05 - low * 0.05 : Math.abs(high) * 0.1 || 1;
+  const room = high - low > Math.abs(high) * 1e-6 ? (high - low) * 0.05 : Math.abs(high) * 0.1 || 1;
   return [low - room, high + room];
 }
 
@@ -33,7 +33,7 @@ function valueScale(low, high, from, to) {
 function logScale(low, high, from, to) {
   const range = padded(Math.log10(low), Math.log10(high));
   const linear = linearScale(range, from, to);
-  const [bottom, top] = range.map((power) => 10 ** power);
+  const [bottom, top] = range.map((power) => 10 ** Math.min(power, 301));
   const powers = roundTicks(Math.floor(range[0]), range[1] + 1, 6, 1).map((power) => 10 ** power);
   const decades = range[1] - range[0];
   const ticks =

@@ -1,7 +1,7 @@
 // Tables with a row for each run, which a click on a heading sorts.
 //
-// A column is {title, value, show, number, mark}. `value(run)` is what it sorts by, and null or undefined where a run has
-// none. `show(value, run)` gives the cell's text or element. `mark` stands before the title.
+// A column is {title, value, show, number, mark}. `value(run)` is what it sorts by, and null or undefined where a run
+// has none. `show(value, run)` gives the cell's text or element. `mark` stands before the title.
 
 const isAbsent = (value) => value === null || value === undefined;
 
@@ -23,7 +23,9 @@ function sortedBy(column, direction) {
 function makeTable(table, allColumns, isListed) {
   const columns = allColumns.filter((column) => runs.some((run) => !isAbsent(column.value(run))));
   const pick = (run) => ({ onpointerenter: () => announce("pick", run), onpointerleave: () => announce("pick", null) });
-  const rows = new Map(runs.map((run) => [run, html("tr", pick(run), ...columns.map((column) => tableCell(column, run)))]));
+  const rows = new Map(
+    runs.map((run) => [run, html("tr", pick(run), ...columns.map((column) => tableCell(column, run)))]),
+  );
   const body = html("tbody", {}, ...rows.values());
   const headings = columns.map((column) => {
     const heading = html("th", { scope: "col", class: column.number ? "number" : undefined }, column.mark ?? "");
@@ -46,12 +48,17 @@ function makeTable(table, allColumns, isListed) {
   });
 }
 
-const runLabel = (run, ...before) => html("label", { title: run.name }, ...before, html("span", { class: "swatch" }), run.name);
+const runLabel = (run, ...before) =>
+  html("label", { title: run.name }, ...before, html("span", { class: "swatch" }), run.name);
 
 function choiceColumn() {
   const boxes = new Map();
   const matching = () => runs.filter((run) => run.matches);
-  const all = html("input", { type: "checkbox", "aria-label": "Show all runs", onchange: () => choose(matching(), all.checked) });
+  const all = html("input", {
+    type: "checkbox",
+    "aria-label": "Show all runs",
+    onchange: () => choose(matching(), all.checked),
+  });
   listen("runs", () => {
     for (const [run, box] of boxes) box.checked = run.chosen;
     all.checked = matching().every((run) => run.chosen);
@@ -69,8 +76,11 @@ function bestColumns() {
   return unique(runs.flatMap((run) => run.best?.metric ?? [])).flatMap((metric) => {
     const of = (run) => (run.best?.metric === metric ? run : undefined);
     const show = (value, run) =>
-      html("span", { class: run.is_best ? "best" : undefined, title: `at step ${stepText(run.best.step)}` },
-        `${run.is_best ? "★ " : ""}${numberText(value, 5)}`);
+      html(
+        "span",
+        { class: run.is_best ? "best" : undefined, title: `at step ${stepText(run.best.step)}` },
+        `${run.is_best ? "★ " : ""}${numberText(value, 5)}`,
+      );
     const showMean = (mean, run) => `${numberText(mean)} ± ${numberText(run.seeds.std ?? NaN, 2)}`;
     return [
       { title: `best ${metric}`, number: true, value: (run) => of(run)?.best.value, show },
@@ -105,9 +115,14 @@ function setUpRunTable() {
   ];
   makeTable(byId("runs"), columns, (run) => run.matches);
 
-  const damage = runs.filter((run) => run.damaged).map((run) => `${run.name}: ${plural(run.damaged, "damaged line")} of metrics.jsonl left out.`);
+  const damage = runs
+    .filter((run) => run.damaged)
+    .map((run) => `${run.name}: ${plural(run.damaged, "damaged line")} of metrics.jsonl left out.`);
   listen("runs", () => {
     const shown = shownRuns().length;
-    byId("notes").textContent = [...(shown < runs.length ? [`Showing ${shown} of ${runs.length}.`] : []), ...damage].join(" ");
+    byId("notes").textContent = [
+      ...(shown < runs.length ? [`Showing ${shown} of ${runs.length}.`] : []),
+      ...damage,
+    ].join(" ");
   });
 }

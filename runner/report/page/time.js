@@ -41,7 +41,8 @@ function setUpTime() {
     return html("div", { class: "stack" }, ...pieces);
   }
 
-  const showPart = (seconds, run) => html("span", {}, `${secondsText(seconds)} `, html("span", { class: "quiet" }, share(seconds, run)));
+  const showPart = (seconds, run) =>
+    html("span", {}, `${secondsText(seconds)} `, html("span", { class: "quiet" }, share(seconds, run)));
   const columns = [
     { title: "run", value: (run) => run.name, show: (_, run) => runLabel(run) },
     { title: "a step", number: true, value: wholeStep, show: secondsText },
