@@ -35,7 +35,7 @@ CAIRN_SHARED void cairn_best_partners_item(const cairn_assignment_args *a, cairn
         cairn_keep_larger(&tops, entries);
     }
     CAIRN_EACH_LANE(i)
-        best.at[i] = item.column + i < members ? best.at[i] : CAIRN_NO_PARTNER;
+        best.at[i] = item.column + i < members ? best.at[i] : (float)CAIRN_NO_PARTNER;
     cairn_store(cairn_floats_at(a->out), item.row * a->own.length + item.column, item.count, best);
 }
 
@@ -45,7 +45,7 @@ CAIRN_SHARED void cairn_mutual_matches_item(const cairn_assignment_args *a, cair
     bool mutual = partner >= 0 && (int64_t)a->other.partners[item.row * a->other.length + partner] == item.column;
     float score = mutual ? expf(a->matrix[cairn_entry_of(a, item.row, item.column, partner)]) : 0;
     a->scores[at] = score;
-    a->out[at] = mutual && score > a->threshold ? (float)partner : CAIRN_NO_PARTNER;
+    a->out[at] = mutual && score > a->threshold ? (float)partner : (float)CAIRN_NO_PARTNER;
 }
 
 CAIRN_SHARED bool cairn_is_real(cairn_assigned_set set, int64_t sample, int64_t member) {
