@@ -7,6 +7,9 @@
 /* A group's sums fill up to three quarters of the vector registers. */
 enum { SUMS = CAIRN_LANES * 3 / 2, MOST_ROWS = 8, MOST_PACKS = CAIRN_LANES == 16 ? 4 : 3 };
 
+/* Products no deeper than this are those of small blocks, whose results are in the cache. */
+enum { SHALLOW = 6400 };
+
 /* The operands lie within one workspace, so a sanitizer could find nothing here, at ten times the cost. */
 #define UNCHECKED __attribute__((no_sanitize("address", "undefined")))
 
@@ -15,7 +18,8 @@ INLINE UNCHECKED void multiply_group(cairn_panel *p, int rows, int packs) {
     EACH(j, packs)
         EACH(i, rows) {
             sums[i][j] = (cairn_lanes){0};
-            __builtin_prefetch(p->c + j * p->c_pack + i * CAIRN_LANES, 1);
+            if (p->depth > SHALLOW)
+                __builtin_prefetch(p->c + j * p->c_pack + i * CAIRN_LANES, 1);
         }
     const float *a = p->a, *b = p->b;
 #pragma GCC unroll 2
@@ -56,13 +60,24 @@ INLINE UNCHECKED void multiply_packs(cairn_panel p, int packs) {
         multiply_group(&p, CAIRN_ROW_GROUP, packs);
 }
 
-static UNCHECKED void multiply(const cairn_panel *p) {
-    if (p->packs == 1)
-        multiply_packs(*p, 1);
-    else if (p->packs == 2)
-        multiply_packs(*p, 2);
-    else if (p->packs < MOST_PACKS)
-        multiply_packs(*p, 3);
+INLINE UNCHECKED void multiply_panel(cairn_panel p) {
+    if (p.packs == 1)
+        multiply_packs(p, 1);
+    else if (p.packs == 2)
+        multiply_packs(p, 2);
+    else if (p.packs < MOST_PACKS)
+        multiply_packs(p, 3);
     else
-        multiply_packs(*p, MOST_PACKS);
+        multiply_packs(p, MOST_PACKS);
+}
+
+/* Each case has a copy of the code in which one distance is a constant, which frees the registers that it needs. */
+static UNCHECKED void multiply(const cairn_panel *panel) {
+    cairn_panel p = *panel;
+    if (p.a_row == 1) {
+        multiply_panel(p);
+        return;
+    }
+    p.a_step = 1;
+    multiply_panel(p);
 }
