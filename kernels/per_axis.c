@@ -3,6 +3,7 @@
 #include "kernels/launch.h"
 #include "kernels/nn.h"
 #include "kernels/pointwise.h"
+#include "kernels/standardise.h"
 
 #include <sys/param.h>
 
@@ -98,8 +99,15 @@ static void dot_run(const cairn_op_call *call) {
 }
 
 /* A recurrent layer's bias has a gradient from each iteration. */
-CAIRN_OP(axis_dot, .attr_bytes = sizeof(int), .infer = dot_infer, .grad = dot_grad, .absorb = cairn_absorb_running_sum,
-         .in_place = 1U << 2, .kernel = {.prepare = dot_prepare, .run = dot_run});
+/* The gradient of a bias in front of a norm would be rounding errors alone. */
+static nn_tensor *dot_lower(const nn_tensor *y) {
+    if (y->in[1] || axis_attr(y) != y->in[0]->shape.rank - 1 || !cairn_channels_sum_to_zero(y->in[0]))
+        return NULL;
+    return y->in[2] ? y->in[2] : nn_fill(y->graph, y->shape, 0);
+}
+
+CAIRN_OP(axis_dot, .lower = dot_lower, .attr_bytes = sizeof(int), .infer = dot_infer, .grad = dot_grad,
+         .absorb = cairn_absorb_running_sum, .in_place = 1U << 2, .kernel = {.prepare = dot_prepare, .run = dot_run});
 
 nn_tensor *nn_axis_dot(nn_tensor *a, nn_tensor *b, int axis) {
     return CAIRN_RECORD(axis_dot_op, .in = {a, b}, .attrs = &(int){cairn_axis_of(a, axis)});

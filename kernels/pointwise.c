@@ -134,8 +134,16 @@ nn_tensor *nn_add(nn_tensor *a, nn_tensor *b) {
     return CAIRN_RECORD(add_op, .in = {a, b});
 }
 
+static nn_tensor *other_term(const nn_tensor *term, const nn_tensor *sum) {
+    return sum->in[0]->dtype == sum->in[1]->dtype ? sum->in[sum->in[0] == term] : NULL;
+}
+
 nn_tensor *cairn_added_to(const nn_tensor *term, const nn_tensor *sum) {
-    return sum->op == &add_op && sum->in[0]->dtype == sum->in[1]->dtype ? sum->in[sum->in[0] == term] : NULL;
+    return sum->op == &add_op ? other_term(term, sum) : NULL;
+}
+
+nn_tensor *cairn_added_before_relu(const nn_tensor *term, const nn_tensor *sum) {
+    return sum->op == &add_relu_op ? other_term(term, sum) : NULL;
 }
 
 nn_tensor *cairn_absorb_running_sum(const nn_tensor *y, const nn_tensor *consumer) {

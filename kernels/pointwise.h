@@ -15,6 +15,7 @@ nn_tensor *cairn_gate_of(const nn_tensor *dy, const nn_tensor *dx);
 
 /* If `sum` adds something of the same dtype to `term`, that something; otherwise NULL. */
 nn_tensor *cairn_added_to(const nn_tensor *term, const nn_tensor *sum);
+nn_tensor *cairn_added_before_relu(const nn_tensor *term, const nn_tensor *sum); /* for a sum that took in a ReLU */
 
 /* An `absorb` for an op whose result is one term of a sum over iterations: the sum so far becomes its third input. */
 nn_tensor *cairn_absorb_running_sum(const nn_tensor *y, const nn_tensor *consumer);

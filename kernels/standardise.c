@@ -1,6 +1,8 @@
 /* Instance, group and batch norm, without their gain and bias. Each direction is a reduction, which gives float32
  * statistics, and a pass that applies them. All four ops take the first few of (x, moments, dy, means), and the counts
  * if x is padded. A reduction over the ranks also takes the graph's `presence`. */
+#include "kernels/standardise.h"
+
 #include "kernels/launch.h"
 #include "kernels/nn.h"
 #include "kernels/padding.h"
@@ -15,7 +17,7 @@ typedef struct {
     int whole_batch;
 } standardise_attrs;
 
-enum { PRESENCE = 4, COUNTS };
+enum { PRESENCE = 4, COUNTS, RESIDUAL };
 
 static int64_t samples_of(const nn_tensor *y) {
     return ((const standardise_attrs *)y->attrs)->whole_batch ? 1 : nn_dim(y->in[0], NN_BATCH);
@@ -31,6 +33,7 @@ static cairn_standardise_args args_of(const cairn_op_call *call) {
         .moments = call->in[1],
         .dy = cairn_in(call, 2),
         .means = call->in[3],
+        .residual = cairn_in(call, RESIDUAL),
         .counts = call->in[COUNTS],
         .sums = call->scratch,
         .pixels = pixels,
@@ -114,14 +117,28 @@ REDUCTION(moments);
 REDUCTION(grad_moments);
 APPLICATION(standardise_grad, .in_place = 1U << 0 | 1U << 2);
 
+bool cairn_channels_sum_to_zero(const nn_tensor *x) {
+    return x->op == &standardise_grad_op && ((const standardise_attrs *)x->attrs)->groups == nn_dim(x, NN_CHANNELS);
+}
+
 static void standardise_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
     nn_tensor *x = y->in[0], *moments = y->in[1], *counts = y->in[COUNTS];
+    if (y->in[RESIDUAL])
+        din[RESIDUAL] = dy = cairn_activation_grad(CAIRN_RELU, dy, y);
     nn_tensor *means = CAIRN_RECORD(grad_moments_op, .in = {x, moments, dy, [PRESENCE] = moments->in[PRESENCE], counts},
                                     .attrs = y->attrs);
     din[0] = CAIRN_RECORD(standardise_grad_op, .in = {x, moments, dy, means, [COUNTS] = counts}, .attrs = y->attrs);
 }
 
+/* Takes in a ReLU, and then the end of a residual block. */
 static nn_tensor *standardise_absorb(const nn_tensor *y, const nn_tensor *consumer) {
+    if (y->in[RESIDUAL])
+        return NULL;
+    if (!y->in[COUNTS] && cairn_added_before_relu(y, consumer)) {
+        nn_tensor node = *y;
+        node.in[RESIDUAL] = cairn_added_before_relu(y, consumer);
+        return cairn_record(node);
+    }
     if (cairn_activation_of(consumer) != CAIRN_RELU)
         return NULL;
     standardise_attrs attrs = *(const standardise_attrs *)y->attrs;
@@ -129,7 +146,7 @@ static nn_tensor *standardise_absorb(const nn_tensor *y, const nn_tensor *consum
     return CAIRN_RECORD(*y->op, .in = {y->in[0], y->in[1], [COUNTS] = y->in[COUNTS]}, .attrs = &attrs);
 }
 
-APPLICATION(standardise, .grad = standardise_grad, .absorb = standardise_absorb, .in_place = 1);
+APPLICATION(standardise, .grad = standardise_grad, .absorb = standardise_absorb, .in_place = 1 | 1U << RESIDUAL);
 
 nn_tensor *nn_standardise(nn_tensor *x, int groups, float eps) {
     return nn_standardise_padded(x, NULL, groups, eps);

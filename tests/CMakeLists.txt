@@ -26,7 +26,9 @@ foreach(source ${programs})
   list(APPEND program_names ${name})
 endforeach()
 
-# So does tests/AREA/test_NAME.sh, for what is or needs a script. It is given the program, and may skip with 77.
+add_cpu_test(kernels_tiled_avx2 ${CMAKE_COMMAND} -E env ONEDNN_MAX_CPU_ISA=AVX2 $<TARGET_FILE:kernels_tiled>)
+
+# tests/AREA/test_NAME.sh is a test too, for what is or needs a script. It is given the program, and may skip with 77.
 file(GLOB scripts CONFIGURE_DEPENDS */test_*.sh)
 foreach(script ${scripts})
   string(REGEX REPLACE ".*/([^/]+)/test_([^/]+)\\.sh$" "\\1_\\2" name ${script})

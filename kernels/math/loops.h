@@ -40,7 +40,7 @@
     X(standardise_grad, cairn_standardise_args, CAIRN_LANES)                                                           \
     X(layer_norm, cairn_layer_norm_args, 1)                                                                            \
     X(layer_norm_grad, cairn_layer_norm_args, 1)                                                                       \
-    X(resample, cairn_resample_args, CAIRN_LANES)                                                                      \
+    X(resample, cairn_resample_args, (CAIRN_RESAMPLE_PACKS * CAIRN_LANES))                                             \
     X(max_pool, cairn_max_pool_args, CAIRN_LANES)                                                                      \
     X(max_pool_grad, cairn_max_pool_args, CAIRN_LANES)                                                                 \
     X(lookup, cairn_lookup_args, 1)                                                                                    \

@@ -88,20 +88,33 @@ CAIRN_SHARED float cairn_tap_weight(const cairn_axis_map *map, bool transposed, 
     return transposed ? cairn_map_weight(map, tap, position) : cairn_map_weight(map, position, tap);
 }
 
+/* On the CPU, finding the taps costs more than a pack's arithmetic, so an item takes several packs. */
+#ifdef __CUDACC__
+enum { CAIRN_RESAMPLE_PACKS = 1 };
+#else
+enum { CAIRN_RESAMPLE_PACKS = 8 };
+#endif
+
 CAIRN_SHARED void cairn_resample_item(const cairn_resample_args *a, cairn_item item) {
     bool back = a->transposed;
     int64_t height = cairn_result_size(&a->rows, back), width = cairn_result_size(&a->columns, back);
     int64_t line = item.row / width, column = item.row % width, row = line % height;
     int64_t first_line = line / height * cairn_result_size(&a->rows, !back);
     cairn_range ys = cairn_taps(&a->rows, back, row), xs = cairn_taps(&a->columns, back, column);
-    cairn_pack sum = cairn_splat(0);
+    cairn_pack sums[CAIRN_RESAMPLE_PACKS];
+    for (int k = 0; k < CAIRN_RESAMPLE_PACKS; k++)
+        sums[k] = cairn_splat(0);
     for (int64_t y = ys.begin; y < ys.end; y++) {
         float row_weight = cairn_tap_weight(&a->rows, back, row, y);
         for (int64_t x = xs.begin; x < xs.end; x++) {
             float weight = row_weight * cairn_tap_weight(&a->columns, back, column, x);
             int64_t pixel = (first_line + y) * cairn_result_size(&a->columns, !back) + x;
-            cairn_add_scaled(&sum, weight, cairn_load(a->x, pixel * a->channels + item.column, item.count));
+            for (int k = 0, at = 0; k < CAIRN_RESAMPLE_PACKS && at < item.count; k++, at += CAIRN_LANES)
+                cairn_add_scaled(
+                    &sums[k], weight,
+                    cairn_load(a->x, pixel * a->channels + item.column + at, cairn_lanes_in(item.count - at)));
         }
     }
-    cairn_store(a->out, item.row * a->channels + item.column, item.count, sum);
+    for (int k = 0, at = 0; k < CAIRN_RESAMPLE_PACKS && at < item.count; k++, at += CAIRN_LANES)
+        cairn_store(a->out, item.row * a->channels + item.column + at, cairn_lanes_in(item.count - at), sums[k]);
 }

@@ -4,10 +4,12 @@
 #pragma once
 
 #include "kernels/math/padding.h"
+#include "kernels/math/pointwise.h"
 #include "kernels/math/sums.h"
 
 typedef struct {
     cairn_values out, x, dy;
+    cairn_values residual; /* optional: is added to the result, and a ReLU follows */
     const float *moments, *means, *counts;
     double *sums;                     /* [N, blocks, 2, C] */
     int64_t pixels, blocks, channels; /* of one sample */
@@ -143,6 +145,11 @@ CAIRN_SHARED void cairn_standardise_item(const cairn_standardise_args *a, cairn_
     if (a->relu)
         CAIRN_EACH_LANE(i)
             y.at[i] = y.at[i] < 0 ? 0 : y.at[i];
+    if (a->residual.data) {
+        cairn_pack residual = cairn_load(a->residual, at, item.count);
+        CAIRN_EACH_LANE(i)
+            y.at[i] = cairn_relu(y.at[i] + residual.at[i]);
+    }
     cairn_store_pixel(a, item, y);
 }
 

@@ -130,6 +130,22 @@ TEST(a_recurrent_weight_is_packed_and_unpacked_once) {
     rig_end(rig);
 }
 
+TEST(a_bias_has_no_gradient_before_instance_norm_but_has_before_group_norm) {
+    for (int groups = 2; groups <= 4; groups += 2) {
+        test_rig *rig = rig_start(test);
+        nn_tensor *x = rig_weight(rig, 2, 3, 5, 4), *weight = rig_weight(rig, 4, 4, 1, 1), *bias = rig_weight(rig, 4);
+        nn_tensor *normed = nn_standardise(nn_convolve(x, weight, bias, 1, 0), groups, 1e-5F);
+        nn_tensor *y = nn_relu(nn_add(normed, nn_scale_shift(x, 1, 4)));
+        nn_tensor *dy = rig_noise(rig, y->shape, 1);
+        cairn_program program = rig_program(rig, y, dy);
+        assert_int_equal(count_ops(&program, "add_relu"), 0);
+        assert_int_equal(rig_gradients(rig, y, dy, true)[cairn_param_of(bias)->offset] == 0, groups == 4);
+        rig_values(rig, y);
+        expect_gradients_match_differences(rig, y);
+        rig_end(rig);
+    }
+}
+
 TEST(a_weight_can_serve_two_sizes) {
     test_rig *rig = rig_start(test);
     nn_tensor *x = rig_weight(rig, 1, 7, 5, 3), *weight = rig_weight(rig, 3, 3, 3, 3);
@@ -158,6 +174,7 @@ int main(void) {
         TEST_CASE(an_absorbed_relu_gives_exact_zeros),
         TEST_CASE(a_sample_too_large_to_count_in_32_bits_is_refused),
         TEST_CASE(a_recurrent_weight_is_packed_and_unpacked_once),
+        TEST_CASE(a_bias_has_no_gradient_before_instance_norm_but_has_before_group_norm),
         TEST_CASE(a_weight_can_serve_two_sizes),
         TEST_CASE(a_weight_of_another_width_is_an_error),
     };

@@ -7,20 +7,14 @@
 /* A group's sums fill up to three quarters of the vector registers. */
 enum { SUMS = CAIRN_LANES * 3 / 2, MOST_ROWS = 8, MOST_PACKS = CAIRN_LANES == 16 ? 4 : 3 };
 
-/* Products no deeper than this are those of small blocks, whose results are in the cache. */
-enum { SHALLOW = 6400 };
-
 /* The operands lie within one workspace, so a sanitizer could find nothing here, at ten times the cost. */
 #define UNCHECKED __attribute__((no_sanitize("address", "undefined")))
 
 INLINE UNCHECKED void multiply_group(cairn_panel *p, int rows, int packs) {
     cairn_lanes sums[MOST_ROWS][MOST_PACKS];
     EACH(j, packs)
-        EACH(i, rows) {
+        EACH(i, rows)
             sums[i][j] = (cairn_lanes){0};
-            if (p->depth > SHALLOW)
-                __builtin_prefetch(p->c + j * p->c_pack + i * CAIRN_LANES, 1);
-        }
     const float *a = p->a, *b = p->b;
 #pragma GCC unroll 2
     for (int64_t k = 0; k < p->depth; k++, a += p->a_step, b += CAIRN_LANES) {

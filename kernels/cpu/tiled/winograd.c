@@ -9,7 +9,14 @@ enum { TAPS = 9, FEWEST_CHANNELS = 16 };
 
 /* With a small weight, each thread takes short blocks of its own, which stay in its second cache. A large one must be
  * read less often, so all threads share a long block. A gradient is written as well as read. */
-enum { SMALL_WEIGHT_BYTES = 4 << 20, SMALL_GRADIENT_BYTES = 1 << 20, OWN_BLOCK = 24, SHARED_BLOCK = 132 };
+enum { OWN_BLOCK = 24 };
+
+typedef struct {
+    size_t small_bytes;
+    int64_t shared_block; /* at most */
+} blocking;
+
+static const blocking for_weight = {4 << 20, 132}, for_gradient = {1 << 20, 66};
 
 /* The same for all ops of a convolution, since they share its packed weight, and for any size of batch. */
 static bool suits(const nn_tensor *node) {
@@ -45,11 +52,11 @@ static job *start_job(cairn_op_call *call, cairn_arena *arena) {
     return j;
 }
 
-static void choose_blocks(job *j, size_t small_bytes) {
+static void choose_blocks(job *j, blocking limits) {
     int threads = omp_get_max_threads();
-    bool own = weight_bytes(j) <= small_bytes && j->tiles >= (int64_t)OWN_BLOCK * threads;
+    bool own = weight_bytes(j) <= limits.small_bytes && j->tiles >= (int64_t)OWN_BLOCK * threads;
     j->teams = own ? threads : CAIRN_ALL_THREADS;
-    j->block = own ? OWN_BLOCK : howmany(j->tiles, howmany(j->tiles, SHARED_BLOCK));
+    j->block = own ? OWN_BLOCK : howmany(j->tiles, howmany(j->tiles, limits.shared_block));
     j->inputs = cairn_planes_by_rows(j->steps, j->block, j->conv->in);
     j->results = cairn_planes_by_packs(j->steps, j->block, j->conv->out);
     j->results_start = CAIRN_POINTS * j->inputs.point;
@@ -85,7 +92,7 @@ static void transform_input(const cairn_op_call *call, cairn_planes to, int64_t 
 
 static bool conv_prepare(cairn_op_call *call, cairn_arena *arena) {
     job *j = start_job(call, arena);
-    choose_blocks(j, SMALL_WEIGHT_BYTES);
+    choose_blocks(j, for_weight);
     if (j->teams != CAIRN_ALL_THREADS) { /* each point's results can then replace the inputs of the point before */
         j->inputs_start = j->inputs.point = j->results.point = MAX(j->inputs.point, j->results.point);
         j->results_start = 0;
@@ -128,7 +135,7 @@ static void conv_run(const cairn_op_call *call) {
 
 static bool weight_grad_prepare(cairn_op_call *call, cairn_arena *arena) {
     job *j = start_job(call, arena);
-    choose_blocks(j, SMALL_GRADIENT_BYTES);
+    choose_blocks(j, for_gradient);
     j->first_floats = (int64_t)MAX(j->teams - 1, 0) * CAIRN_POINTS * j->weights.point;
     call->scratch_bytes = scratch_bytes(j);
     call->out_bytes = weight_bytes(j);

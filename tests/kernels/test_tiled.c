@@ -1,0 +1,127 @@
+/* The CPU's own convolutions, at sizes that take several blocks and each way of sharing them among threads. */
+#include "tests/support/rig.h"
+
+#include "kernels/cpu/isa.h"
+#include "kernels/cpu/parallel.h"
+
+typedef struct {
+    int64_t batch, height, width, in, out, kernel;
+    int stride, pad;
+} conv_case;
+
+/* Each result, in double precision. */
+typedef struct {
+    double *y, *dx, *dweight;
+} exact;
+
+static void add_pixel(conv_case c, const float *const values[3], exact *e, const int64_t place[3], int64_t pixel) {
+    const float *x = values[0], *weight = values[1], *dy = values[2];
+    for (int64_t tap = 0; tap < c.kernel * c.kernel; tap++) {
+        int64_t row = place[1] * c.stride - c.pad + tap / c.kernel,
+                column = place[2] * c.stride - c.pad + tap % c.kernel;
+        if (row < 0 || row >= c.height || column < 0 || column >= c.width)
+            continue;
+        for (int64_t out = 0; out < c.out; out++)
+            for (int64_t in = 0; in < c.in; in++) {
+                int64_t from = ((place[0] * c.height + row) * c.width + column) * c.in + in, to = pixel * c.out + out;
+                int64_t by = (out * c.in + in) * c.kernel * c.kernel + tap;
+                e->y[to] += (double)x[from] * weight[by];
+                e->dx[from] += (double)dy[to] * weight[by];
+                e->dweight[by] += (double)dy[to] * x[from];
+            }
+    }
+}
+
+/* Winograd's rounding errors follow the size of a tile's values, not that of each one. */
+static void expect_near_all(const char *what, const float *got, const double *want, int64_t count) {
+    double squares = 0, worst = 0;
+    for (int64_t i = 0; i < count; i++) {
+        squares += want[i] * want[i];
+        worst = fabs(got[i] - want[i]) <= worst ? worst : fabs(got[i] - want[i]);
+        expect_that(isfinite(got[i]), "%s: element %lld is not finite", what, (long long)i);
+    }
+    expect_that(worst <= 3e-5 * sqrt(squares / (double)count), "%s is off by %g", what, worst);
+}
+
+static void check(cairn_test *test, conv_case c) {
+    test_rig *rig = rig_start(test);
+    nn_tensor *x = rig_weight(rig, c.batch, c.height, c.width, c.in);
+    nn_tensor *weight = rig_weight(rig, c.out, c.in, c.kernel, c.kernel);
+    nn_tensor *y = nn_convolve(x, weight, NULL, c.stride, c.pad), *dy = rig_noise(rig, y->shape, 1);
+    const float *values[] = {rig_run(rig, x, false), rig_run(rig, weight, false), rig_run(rig, dy, false)};
+    exact e = {CAIRN_NEW(&test->arena, double, nn_count(y)), CAIRN_NEW(&test->arena, double, nn_count(x)),
+               CAIRN_NEW(&test->arena, double, nn_count(weight))};
+    int64_t rows = nn_dim(y, NN_ROWS), columns = nn_dim(y, NN_COLUMNS);
+    for (int64_t pixel = 0; pixel < c.batch * rows * columns; pixel++)
+        add_pixel(c, values, &e, (int64_t[]){pixel / (rows * columns), pixel / columns % rows, pixel % columns}, pixel);
+
+    for (int threads = 1; threads <= 3; threads++) {
+        cairn_cpu_start(threads);
+        expect_near_all("the result", rig_run(rig, y, true), e.y, nn_count(y));
+        const float *gradients = rig_gradients(rig, y, dy, true);
+        expect_near_all("dx", gradients + cairn_param_of(x)->offset, e.dx, nn_count(x));
+        expect_near_all("dweight", gradients + cairn_param_of(weight)->offset, e.dweight, nn_count(weight));
+    }
+    cairn_cpu_start(1);
+    rig_end(rig);
+}
+
+TEST(every_pass_matches_a_plain_loop_on_any_number_of_threads) {
+    static const conv_case cases[] = {
+        {2, 21, 30, 19, 35, 3, 1, 1},   {3, 9, 7, 33, 2, 3, 1, 0},   {1, 5, 6, 1, 70, 3, 1, 2},
+        {140, 1, 1, 177, 170, 3, 1, 1}, {2, 23, 18, 3, 50, 7, 1, 3}, {2, 17, 30, 21, 17, 3, 2, 1},
+        {1, 2, 3, 3, 5, 8, 4, 3},       {1, 3, 1, 18, 4, 3, 2, 2},
+    };
+    for (int i = 0; i < CAIRN_COUNT(cases); i++)
+        check(test, cases[i]);
+}
+
+static bool has_tiled_kernels(void) {
+    return test_backend()->on_host && cairn_cpu_isa() != CAIRN_PLAIN_ISA;
+}
+
+TEST(a_recurrent_layer_needs_no_copy_mirror_or_sum_of_its_own) {
+    test_rig *rig = rig_start(test);
+    nn_tensor *h = rig_weight(rig, 1, 5, 6, 17), *a = rig_weight(rig, 1, 5, 6, 3), *b = rig_weight(rig, 1, 5, 6, 9);
+    nn_tensor *weight = nn_scale(rig_weight(rig, 17, 29, 3, 3), 0.1F);
+    for (int i = 0; i < 3; i++)
+        h = nn_tanh(nn_convolve(nn_cat(NN_CHANNELS, a, h, b), weight, NULL, 1, 1));
+    cairn_program program = rig_program(rig, h, rig_noise(rig, h->shape, 1));
+    int extra =
+        count_ops(&program, "cat") + count_ops(&program, "conv_mirror") + count_ops(&program, "conv_add_packed");
+    assert_int_equal(extra, has_tiled_kernels() ? 0 : 6);
+    rig_values(rig, h);
+    expect_gradients_match_differences(rig, h);
+    rig_end(rig);
+}
+
+TEST(more_parts_than_a_convolution_takes_are_joined_first) {
+    test_rig *rig = rig_start(test);
+    nn_tensor *a = rig_weight(rig, 1, 3, 5, 5), *b = rig_weight(rig, 1, 3, 5, 4);
+    nn_tensor *four =
+        nn_convolve(nn_cat(NN_CHANNELS, a, b, b, a), nn_scale(rig_weight(rig, 5, 18, 3, 3), 0.2F), NULL, 1, 1);
+    nn_tensor *y = nn_convolve(nn_cat(NN_CHANNELS, four, b), nn_scale(rig_weight(rig, 4, 9, 3, 3), 0.2F), NULL, 2, 1);
+    rig_values(rig, y);
+    expect_gradients_match_differences(rig, y);
+    rig_end(rig);
+}
+
+TEST(the_gradient_of_an_input_passes_its_relu_in_the_same_op) {
+    test_rig *rig = rig_start(test);
+    nn_tensor *x = nn_relu(rig_weight(rig, 1, 5, 7, 19));
+    nn_tensor *y = nn_add(nn_convolve(x, nn_scale(rig_weight(rig, 19, 19, 3, 3), 0.1F), NULL, 1, 1), x);
+    cairn_program program = rig_program(rig, y, rig_noise(rig, y->shape, 1));
+    assert_int_equal(count_ops(&program, "relu_grad"), !has_tiled_kernels());
+    expect_gradients_match_differences(rig, y);
+    rig_end(rig);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST_CASE(every_pass_matches_a_plain_loop_on_any_number_of_threads),
+        TEST_CASE(a_recurrent_layer_needs_no_copy_mirror_or_sum_of_its_own),
+        TEST_CASE(more_parts_than_a_convolution_takes_are_joined_first),
+        TEST_CASE(the_gradient_of_an_input_passes_its_relu_in_the_same_op),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
