@@ -4,6 +4,7 @@
 #include "tests/support/safetensors.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
@@ -27,8 +28,9 @@ TEST(a_run_fills_its_logdir_and_says_where) {
     expect_contains(result.err, "synthetic");
     expect_contains(result.err, "eval 'logs/raftstereo#0'");
     expect(!strchr(result.err, '\r'));
-    assert_string_equal(listing(test, "logs/raftstereo#0"),
-                        "best.h5 checkpoints config.yaml metrics.jsonl overrides.yaml pictures run.json train.log ");
+    expect(!fnmatch("best.h5 checkpoints config.yaml events.out.tfevents.*.cairn metrics.jsonl overrides.yaml pictures "
+                    "run.json train.log val_results.txt ",
+                    listing(test, "logs/raftstereo#0"), 0));
     assert_string_equal(listing(test, "logs/raftstereo#0/checkpoints"), "step-00000004.h5 step-00000005.h5 ");
     assert_string_equal(cli_metric_steps(test, "logs/raftstereo#0"),
                         "val:0 train:1 train:2 val:2 train:3 train:4 val:4 train:5 val:5 ");

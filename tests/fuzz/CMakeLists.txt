@@ -2,7 +2,8 @@
 
 # Clang does not define __SANITIZE_ADDRESS__, by which the arena lets the sanitizer see each allocation.
 target_compile_definitions(cairn PUBLIC __SANITIZE_ADDRESS__)
-target_compile_options(cairn PUBLIC -O1 -fsanitize=fuzzer-no-link)
+# It cannot vectorise an instrumented `omp simd` loop, and would warn of each.
+target_compile_options(cairn PUBLIC -O1 -fsanitize=fuzzer-no-link -Wno-pass-failed)
 
 file(GLOB fuzzers CONFIGURE_DEPENDS *.c)
 foreach(source ${fuzzers})

@@ -92,12 +92,25 @@ TEST(another_optimizer_inherits_none_of_the_tuned_settings) {
     expect(plain.schedule.peak == 1e-3 && cairn_config_get(plain.root, "optimizer.weight_decay")->real == 0);
 }
 
+TEST(the_best_is_the_lowest_or_highest_as_suits_the_metric) {
+    static const char *const cases[][3] = {{"model=raftstereo", "trainer.monitor=null", "min"},
+                                           {"model=superglue", "trainer.monitor=null", "max"},
+                                           {"model=superglue", "trainer.monitor=loss", "min"},
+                                           {"model=superglue", "trainer.monitor_mode=min", "min"}};
+    for (int i = 0; i < CAIRN_COUNT(cases); i++) {
+        cairn_experiment experiment = bind(test, cases[i][0], cases[i][1]);
+        assert_string_equal(cairn_monitor_modes[experiment.trainer.monitor_mode], cases[i][2]);
+        assert_string_equal(cairn_config_get(experiment.root, "trainer.monitor_mode")->text, cases[i][2]);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(each_component_has_a_file_with_every_option_at_its_default),
         TEST_CASE(every_model_binds_with_every_other_component),
         TEST_CASE(only_synthetic_data_gets_the_short_first_run),
         TEST_CASE(another_optimizer_inherits_none_of_the_tuned_settings),
+        TEST_CASE(the_best_is_the_lowest_or_highest_as_suits_the_metric),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
