@@ -13,7 +13,7 @@ typedef struct {
 } cairn_laps;
 
 CAIRN_SHARED int64_t cairn_device_clock(void) {
-#ifdef __CUDA_ARCH__
+#if defined(__CUDA_ARCH__) && defined(__NVCC__) /* the simulated GPU defines only the first */
     int64_t now;
     asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
     return now;
