@@ -1,6 +1,6 @@
 # @package _global_
 # The paper's homography model, which it trains on the million Oxford and Paris distractor photos:
-#   ./run train experiment=superglue_homography dataset.root=PHOTOS dataset.superpoint_weights=superpoint_v1.pth
+#   ./run train experiment=superglue_homography dataset.root=PHOTOS dataset.weights=superpoint_v1.pth
 defaults:
   - superglue_official
   - override /dataset: homography

@@ -1,7 +1,7 @@
 # @package _global_
 # The official SuperGlue, for SuperPoint's 256-wide descriptors. The published weights load into it:
 #   ./run predict experiment=superglue_official trainer.loadckpt=superglue_outdoor.pth \
-#       dataset=hpatches dataset.root=DIR dataset.features=superpoint dataset.superpoint_weights=superpoint_v1.pth -o out
+#       dataset=hpatches dataset.root=DIR dataset.features=superpoint dataset.weights=superpoint_v1.pth -o out
 defaults:
   - override /model: superglue
 

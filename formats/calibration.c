@@ -1,5 +1,7 @@
 #include "formats/calibration.h"
 
+#include "formats/lines.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,19 +21,13 @@ static void add_line(cairn_calibration *file, char *text, int line, cairn_arena 
 
 bool cairn_calibration_parse(const char *path, cairn_bytes text, cairn_arena *arena, cairn_calibration *file,
                              cairn_error *error) {
-    static const char mark[] = "\xEF\xBB\xBF";
-    if (strlen(text.data) != text.size)
-        return cairn_fail(error, "%s is not plain text\n  save the calibration as UTF-8", path);
+    cairn_lines lines;
+    if (!cairn_lines_start(path, (cairn_bytes){cairn_arena_copy(arena, text.data, text.size + 1), text.size}, &lines,
+                           error))
+        return false;
     *file = (cairn_calibration){.path = path};
-    char *rest = cairn_arena_copy(arena, text.data, text.size + 1);
-    if (!strncmp(rest, mark, strlen(mark)))
-        rest += strlen(mark);
-    for (int line = 1; *rest; line++) {
-        char *start = rest, *end = start + strcspn(start, "\r\n");
-        rest = end + (!strncmp(end, "\r\n", 2) ? 2 : *end != '\0');
-        *end = '\0';
-        add_line(file, start, line, arena);
-    }
+    for (char *line; (line = cairn_lines_next(&lines));)
+        add_line(file, line, lines.number, arena);
     return true;
 }
 

@@ -36,6 +36,14 @@ foreach(script ${scripts})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
 
+# tests/AREA/check_NAME.c becomes the program check_NAME. It needs references from outside, so CTest does not run it.
+file(GLOB checks CONFIGURE_DEPENDS */check_*.c)
+foreach(source ${checks})
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE test_support)
+endforeach()
+
 if(CAIRN_HAS_CUDA)
   add_subdirectory(gpu)
 endif()

@@ -3,7 +3,7 @@ root: ???
 resize: [640]
 features: sift
 max_keypoints: 1024
-superpoint_weights: null
+weights: null
 nms_radius: 4
 keypoint_threshold: 0.005
 remove_borders: 4

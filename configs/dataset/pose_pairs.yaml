@@ -4,7 +4,7 @@ path: ???
 resize: [480, 640]
 features: sift
 max_keypoints: 1024
-superpoint_weights: null
+weights: null
 nms_radius: 4
 keypoint_threshold: 0.005
 remove_borders: 4

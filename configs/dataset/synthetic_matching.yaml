@@ -1,7 +1,7 @@
 _target_: synthetic_matching
 features: sift
 max_keypoints: 64
-superpoint_weights: null
+weights: null
 nms_radius: 4
 keypoint_threshold: 0.005
 remove_borders: 4

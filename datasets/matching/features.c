@@ -16,11 +16,11 @@ static int descriptor_dim(const cairn_features_config *config) {
 
 bool cairn_features_check(const void *config, cairn_error *error) {
     const cairn_features_config *c = config;
-    if (c->features == CAIRN_SUPERPOINT && !c->superpoint_weights)
+    if (c->features == CAIRN_SUPERPOINT && !c->weights)
         return cairn_refuse(error, "dataset.features is superpoint, whose weights do not come with Cairn\n"
-                                   "  set dataset.superpoint_weights to a file such as superpoint_v1.pth");
-    return c->features == CAIRN_SUPERPOINT || !c->superpoint_weights ||
-           cairn_refuse(error, "dataset.superpoint_weights is set, but dataset.features is sift\n"
+                                   "  set dataset.weights to a file such as superpoint_v1.pth");
+    return c->features == CAIRN_SUPERPOINT || !c->weights ||
+           cairn_refuse(error, "dataset.weights is set, but dataset.features is sift\n"
                                "  add dataset.features=superpoint");
 }
 
@@ -38,9 +38,9 @@ cairn_source *cairn_features_open(cairn_feature_source *self, const cairn_featur
     self->split = split;
     if (config->features == CAIRN_SIFT)
         return &self->source;
-    self->superpoint = cairn_superpoint_load(config->superpoint_weights, arena, error);
+    self->superpoint = cairn_superpoint_load(config->weights, arena, error);
     self->source.close = close_source;
-    CAIRN_PUSH(arena, &self->source.files, config->superpoint_weights);
+    CAIRN_PUSH(arena, &self->source.files, config->weights);
     return self->superpoint ? &self->source : NULL;
 }
 

@@ -14,7 +14,7 @@ extern const char *const cairn_feature_names[];
 typedef struct {
     cairn_feature_kind features;
     int max_keypoints;
-    const char *superpoint_weights;
+    const char *weights;
     int nms_radius, remove_borders;
     double keypoint_threshold;
 } cairn_features_config;
@@ -24,7 +24,7 @@ typedef struct {
                "what finds and describes keypoints"),                                                                  \
         CAIRN_INT(cairn_features_config, max_keypoints, keypoints, 2, 16384,                                           \
                   "how many of an image's strongest are kept"),                                                        \
-        CAIRN_OPTIONAL_STRING(cairn_features_config, superpoint_weights, "SuperPoint's .pth or .safetensors file"),    \
+        CAIRN_OPTIONAL_STRING(cairn_features_config, weights, "SuperPoint's .pth or .safetensors file"),               \
         CAIRN_INT(cairn_features_config, nms_radius, 4, 0, 64, "pixels within which SuperPoint keeps one keypoint"),   \
         CAIRN_FLOAT(cairn_features_config, keypoint_threshold, 0.005, 0, 1,                                            \
                     "the score that SuperPoint's must exceed"),                                                        \

@@ -1,5 +1,7 @@
 #include "datasets/matching/geometry_files.h"
 
+#include "formats/lines.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,27 +12,18 @@ static const double max_number = 1e15; /* so that float32 holds what follows fro
 
 typedef struct {
     const char *path;
-    char *rest;
-    int line, count;         /* of the current line, and of its words */
-    char *words[PAIR_WORDS]; /* its first ones */
+    cairn_lines lines;
+    int count;               /* of the current line's words */
+    char *words[PAIR_WORDS]; /* the first of them */
 } reader;
-
-static bool start(const char *path, cairn_bytes text, reader *r, cairn_error *error) {
-    static const char mark[] = "\xEF\xBB\xBF";
-    *r = (reader){.path = path, .rest = text.data + (strncmp(text.data, mark, strlen(mark)) ? 0 : strlen(mark))};
-    return strlen(text.data) == text.size || cairn_refuse(error, "%s is not plain text\n  save it as UTF-8", path);
-}
 
 /* Goes to the next line that has words. */
 static bool next_line(reader *r) {
-    for (r->count = 0; r->rest && !r->count;) {
-        char *line = strsep(&r->rest, "\n"), *place;
-        r->line++;
-        for (char *word = strtok_r(line, " \t\r", &place); word && (r->count || *word != '#');
-             word = strtok_r(NULL, " \t\r", &place))
+    r->count = 0;
+    for (char *line, *place; !r->count && (line = cairn_lines_next(&r->lines));)
+        for (char *word = strtok_r(line, " \t", &place); word && *word != '#'; word = strtok_r(NULL, " \t", &place))
             if (r->count++ < PAIR_WORDS)
                 r->words[r->count - 1] = word;
-    }
     return r->count > 0;
 }
 
@@ -40,7 +33,7 @@ static bool read_numbers(const reader *r, int first, int count, double *numbers,
         numbers[i] = strtod(word, &end);
         if (*end || !(fabs(numbers[i]) <= max_number))
             return cairn_refuse(error, "%s:%d: word %d is '%.40s', but must be a number within %g of 0", r->path,
-                                r->line, first + i + 1, word, max_number);
+                                r->lines.number, first + i + 1, word, max_number);
     }
     return true;
 }
@@ -53,14 +46,14 @@ static cairn_mat3 matrix_of(const double *numbers, int64_t stride) {
 }
 
 bool cairn_homography_parse(const char *path, cairn_bytes text, cairn_mat3 *homography, cairn_error *error) {
-    reader r;
+    reader r = {.path = path};
     double numbers[9];
     int count = 0;
-    if (!start(path, text, &r, error))
+    if (!cairn_lines_start(path, text, &r.lines, error))
         return false;
     for (; next_line(&r); count += r.count) {
         if (r.count > 9 - count)
-            return cairn_refuse(error, "%s:%d: a homography has only nine numbers", path, r.line);
+            return cairn_refuse(error, "%s:%d: a homography has only nine numbers", path, r.lines.number);
         if (!read_numbers(&r, 0, r.count, numbers + count, error))
             return false;
     }
@@ -85,7 +78,7 @@ static bool read_camera(const reader *r, int image, cairn_file_pair *pair, cairn
     if (!read_numbers(r, 2 + image, 1, &turns, error) || !read_numbers(r, 4 + 9 * image, 9, k, error))
         return false;
     if (turns != 0 && turns != 1 && turns != 2 && turns != 3)
-        return cairn_refuse(error, "%s:%d: word %d is %g, but must be 0 to 3 quarter turns", r->path, r->line,
+        return cairn_refuse(error, "%s:%d: word %d is %g, but must be 0 to 3 quarter turns", r->path, r->lines.number,
                             3 + image, turns);
     pair->files[image] = r->words[image];
     pair->turns[image] = (int)turns;
@@ -93,7 +86,7 @@ static bool read_camera(const reader *r, int image, cairn_file_pair *pair, cairn
     return (k[0] > 0 && k[4] > 0 && k[3] == 0 && k[6] == 0 && k[7] == 0 && k[8] == 1) ||
            cairn_refuse(error,
                         "%s:%d: words %d to %d are no intrinsics\n  write them row by row: fx 0 cx 0 fy cy 0 0 1",
-                        r->path, r->line, 5 + 9 * image, 13 + 9 * image);
+                        r->path, r->lines.number, 5 + 9 * image, 13 + 9 * image);
 }
 
 static bool is_rotation(cairn_mat3 m) {
@@ -111,18 +104,18 @@ static bool read_pose(const reader *r, cairn_pose *pose, cairn_error *error) {
         return cairn_refuse(error,
                             "%s:%d: the last 16 words are no rigid transform\n"
                             "  write it row by row, with the translation in the last column",
-                            r->path, r->line);
+                            r->path, r->lines.number);
     return cairn_vec3_dot(pose->translation, pose->translation) > 0 ||
            cairn_refuse(error,
                         "%s:%d: the cameras are at one place, so the translation has no direction to compare with",
-                        r->path, r->line);
+                        r->path, r->lines.number);
 }
 
 bool cairn_pair_list_parse(const char *path, cairn_bytes text, cairn_arena *arena, cairn_file_pairs *pairs,
                            cairn_error *error) {
-    reader r;
+    reader r = {.path = path};
     *pairs = (cairn_file_pairs){0};
-    if (!start(path, text, &r, error))
+    if (!cairn_lines_start(path, text, &r.lines, error))
         return false;
     while (next_line(&r)) {
         if (r.count != PAIR_WORDS)
@@ -130,7 +123,7 @@ bool cairn_pair_list_parse(const char *path, cairn_bytes text, cairn_arena *aren
                                 "%s:%d: a pair has %d words, but this line has %d\n"
                                 "  they are two names without spaces, two counts of quarter turns, two 3x3 intrinsics "
                                 "and a 4x4 transform",
-                                path, r.line, PAIR_WORDS, r.count);
+                                path, r.lines.number, PAIR_WORDS, r.count);
         cairn_file_pair pair = {.geometry = CAIRN_WITH_POSE};
         if (!read_camera(&r, 0, &pair, error) || !read_camera(&r, 1, &pair, error) || !read_pose(&r, &pair.pose, error))
             return false;

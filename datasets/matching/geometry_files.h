@@ -1,5 +1,5 @@
-/* The text files that hold the ground truth of matching benchmarks. Blank lines, lines that start with #, CRLF and a
- * byte order mark are allowed. The parsers overwrite the text, and their errors name `path` and the line. */
+/* The text files that hold the ground truth of matching benchmarks. They may have blank lines, and comments
+ * that start with #. The parsers overwrite the text, and their errors name `path` and the line. */
 #pragma once
 
 #include "datasets/matching/file_pairs.h"

@@ -179,6 +179,7 @@ static void make_repeatable(cairn_experiment *experiment) {
     cairn_arena *arena = experiment->arena;
     for (int i = 0; i < CAIRN_COUNT(data_paths); i++)
         make_absolute(arena, cairn_config_get(experiment->root, data_paths[i]));
+    make_absolute(arena, cairn_config_get(experiment->root, "dataset.weights"));
     make_absolute(arena, cairn_config_get(experiment->root, "trainer.loadckpt"));
     set_null(experiment, "trainer.stop_after");
     cairn_config_set(arena, experiment->root, "trainer.resume", cairn_config_bool(arena, false, derived));

@@ -21,6 +21,32 @@ TEST(resampling_gives_known_values) {
     rig_end(rig);
 }
 
+TEST(max_pooling_takes_the_largest_and_gives_it_the_gradient) {
+    test_rig *rig = rig_start(test);
+    nn_tensor *x = nn_scale(small_image(rig), -1);
+    expect_values(rig, nn_max_pool(x, pairs), -9);
+    expect_values(rig, nn_max_pool(x, padded), -9, -18);
+    rig_end(rig);
+    for (int overlapping = 0; overlapping < 2; overlapping++) {
+        rig = rig_start(test);
+        cairn_shape shape = CAIRN_SHAPE(2, 5, 7, 19);
+        float spread[2 * 5 * 7 * 19]; /* so that no probe changes a window's winner */
+        for (int i = 0; i < CAIRN_COUNT(spread); i++)
+            spread[i] = (float)(i * 29 % 37) / 8;
+        x = nn_add(rig_input(rig, shape, spread), nn_scale(rig_weight_of(rig, shape), 0.05F));
+        expect_gradients_match_differences(rig, nn_max_pool(x, overlapping ? padded : pairs));
+        rig_end(rig);
+    }
+}
+
+TEST(among_equals_the_first_gets_a_max_pools_gradient) {
+    test_rig *rig = rig_start(test);
+    nn_tensor *w = rig_weight(rig, 1, 2, 2, 1), *y = nn_max_pool(nn_sub(w, nn_detach(w)), pairs);
+    const float *gradient = rig_gradients(rig, y, rig_input(rig, y->shape, (float[]){3}), true);
+    assert_memory_equal(gradient, ((float[]){3, 0, 0, 0}), 4 * sizeof(float));
+    rig_end(rig);
+}
+
 static const cairn_shape shapes[] = {{4, {1, 1, 2, 1}}, {4, {2, 5, 7, 3}}, {4, {3, 19, 15, 21}}};
 
 static void check_on_every_shape(cairn_test *test, nn_tensor *(*op)(test_rig *rig, nn_tensor *x, int variant),
@@ -145,6 +171,8 @@ TEST(convex_upsampling_gradients_match_differences) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(resampling_gives_known_values),
+        TEST_CASE(max_pooling_takes_the_largest_and_gives_it_the_gradient),
+        TEST_CASE(among_equals_the_first_gets_a_max_pools_gradient),
         TEST_CASE(resampling_gradients_match_differences),
         TEST_CASE(the_gradient_of_resampling_is_its_transpose_at_every_size),
         TEST_CASE(standardising_works_by_sample_and_group),
