@@ -20,6 +20,18 @@ enum { BLOCK_BYTES = 0 }; /* a block for each allocation, so that the sanitizer 
 enum { BLOCK_BYTES = 1 << 16 };
 #endif
 
+static _Thread_local cairn_arena_meter meter;
+
+cairn_arena_meter *cairn_arena_start_meter(void) {
+    meter = (cairn_arena_meter){0};
+    return &meter;
+}
+
+static void measure(ptrdiff_t change) {
+    meter.now += change;
+    meter.peak = meter.now > meter.peak ? meter.now : meter.peak;
+}
+
 static void *take(struct cairn_arena_block *block, size_t bytes, size_t alignment) {
     size_t padding = -(uintptr_t)block->free % alignment, room = (size_t)(block->end - block->free);
     if (padding > room || bytes > room - padding)
@@ -44,6 +56,7 @@ static void *allocate(cairn_arena *arena, size_t bytes, size_t alignment) {
         return NULL;
     block->free = (char *)(block + 1);
     block->end = block->free + room;
+    measure((ptrdiff_t)room);
     struct cairn_arena_block **link = alone && current ? &current->next : &arena->blocks;
     block->next = *link;
     *link = block;
@@ -88,6 +101,7 @@ void cairn_arena_free(cairn_arena *arena) {
     arena->blocks = NULL; /* first, since the arena may lie in one of its own blocks */
     while (block) {
         struct cairn_arena_block *next = block->next;
+        measure((char *)(block + 1) - block->end);
         free(block);
         block = next;
     }

@@ -24,6 +24,13 @@ char *cairn_arena_printf(cairn_arena *arena, const char *format, ...) CAIRN_PRIN
 /* Frees everything. The arena is empty afterwards and can be used again. */
 void cairn_arena_free(cairn_arena *arena);
 
+/* The bytes that the calling thread's arenas have taken, less those freed, since it last started the meter. */
+typedef struct {
+    ptrdiff_t now, peak;
+} cairn_arena_meter;
+
+cairn_arena_meter *cairn_arena_start_meter(void);
+
 /* A growing list in an arena: `typedef CAIRN_LIST(int) int_list;`. Start it as {0}. A push may move the items. */
 #define CAIRN_LIST(type)                                                                                               \
     struct {                                                                                                           \

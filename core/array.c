@@ -1,9 +1,13 @@
 #include "core/array.h"
 
 #include <assert.h>
+#include <ctype.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 static const struct {
     const char *name;
@@ -50,6 +54,18 @@ cairn_label cairn_bytes_text(double bytes) {
     cairn_label label;
     snprintf(label.text, sizeof label.text, "%.3g %s", bytes, units[unit]);
     return label;
+}
+
+double cairn_bytes_of_text(const char *text) {
+    static const char prefixes[] = "KMGT";
+    char *unit;
+    double number = strtod(text, &unit);
+    unit += strspn(unit, " ");
+    const char *prefix = *unit ? strchr(prefixes, toupper((unsigned char)*unit)) : NULL;
+    if (!prefix || !(number > 0 && isfinite(number)))
+        return NAN;
+    double base = !unit[1] || !strcasecmp(unit + 1, "iB") ? 1024 : NAN;
+    return number * pow(strcasecmp(unit + 1, "B") ? base : 1000, (double)(prefix - prefixes + 1));
 }
 
 size_t cairn_array_bytes(const cairn_array *array) {

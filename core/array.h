@@ -27,6 +27,9 @@ bool cairn_shape_equal(cairn_shape a, cairn_shape b);
 cairn_label cairn_shape_text(cairn_shape shape); /* "96x64x3x3", "scalar" */
 cairn_label cairn_bytes_text(double bytes);      /* "1.25 GiB" */
 
+/* From "8GiB", "1.5 gb" or "500M". A letter alone is a power of 1024, as in Slurm. NaN for any other text. */
+double cairn_bytes_of_text(const char *text);
+
 typedef struct {
     const char *name;
     cairn_dtype dtype;

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -142,6 +143,24 @@ bool cairn_publish_link(const char *published, const char *path, cairn_error *er
     cairn_arena arena = {0};
     const char *draft = cairn_draft_path(&arena, path);
     bool ok = link(published, draft) ? discard(draft, path, error) : cairn_publish(draft, path, error);
+    cairn_arena_free(&arena);
+    return ok;
+}
+
+static bool copy_to_draft(const char *source, const char *draft) {
+    int from = open(source, O_RDONLY | O_CLOEXEC), to = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    ssize_t sent = from >= 0 && to >= 0 ? 1 : -1;
+    while (sent > 0)
+        sent = sendfile(to, from, NULL, 1 << 30);
+    if (from >= 0)
+        close(from);
+    return to >= 0 && !close(to) && !sent;
+}
+
+bool cairn_publish_copy(const char *published, const char *path, cairn_error *error) {
+    cairn_arena arena = {0};
+    const char *draft = cairn_draft_path(&arena, path);
+    bool ok = copy_to_draft(published, draft) ? cairn_publish(draft, path, error) : discard(draft, path, error);
     cairn_arena_free(&arena);
     return ok;
 }

@@ -45,6 +45,7 @@ bool cairn_write_file(const char *path, const void *data, size_t size, cairn_err
 
 /* Gives a published file a second name in the same way. Not every file system can. */
 bool cairn_publish_link(const char *published, const char *path, cairn_error *error);
+bool cairn_publish_copy(const char *published, const char *path, cairn_error *error); /* for those that cannot */
 
 /* Writes without the sync, which takes milliseconds. After a power cut the file may be empty, so it is for copies. */
 bool cairn_write_unsynced(const char *path, const char *text, cairn_error *error);

@@ -22,6 +22,7 @@ static cairn_module_cost *module_row(cairn_network_cost *cost, const char *name,
 
 cairn_network_cost cairn_plan_cost(const cairn_plan *plan, cairn_arena *arena) {
     cairn_network_cost cost = {.workspace_bytes = plan->workspace_bytes,
+                               .recomputes = plan->program.recomputes,
                                .mixes_samples = plan->program.graph->mixes_samples};
     const cairn_params *params = plan->program.graph->params;
     for (int i = 0; i < params->entries.count; i++) {

@@ -1,5 +1,7 @@
 #include "models/mode.h"
 
+#include "core/graph/recompute.h"
+
 #include <assert.h>
 
 static nn_tensor *step_input(const cairn_planned_mode *p, int which) {
@@ -74,7 +76,7 @@ static void add_backward_pass(const cairn_planned_mode *p, cairn_program *progra
     nn_differentiate(program, program->goals.at[sum].tensor, step_input(p, CAIRN_SEED_INPUT));
 }
 
-bool cairn_mode_plan(cairn_planned_mode *p, const cairn_task *task, cairn_error *error) {
+bool cairn_mode_plan(cairn_planned_mode *p, const cairn_task *task, size_t budget, cairn_error *error) {
     cairn_program program = {.graph = p->graph};
     keep_results(p, &program, task);
     if (p->recording.mode == CAIRN_TRAIN)
@@ -82,6 +84,8 @@ bool cairn_mode_plan(cairn_planned_mode *p, const cairn_task *task, cairn_error 
     cairn_fuse(&program);
     cairn_lower(&program);
     p->plan = cairn_plan_create(program, CAIRN_REUSE_MEMORY, error);
+    if (p->plan && p->recording.mode == CAIRN_TRAIN)
+        p->plan = cairn_recompute_within(p->plan, step_input(p, CAIRN_SEED_INPUT), budget, error);
     if (!p->plan)
         return false;
     for (int i = 0; i < program.goals.count; i++) {

@@ -34,7 +34,9 @@ typedef struct {
  * other ranks' samples. */
 cairn_planned_mode *cairn_mode_record(cairn_graph *graph, const cairn_model *model, const void *config, cairn_mode mode,
                                       const cairn_fields *batch, bool across_ranks);
-bool cairn_mode_plan(cairn_planned_mode *planned, const cairn_task *task, cairn_error *error);
+
+/* In training it recomputes, if that is what brings the workspace within `budget` bytes or nearer. */
+bool cairn_mode_plan(cairn_planned_mode *planned, const cairn_task *task, size_t budget, cairn_error *error);
 void cairn_mode_free(cairn_planned_mode *planned); /* takes NULL too */
 
 static inline double cairn_power_of_two_from(double least) {

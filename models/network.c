@@ -26,7 +26,7 @@ cairn_network *cairn_network_create(const cairn_model *model, const void *config
     cairn_network *network = CAIRN_NEW(&arena, cairn_network, 1);
     *network = (cairn_network){.arena = arena,
                                .params.backend = backend,
-                               .plans = {model, config, &network->params, .precision = precision},
+                               .plans = {model, config, &network->params, .precision = precision, .budget = SIZE_MAX},
                                .transfer = cairn_transfer_start(backend),
                                .collector.params = &network->params};
     if (cairn_plans_declare(&network->plans, error))
@@ -55,6 +55,11 @@ cairn_params *cairn_network_params(cairn_network *network) {
 
 void cairn_network_divide(cairn_network *network, cairn_portion portion) {
     network->plans.portion = portion;
+}
+
+void cairn_network_limit(cairn_network *network, size_t workspace_bytes) {
+    cairn_plans_free(&network->plans);
+    network->plans.budget = workspace_bytes;
 }
 
 bool cairn_network_plan(cairn_network *network, cairn_mode mode, const cairn_fields *batch, cairn_arena *arena,

@@ -7,6 +7,9 @@
 #include "models/stopwatch.h"
 #include "tasks/task.h"
 
+/* Enough for training and a validation set of a few image sizes; a plan that fell out is simply made again. */
+enum { CAIRN_CACHED_PLANS = 8 };
+
 typedef struct cairn_network cairn_network;
 
 typedef struct {
@@ -28,6 +31,7 @@ typedef struct {
     double flops;           /* of one replay: convolutions and matrix products, a multiply-add counted as two */
     size_t workspace_bytes; /* every activation, intermediate gradient and scratch buffer */
     int ops;
+    bool recomputes;
     bool mixes_samples;                    /* whether a sample's result depends on the others in its micro-batch */
     CAIRN_LIST(cairn_module_cost) modules; /* two levels of names deep */
 } cairn_network_cost;
@@ -51,6 +55,10 @@ cairn_params *cairn_network_params(cairn_network *network);
 /* Makes each training batch this rank's portion of a larger one, in place of the whole. Call it before planning, and
  * let every rank plan first for `portion.micro` samples. With several ranks, the back end must have joined them. */
 void cairn_network_divide(cairn_network *network, cairn_portion portion);
+
+/* Forgets every plan. New ones for training recompute what they must to keep their workspace within this; 0 asks for
+ * the smallest. Call it before the first run. */
+void cairn_network_limit(cairn_network *network, size_t workspace_bytes);
 
 /* Plans for batches shaped like this one, without running or allocating. It reads no data, and needs no parameter
  * values. For CAIRN_TRAIN it sets each parameter's `trained`. The cost lives in `arena`. */

@@ -51,7 +51,7 @@ static cairn_planned_mode *make(cairn_plans *plans, cairn_mode mode, const cairn
         return NULL;
     cairn_planned_mode *p = record(plans, mode, batch);
     /* The model did record on its example. */
-    if ((cairn_mode_plan(p, task, error) || cairn_plans_blame(plans, batch, error)) &&
+    if ((cairn_mode_plan(p, task, plans->budget, error) || cairn_plans_blame(plans, batch, error)) &&
         (mode != CAIRN_TRAIN || admit_for_training(plans, p, error)))
         return p;
     cairn_mode_free(p);
@@ -78,4 +78,6 @@ const cairn_planned_mode *cairn_plans_get(cairn_plans *plans, cairn_mode mode, c
 void cairn_plans_free(cairn_plans *plans) {
     for (int i = 0; i < CAIRN_CACHED_PLANS; i++)
         cairn_mode_free(plans->at[i]);
+    memset(plans->at, 0, sizeof plans->at);
+    plans->terms = 0;
 }

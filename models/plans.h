@@ -2,16 +2,15 @@
 #pragma once
 
 #include "models/mode.h"
+#include "models/network.h"
 
-/* Enough for training and a validation set of a few image sizes; a plan that fell out is simply made again. */
-enum { CAIRN_CACHED_PLANS = 8 };
-
-/* Start it with the first four members. */
+/* Start it with the first five members. */
 typedef struct {
     const cairn_model *model;
     const void *config;
     cairn_params *params;
     cairn_dtype precision;
+    size_t budget;         /* see cairn_mode_plan */
     cairn_portion portion; /* optional; set it before the first plan */
 
     cairn_planned_mode *at[CAIRN_CACHED_PLANS]; /* the last used first */
@@ -30,4 +29,5 @@ const cairn_planned_mode *cairn_plans_get(cairn_plans *plans, cairn_mode mode, c
 /* Tells the user that the error comes from the size of this batch. Returns false. */
 bool cairn_plans_blame(const cairn_plans *plans, const cairn_fields *batch, cairn_error *error);
 
+/* Plans can be made again afterwards. */
 void cairn_plans_free(cairn_plans *plans);

@@ -10,6 +10,8 @@ loss_scale_interval: 2000
 deterministic: true
 cuda_graph: true
 micro_batch_size: null
+recompute: false
+memory_limit: null
 invariant: false
 threads: 0
 clip_grad_norm: 0.0

@@ -92,6 +92,13 @@ nn_tensor *cairn_record(nn_tensor node) {
     return *bucket = cairn_arena_copy(&graph->arena, &node, sizeof node);
 }
 
+nn_tensor *cairn_graph_twin(const nn_tensor *node, nn_tensor *const in[CAIRN_MAX_INPUTS]) {
+    nn_tensor *twin = cairn_arena_copy(&node->graph->arena, node, sizeof *node);
+    memcpy(twin->in, in, sizeof twin->in);
+    twin->id = node->graph->count++;
+    return twin;
+}
+
 static const cairn_op input_op = {.name = "input", .attr_bytes = sizeof(int)};
 static const cairn_op param_op = {.name = "parameter", .attr_bytes = sizeof(cairn_param *)};
 

@@ -66,6 +66,9 @@ nn_tensor *cairn_graph_fail(cairn_graph *graph, const char *format, ...) CAIRN_P
 #define CAIRN_RECORD(kind, ...) cairn_record((nn_tensor){.op = &(kind), __VA_ARGS__})
 nn_tensor *cairn_record(nn_tensor node);
 
+/* The op of `node` once more, on inputs with the same values. Unlike a recording, it always makes a new tensor. */
+nn_tensor *cairn_graph_twin(const nn_tensor *node, nn_tensor *const in[CAIRN_MAX_INPUTS]);
+
 /* The leaves: the field at `index` of the batch that a replay is given, and an entry of the state dict. Asking for a
  * name again gives the same parameter. A new name is declared, unless the values are already allocated. */
 nn_tensor *cairn_graph_input(cairn_graph *graph, int index, cairn_dtype dtype, cairn_shape shape);

@@ -14,6 +14,7 @@ typedef struct {
     cairn_graph *graph;
     CAIRN_LIST(cairn_goal) goals; /* passes replace the tensors, but keep each goal's place */
     cairn_tensors order;
+    bool recomputes; /* see recompute.h */
 } cairn_program;
 
 /* Asks for a tensor's value, and returns its place among the goals. */

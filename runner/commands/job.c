@@ -136,6 +136,12 @@ static const char *load_run(const cairn_job *job, cairn_params *params, bool str
                : NULL;
 }
 
+/* A saved trainer.strict was about the weights that the run began with. */
+static bool is_strict(const cairn_job *job) {
+    return job->experiment.trainer.strict ||
+           (job->saved && !cairn_experiment_overrides(&job->experiment, "trainer.strict"));
+}
+
 bool cairn_job_load_weights(const cairn_job *job, cairn_learner *learner, cairn_error *error) {
     const cairn_experiment *experiment = &job->experiment;
     if (job->checkpoint && experiment->trainer.loadckpt && cairn_experiment_overrides(experiment, "trainer.loadckpt"))
@@ -145,9 +151,7 @@ bool cairn_job_load_weights(const cairn_job *job, cairn_learner *learner, cairn_
         fputs("warning: THE MODEL IS UNTRAINED, since neither a RUN nor trainer.loadckpt gives it weights\n", stderr);
         return true;
     }
-    /* A saved trainer.strict was about the weights that the run began with. */
-    bool strict =
-        experiment->trainer.strict || (job->saved && !cairn_experiment_overrides(experiment, "trainer.strict"));
+    bool strict = is_strict(job);
     const char *note = job->saved ? load_run(job, learner->params, strict, error)
                                   : cairn_learner_load(learner, weights, strict, error);
     if (note)
@@ -158,7 +162,7 @@ bool cairn_job_load_weights(const cairn_job *job, cairn_learner *learner, cairn_
 bool cairn_job_predictor(cairn_job *job, cairn_source_list sets, cairn_learner *learner, cairn_error *error) {
     const cairn_experiment *experiment = &job->experiment;
     cairn_group *group = experiment->group;
-    *learner = (cairn_learner){.experiment = experiment};
+    *learner = (cairn_learner){.experiment = experiment, .loads_all = cairn_job_weights(job) && is_strict(job)};
     if (!cairn_ranks_compare_sets(group, sets, error) ||
         !cairn_ranks_start_threads(group, experiment->trainer.threads, &(int){0}, error))
         return false;

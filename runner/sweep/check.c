@@ -68,8 +68,10 @@ static bool runs_on_this_cpu(const check_case *job) {
 /* The CPU stands in for a GPU, on which even an idle process would hold memory for the whole sweep. */
 static cairn_experiment stand_in(const check_case *job) {
     cairn_experiment copy = *job->experiment;
-    if (!runs_on_this_cpu(job))
+    if (!runs_on_this_cpu(job)) {
         copy.trainer.device = CAIRN_DEVICE_CPU;
+        copy.trainer.memory_limit = NULL;
+    }
     cairn_cpu_start(copy.trainer.threads ? copy.trainer.threads : job->checker->threads);
     return copy;
 }
@@ -77,7 +79,8 @@ static cairn_experiment stand_in(const check_case *job) {
 static bool check_plan(check_case *job, cairn_error *error) {
     cairn_experiment copy = stand_in(job);
     cairn_learner learner = {.experiment = &copy};
-    bool ok = cairn_learner_plan(&learner, error);
+    bool ok = (!copy.trainer.memory_limit || cairn_open_for_needs(&copy, &learner.needs, error)) &&
+              cairn_learner_plan(&learner, error);
     if (ok && runs_on_this_cpu(job)) {
         job->checker->peak = fmax(job->checker->peak, cairn_training_memory(&learner).peak * copy.dist.nproc);
         ok = cairn_check_training_memory(&learner, error);

@@ -1,6 +1,7 @@
 #include "runner/train/run.h"
 
 #include "runner/train/logdir.h"
+#include "runner/train/memory.h"
 #include "runner/train/signals.h"
 
 #include <errno.h>
@@ -39,6 +40,14 @@ static void announce_portions(const cairn_run *run) {
         cairn_log_say(&run->log, "warning: a batch has work for only %d of the %d ranks", busy, p->ranks);
 }
 
+static void announce_memory(const cairn_run *run) {
+    const char *limit = run->experiment->trainer.memory_limit;
+    if (limit || run->learner.cost.recomputes)
+        cairn_log_say(&run->log, "memory: %s%s%s, %s recomputation",
+                      cairn_bytes_text(cairn_training_memory(&run->learner).peak).text, limit ? " of " : "",
+                      limit ? limit : "", run->learner.cost.recomputes ? "with" : "without");
+}
+
 static void announce_val_sets(const cairn_run *run) {
     for (int i = 0; i < run->val_sets.count; i++) {
         const cairn_source *set = run->val_sets.at[i];
@@ -66,6 +75,7 @@ void cairn_announce_start(const cairn_run *run) {
                   experiment->schedule.scheduler->component.name);
     announce_device(run);
     announce_portions(run);
+    announce_memory(run);
     cairn_log_say(log, "logdir: %s", run->logdir);
     for (int i = 0; i < run->notes.count; i++)
         cairn_log_say(log, "%s", run->notes.at[i]);

@@ -106,10 +106,8 @@ static bool write_loss_scale(cairn_hdf5 *file, const cairn_loss_scale *scale, ca
                              cairn_hdf5_write_int(file, good_steps_object, scale->good_steps, error));
 }
 
-bool cairn_checkpoint_save(const char *path, const cairn_checkpoint_header *header, const cairn_optimizer *optimizer,
-                           cairn_error *error) {
-    if (!cairn_optimizer_fetch(optimizer, error))
-        return false;
+cairn_hdf5 *cairn_checkpoint_draft(const char *path, const cairn_checkpoint_header *header,
+                                   const cairn_optimizer *optimizer, cairn_error *error) {
     cairn_arena arena = {0};
     cairn_hdf5 *file = cairn_hdf5_create_sealed(path, error);
     section model = {&arena, file, path, optimizer->params, .group = "/model", .flat = optimizer->params->values};
@@ -120,9 +118,9 @@ bool cairn_checkpoint_save(const char *path, const cairn_checkpoint_header *head
         ok = write_section(slot_section(model, optimizer, slot), true, error);
     cairn_arena_free(&arena);
     if (ok)
-        return cairn_hdf5_publish(file, error);
+        return file;
     cairn_hdf5_close(file);
-    return false;
+    return NULL;
 }
 
 static bool check_format(cairn_hdf5 *file, const char *path, cairn_error *error) {

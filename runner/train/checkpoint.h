@@ -32,9 +32,10 @@ typedef struct {
     bool unchecked; /* when read: the file has no checksum that vouches for it */
 } cairn_checkpoint_header;
 
-/* Writes the header, the optimizer's state and the values of its parameters, and publishes the file by rename. */
-bool cairn_checkpoint_save(const char *path, const cairn_checkpoint_header *header, const cairn_optimizer *optimizer,
-                           cairn_error *error);
+/* Writes the header, and the host's copy of the optimizer's state and of its parameters' values: see
+ * cairn_optimizer_fetch. The result is for cairn_hdf5_publish. */
+cairn_hdf5 *cairn_checkpoint_draft(const char *path, const cairn_checkpoint_header *header,
+                                   const cairn_optimizer *optimizer, cairn_error *error);
 
 typedef struct {
     const char *path;

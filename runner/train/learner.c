@@ -1,6 +1,7 @@
 #include "runner/train/learner.h"
 
 #include "core/suggest.h"
+#include "runner/train/fit.h"
 #include "runner/train/memory.h"
 #include "runner/train/weights.h"
 
@@ -25,12 +26,11 @@ static bool open_backend(cairn_learner *learner, cairn_error *error) {
 }
 
 /* A command that only plans has started no ranks, and plans for the first of dist.nproc. */
-static cairn_portion portion_of(const cairn_experiment *experiment) {
-    const cairn_trainer_config *trainer = &experiment->trainer;
+cairn_portion cairn_learner_portion(const cairn_learner *learner, int micro) {
+    const cairn_experiment *experiment = learner->experiment;
     const cairn_group *group = experiment->group;
-    return cairn_portion_of(experiment->loader.batch_size,
-                            trainer->micro_batch_size.set ? trainer->micro_batch_size.value : 0, trainer->invariant,
-                            group->rank, group->size > 1 ? group->size : experiment->dist.nproc);
+    return cairn_portion_of(experiment->loader.batch_size, micro, experiment->trainer.invariant, group->rank,
+                            group->size > 1 ? group->size : experiment->dist.nproc);
 }
 
 static bool create_network(cairn_learner *learner, cairn_error *error) {
@@ -42,8 +42,6 @@ static bool create_network(cairn_learner *learner, cairn_error *error) {
     if (!learner->network)
         return false;
     learner->params = cairn_network_params(learner->network);
-    learner->portion = portion_of(experiment);
-    cairn_network_divide(learner->network, learner->portion);
     return true;
 }
 
@@ -90,21 +88,22 @@ static bool all_frozen(const cairn_params *params) {
 
 bool cairn_learner_plan(cairn_learner *learner, cairn_error *error) {
     const cairn_experiment *experiment = learner->experiment;
-    cairn_fields *shapes = &learner->batch_shapes;
-    if (!cairn_experiment_batch_shapes(experiment, shapes, error) || !create_network(learner, error))
+    if (!cairn_experiment_batch_shapes(experiment, &learner->batch_shapes, error) || !create_network(learner, error))
         return false;
     for (int i = 0; i < experiment->trainer.freeze.count; i++)
         if (!freeze(learner, experiment->trainer.freeze.at[i], error))
             return false;
     if (all_frozen(learner->params))
         return cairn_refuse(error, "trainer.freeze leaves no parameter to train");
-    for (int i = 0; i < shapes->count; i++)
-        shapes->at[i].shape.dim[0] = learner->portion.micro;
-    return cairn_network_plan(learner->network, CAIRN_TRAIN, shapes, experiment->arena, &learner->cost, error);
+    return cairn_fit_step(learner, error);
 }
 
 static bool draw_weights(cairn_learner *learner, cairn_error *error) {
-    return cairn_params_initialise(learner->params, (uint64_t)learner->experiment->trainer.seed, error);
+    cairn_params *params = learner->params;
+    if (!learner->loads_all)
+        return cairn_params_initialise(params, (uint64_t)learner->experiment->trainer.seed, error);
+    params->values = cairn_params_buffer(params, error);
+    return params->values != NULL;
 }
 
 bool cairn_learner_for_training(cairn_learner *learner, cairn_error *error) {
@@ -121,6 +120,7 @@ bool cairn_learner_for_training(cairn_learner *learner, cairn_error *error) {
 }
 
 bool cairn_learner_for_prediction(cairn_learner *learner, cairn_error *error) {
+    learner->portion = cairn_learner_portion(learner, 0);
     return create_network(learner, error) && draw_weights(learner, error);
 }
 
@@ -147,12 +147,23 @@ cairn_loader *cairn_learner_loader(const cairn_learner *learner, const cairn_sou
                               &learner->portion, error);
 }
 
+/* On a GPU the save reads the host's copy, which no update touches. */
+static void await_saving(const cairn_learner *learner) {
+    if (!learner->saving || !learner->backend->on_host)
+        return;
+    while (sem_wait(learner->saving)) /* a signal ends the wait early */
+        continue;
+    sem_post(learner->saving);
+}
+
 bool cairn_learner_start_step(cairn_learner *learner, const cairn_fields *batch, int64_t step, cairn_error *error) {
     const cairn_experiment *experiment = learner->experiment;
     cairn_optimizer_step update = {.lr = cairn_schedule_lr(&experiment->schedule, step - 1),
                                    .max_norm = experiment->trainer.clip_grad_norm};
-    if (!cairn_network_start_step(learner->network, batch, learner->optimizer->loss_scale.value, &update.loss, error) ||
-        !cairn_optimizer_start(learner->optimizer, update, error))
+    if (!cairn_network_start_step(learner->network, batch, learner->optimizer->loss_scale.value, &update.loss, error))
+        return false;
+    await_saving(learner);
+    if (!cairn_optimizer_start(learner->optimizer, update, error))
         return false;
     cairn_stopwatch_stop(cairn_network_stopwatch(learner->network), CAIRN_OPTIMIZER);
     return true;

@@ -3,18 +3,29 @@
 
 #include "runner/train/experiment.h"
 #include "runner/train/metrics.h"
+#include "runner/train/needs.h"
+
+#include <semaphore.h>
 
 /* Start it as {.experiment = ...}, and free it whether or not a call succeeded. */
 typedef struct {
     const cairn_experiment *experiment;
+    cairn_data_needs needs; /* optional: for the memory that it plans */
+    bool loads_all;         /* optional: a strict load will follow, so no weight need be drawn */
+
     cairn_backend *backend;
     cairn_network *network;
     cairn_params *params;
     cairn_optimizer *optimizer;
     cairn_portion portion;
-    cairn_fields batch_shapes; /* of the largest micro-batch, */
-    cairn_network_cost cost;   /* and its cost */
+    cairn_fields batch_shapes;   /* of the largest micro-batch, */
+    cairn_network_cost cost;     /* and its cost */
+    cairn_network_cost val_cost; /* of the largest validation batch in `needs` */
+    sem_t *saving; /* or NULL. Until it is posted, a save is reading the host's weights and optimizer state */
 } cairn_learner;
+
+/* This rank's portion in micro-batches of that size; see cairn_portion_of. */
+cairn_portion cairn_learner_portion(const cairn_learner *learner, int micro);
 
 /* Freezes what trainer.freeze names and plans the training step. It allocates no tensor. */
 bool cairn_learner_plan(cairn_learner *learner, cairn_error *error);

@@ -1,53 +1,87 @@
 #include "runner/train/memory.h"
 
-/* Measured: the program with its libraries, and what the graph and oneDNN keep for each op of the plan. */
+#include <math.h>
+#include <sys/param.h>
+
+/* Measured: the program with its libraries, and what the graph and the kernels keep for each op of a plan. */
 enum { PROCESS_BYTES = 42 << 20, OP_BYTES = 4 << 10 };
 
-/* The one in use, and two that the loader reads ahead or that are on their way to a GPU. */
-enum { BATCHES_HELD = 3 };
+/* The one in use, and two that are on their way to it. */
+enum { BATCHES_ON_A_GPU = 3 };
 
-static double batch_bytes(const cairn_fields *shapes) {
+static double bytes_of_a_sample(const cairn_fields *batch) {
     double bytes = 0;
-    for (int i = 0; i < shapes->count; i++)
-        bytes += (double)cairn_array_bytes(&shapes->at[i]);
+    for (int i = 0; i < batch->count; i++)
+        bytes += (double)cairn_array_bytes(&batch->at[i]) / (double)batch->at[i].shape.dim[0];
     return bytes;
+}
+
+/* Every rank counts the largest portion, so that all make the same choices. */
+static double data_bytes(const cairn_learner *learner) {
+    const cairn_loader_config *loader = &learner->experiment->loader;
+    const cairn_data_needs *needs = &learner->needs;
+    double batch = howmany(learner->portion.global, learner->portion.ranks);
+    double sample = bytes_of_a_sample(&learner->batch_shapes), val_batch = 0;
+    for (int i = 0; i < needs->largest.count; i++)
+        val_batch = fmax(val_batch, bytes_of_a_sample(&needs->largest.at[i]) * loader->val_batch_size);
+    if (!learner->backend->on_host)
+        return BATCHES_ON_A_GPU * fmax(batch * sample, val_batch);
+    double readers = MAX(loader->workers, 1), held = fmax(needs->train.held, sample);
+    double training = batch * sample + (2 * batch + loader->workers) * held + readers * needs->train.reading;
+    /* Scoring and drawing a sample count as one more reader. */
+    return training + val_batch + loader->val_batch_size * needs->val.held + (readers + 1) * needs->val.reading;
+}
+
+static double process_bytes(const cairn_learner *learner) {
+    int training_plans = learner->portion.rounds > 1 ? 2 : 1; /* the last micro-batch may be smaller */
+    int val_plans = learner->needs.val_shapes_differ ? CAIRN_CACHED_PLANS - 1 : 1;
+    return PROCESS_BYTES + (double)OP_BYTES * (training_plans * learner->cost.ops + val_plans * learner->val_cost.ops);
 }
 
 /* On the host, pages that are never touched take no memory, so only trained weights count for gradients and optimizer
  * state. On a GPU, what the driver and the libraries hold is left out, as it is from the memory that the GPU offers. */
 cairn_memory cairn_training_memory(const cairn_learner *learner) {
     const cairn_experiment *experiment = learner->experiment;
-    const cairn_portion *portion = &learner->portion;
     bool on_host = learner->backend->on_host;
     double trained = (double)(on_host ? cairn_learner_trained_count(learner) : learner->params->size) * sizeof(float);
-    double weights = (double)learner->params->size * sizeof(float);
     int slots = cairn_optimizer_slot_count(experiment->optimizer, experiment->optimizer_config);
     cairn_memory memory = {
         .parts = {
-            {"workspace", (double)learner->cost.workspace_bytes},
-            {"weights", weights},
-            {"gradients", trained * (portion->invariant ? 3 : 1)}, /* with their fixed-point sums */
+            {"workspace", (double)MAX(learner->cost.workspace_bytes, learner->val_cost.workspace_bytes)},
+            {"weights", (double)cairn_params_bytes(learner->params)},
+            {"gradients", trained * (learner->portion.invariant ? 3 : 1)}, /* with their fixed-point sums */
             {"optimizer", trained * slots},
-            {"snapshot", on_host ? weights + trained * slots : 0}, /* of a save */
-            {"batches", BATCHES_HELD * batch_bytes(&learner->batch_shapes) * portion->count / portion->micro},
-            {"process", on_host ? PROCESS_BYTES + (double)OP_BYTES * learner->cost.ops : 0},
+            {"batches", data_bytes(learner)},
+            {"process", on_host ? process_bytes(learner) : 0},
         }};
     for (int i = 0; i < CAIRN_MEMORY_PARTS; i++)
         memory.peak += memory.parts[i].bytes;
     return memory;
 }
 
-bool cairn_check_training_memory(const cairn_learner *learner, cairn_error *error) {
-    cairn_backend *backend = learner->backend;
+static int ranks_sharing(const cairn_learner *learner) {
     const cairn_group *group = learner->experiment->group;
-    int sharing = !backend->on_host ? 1 : (group->size > 1 ? group->local_size : learner->portion.ranks);
-    double peak = sharing * cairn_training_memory(learner).peak, limit = (double)backend->available(backend);
-    if (peak <= limit)
+    if (!learner->backend->on_host)
+        return 1;
+    return group->size > 1 ? group->local_size : learner->portion.ranks;
+}
+
+double cairn_memory_on_offer(const cairn_learner *learner) {
+    return (double)learner->backend->available(learner->backend) / ranks_sharing(learner);
+}
+
+bool cairn_check_training_memory(const cairn_learner *learner, cairn_error *error) {
+    const cairn_backend *backend = learner->backend;
+    double peak = cairn_training_memory(learner).peak, offer = cairn_memory_on_offer(learner);
+    if (peak <= offer)
         return true;
+    int sharing = ranks_sharing(learner);
     cairn_error_set(error, CAIRN_REFUSED, "training on batches of %s needs %s of memory, but %s has %s%s",
-                    cairn_shape_text(learner->batch_shapes.at[0].shape).text, cairn_bytes_text(peak).text,
-                    backend->hardware, cairn_bytes_text(limit).text, backend->on_host ? "" : " free");
-    cairn_error_advise(error, "set trainer.micro_batch_size, or lower dataloader.batch_size or dataset.crop; "
+                    cairn_shape_text(learner->batch_shapes.at[0].shape).text, cairn_bytes_text(sharing * peak).text,
+                    backend->hardware, cairn_bytes_text(sharing * offer).text, backend->on_host ? "" : " free");
+    cairn_error_advise(error, "trainer.memory_limit=%.0fMiB picks recomputation and a micro-batch size to fit",
+                       floor(CAIRN_USABLE_SHARE * offer / 0x1p20));
+    cairn_error_advise(error, "or set trainer.micro_batch_size, or lower dataloader.batch_size or dataset.crop; "
                               "`run plan` shows what a setting needs");
     cairn_precision precision = learner->experiment->trainer.precision;
     if (!backend->on_host && (precision == CAIRN_PRECISION_FP32 || precision == CAIRN_PRECISION_TF32))

@@ -3,8 +3,11 @@
 
 #include "runner/train/learner.h"
 
-enum { CAIRN_MEMORY_PARTS = 7 };
+enum { CAIRN_WORKSPACE_PART, CAIRN_MEMORY_PARTS = 6 };
 
+#define CAIRN_USABLE_SHARE 0.9 /* of a device, in what Cairn suggests; the system needs the rest */
+
+/* Of one rank: on the CPU its resident memory, and on a GPU what it allocates there. */
 typedef struct {
     struct {
         const char *name;
@@ -13,6 +16,11 @@ typedef struct {
     double peak;
 } cairn_memory;
 
-/* Both need cairn_learner_plan to have run. The second refuses a step that the device cannot hold. */
+/* All need cairn_learner_plan to have run. */
 cairn_memory cairn_training_memory(const cairn_learner *learner);
+
+/* What the device has for one rank. */
+double cairn_memory_on_offer(const cairn_learner *learner);
+
+/* Refuses a run that the device cannot hold. */
 bool cairn_check_training_memory(const cairn_learner *learner, cairn_error *error);

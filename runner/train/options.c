@@ -1,7 +1,10 @@
 #include "runner/train/options.h"
 
+#include "core/array.h"
+
 #include <float.h>
 #include <limits.h>
+#include <math.h>
 #include <string.h>
 
 const char *const cairn_device_names[] = {"auto", "cpu", "cuda", NULL};
@@ -28,6 +31,9 @@ static const cairn_option options[] = {
     CAIRN_BOOL(config, cuda_graph, true, "on a GPU, replay a step as one CUDA graph"),
     CAIRN_OPTIONAL_INT(config, micro_batch_size, 1, INT_MAX,
                        "most samples that a rank takes at once; their gradients add up"),
+    CAIRN_BOOL(config, recompute, false,
+               "keep few activations and compute the rest again; the same bits in less memory"),
+    CAIRN_OPTIONAL_STRING(config, memory_limit, "a rank's memory, such as 8GiB: picks recomputation and micro-batches"),
     CAIRN_BOOL(config, invariant, false, "give the same bits on any number of ranks"),
     CAIRN_INT(config, threads, 0, 0, CAIRN_MAX_THREADS,
               "CPU threads of a rank; 0 takes OMP_NUM_THREADS, else its share of the cores"),
@@ -57,6 +63,10 @@ static bool check(const void *untyped, cairn_error *error) {
     const config *trainer = untyped;
     if (trainer->invariant && !trainer->deterministic)
         return cairn_refuse(error, "trainer.invariant needs trainer.deterministic=true");
+    if (trainer->memory_limit && isnan(cairn_bytes_of_text(trainer->memory_limit)))
+        return cairn_refuse(error,
+                            "trainer.memory_limit is %s, but must be a size with its unit, such as 8GiB or 500MB",
+                            trainer->memory_limit);
     if (!*trainer->logdir)
         return cairn_refuse(error, "trainer.logdir is empty\n  name a folder, such as logs");
     const char *name = trainer->logdir_name;

@@ -28,6 +28,8 @@ typedef struct {
     int loss_scale_interval;
     bool deterministic, cuda_graph;
     cairn_optional_int micro_batch_size;
+    bool recompute;
+    const char *memory_limit; /* cairn_bytes_of_text reads it */
     bool invariant;
     int threads;
     double clip_grad_norm;

@@ -71,6 +71,17 @@ static bool share_optimizer(cairn_group *group, cairn_optimizer *optimizer, cair
     return group->broadcast(group, &optimizer->loss_scale, sizeof optimizer->loss_scale, error);
 }
 
+static bool compare_micro_batches(cairn_group *group, int mine, cairn_error *error) {
+    int first = mine;
+    if (!group->broadcast(group, &first, sizeof first, error))
+        return false;
+    bool same = first == mine || cairn_refuse(error,
+                                              "trainer.memory_limit gives it micro-batches of %d, but rank 0 of %d\n"
+                                              "  set trainer.micro_batch_size to the smaller",
+                                              mine, first);
+    return cairn_group_agree(group, same, error);
+}
+
 bool cairn_ranks_share_learner(cairn_learner *learner, cairn_error *error) {
     cairn_group *group = learner->experiment->group;
     cairn_backend *backend = learner->backend;
@@ -81,7 +92,8 @@ bool cairn_ranks_share_learner(cairn_learner *learner, cairn_error *error) {
     if (!learner->optimizer)
         return true;
     int64_t on_hosts = backend->on_host;
-    if (!share_optimizer(group, learner->optimizer, error) || !group->sum(group, &on_hosts, 1, CAIRN_SUM_I64, error))
+    if (!compare_micro_batches(group, learner->portion.micro, error) ||
+        !share_optimizer(group, learner->optimizer, error) || !group->sum(group, &on_hosts, 1, CAIRN_SUM_I64, error))
         return false;
     if (on_hosts % group->size)
         return cairn_refuse(error,

@@ -175,6 +175,16 @@ static void add_ranks_note(cairn_run *run, int saved_ranks) {
                        experiment->trainer.invariant ? "" : ", but their sums may differ in the last bits"));
 }
 
+static void add_micro_batch_note(cairn_run *run) {
+    int saved = cairn_summary_samples(run->summary, "micro_batch_size"), size = run->learner.portion.micro;
+    if (saved && saved != size && cairn_summary_ranks(run->summary) == run->experiment->group->size)
+        CAIRN_PUSH(run->experiment->arena, &run->notes,
+                   cairn_arena_printf(run->experiment->arena,
+                                      "warning: a micro-batch's size was %d and is now %d, so the weights may differ "
+                                      "from an unbroken run's",
+                                      saved, size));
+}
+
 static void add_data_notes(cairn_run *run) {
     const struct {
         const cairn_source *source;
@@ -229,6 +239,7 @@ static bool take_up(cairn_run *run, const cairn_changes *changes, cairn_error *e
         changes->count) { /* a sweep starts its jobs this way too, with none of these */
         add_notes(run, restored.path, keeps_bits(run) ? saved_threads : 0, changes);
         add_ranks_note(run, cairn_summary_ranks(run->summary));
+        add_micro_batch_note(run);
         add_data_notes(run);
         cairn_summary_add_resume(run->summary, &run->progress, &experiment->overrides, changes);
     }

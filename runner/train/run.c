@@ -23,14 +23,28 @@ static bool prepare_alone(cairn_run *run, cairn_error *error) {
             return false;
     }
     run->config_text = cairn_config_yaml(experiment->arena, experiment->root, error);
-    run->learner = (cairn_learner){.experiment = experiment};
+    run->learner = (cairn_learner){.experiment = experiment,
+                                   .loads_all = experiment->trainer.loadckpt && experiment->trainer.strict};
+    if (experiment->trainer.memory_limit)
+        run->learner.needs = cairn_needs_of(experiment, run->train_set, run->val_sets);
     return run->config_text && cairn_learner_for_training(&run->learner, error);
+}
+
+/* The size decides the order of the sums, so a run goes on with the one that trainer.memory_limit picked for it. */
+static bool keep_micro_batch(const cairn_run *run, cairn_error *error) {
+    cairn_experiment *experiment = run->experiment;
+    cairn_optional_int *size = &experiment->trainer.micro_batch_size;
+    int saved = cairn_summary_samples(run->summary, "micro_batch_size");
+    if (saved && !size->set && !cairn_experiment_overrides(experiment, "trainer.micro_batch_size") &&
+        !experiment->trainer.invariant && cairn_summary_ranks(run->summary) == experiment->group->size)
+        *size = (cairn_optional_int){.set = true, .value = saved};
+    return experiment->group->broadcast(experiment->group, size, sizeof *size, error);
 }
 
 bool cairn_run_prepare(cairn_run *run, int threads, cairn_error *error) {
     cairn_group *group = run->experiment->group;
     if (!cairn_give_order(run, CAIRN_PREPARE, threads, error) ||
-        !cairn_ranks_start_threads(group, threads, &threads, error))
+        !cairn_ranks_start_threads(group, threads, &threads, error) || !keep_micro_batch(run, error))
         return false;
     run->progress.threads = threads;
     return cairn_group_agree(group, prepare_alone(run, error), error) &&
@@ -81,6 +95,7 @@ static bool open_files(cairn_run *run, cairn_error *error) {
 bool cairn_run_go(cairn_run *run, cairn_error *error) {
     run->clock = cairn_seconds();
     cairn_summary_set_ranks(run->summary, run->experiment->group->size, cairn_device_name(run->learner.backend));
+    cairn_summary_set_samples(run->summary, "micro_batch_size", run->learner.portion.micro);
     cairn_summary_set_samples(run->summary, "train_samples", run->train_set->count);
     if (run->monitored)
         cairn_summary_set_samples(run->summary, "val_samples", run->monitored->count);

@@ -1,5 +1,8 @@
 /* The order of a save is what makes a kill harmless at any moment: the metrics are synced, then come best.h5, the
- * step's checkpoint and run.json, and only then are older checkpoints removed. */
+ * step's checkpoint and run.json, and only then are older checkpoints removed.
+ *
+ * A save copies no tensor. It writes its draft from the live ones while the next step's gradients are computed, and
+ * that step's update waits for it. The slow part, syncing and checking the file, comes after. */
 #include "runner/train/save.h"
 
 #include "core/clock.h"
@@ -19,23 +22,13 @@ struct cairn_save {
     cairn_params params;
     cairn_optimizer optimizer;
 
+    sem_t drafted;
     pthread_t thread;
     atomic_bool done;
     cairn_error error;
 };
 
-/* Only trained weights have optimizer state, and pages that are never touched take no memory. */
-static float *copy_flat(cairn_save *save, const float *flat, bool trained_only, cairn_error *error) {
-    float *copy = cairn_arena_buffer(&save->arena, cairn_params_bytes(&save->params), error);
-    for (int i = 0; copy && i < save->params.entries.count; i++) {
-        const cairn_param *param = save->params.entries.at[i];
-        if (trained_only ? param->trained : !param->alias_of)
-            memcpy(copy + param->offset, flat + param->offset, (size_t)param->count * sizeof *copy);
-    }
-    return copy;
-}
-
-static bool take_snapshot(cairn_save *save, const cairn_optimizer *live, cairn_error *error) {
+static bool take_state(cairn_save *save, const cairn_optimizer *live, cairn_error *error) {
     if (!cairn_optimizer_fetch(live, error))
         return false;
     save->params.size = live->params->size;
@@ -45,22 +38,21 @@ static bool take_snapshot(cairn_save *save, const cairn_optimizer *live, cairn_e
     save->optimizer = *live;
     save->optimizer.params = &save->params;
     save->optimizer.update = NULL;
-    for (int slot = 0; slot < live->slot_count; slot++) {
-        save->optimizer.slots[slot] = copy_flat(save, live->slots[slot], true, error);
-        if (!save->optimizer.slots[slot])
-            return false;
-    }
-    save->params.values = copy_flat(save, live->params->values, false, error);
-    return save->params.values != NULL;
+    save->params.values = live->params->values;
+    return true;
 }
 
-static bool write_checkpoints(cairn_save *save) {
-    if (save->best && !cairn_checkpoint_save(save->best, &save->header, &save->optimizer, &save->error))
+static bool publish_checkpoints(cairn_save *save, cairn_hdf5 *draft) {
+    if (!cairn_metrics_sync(&save->run->metrics, &save->error)) {
+        cairn_hdf5_close(draft);
+        return false;
+    }
+    if (!cairn_hdf5_publish(draft, &save->error))
         return false;
     if (!save->checkpoint)
         return true;
-    bool linked = save->best && cairn_publish_link(save->best, save->checkpoint, &(cairn_error){0});
-    if (!linked && !cairn_checkpoint_save(save->checkpoint, &save->header, &save->optimizer, &save->error))
+    if (save->best && !cairn_publish_link(save->best, save->checkpoint, &(cairn_error){0}) &&
+        !cairn_publish_copy(save->best, save->checkpoint, &save->error))
         return false;
     cairn_log_keep(&save->run->log, "saved %s", save->checkpoint);
     return true;
@@ -70,8 +62,12 @@ static void *write_files(void *untyped) {
     cairn_save *save = untyped;
     cairn_run *run = save->run;
     cairn_error *error = &save->error;
-    if (cairn_lock_check(run->lock, run->logdir, error) && cairn_metrics_sync(&run->metrics, error) &&
-        cairn_events_sync(&run->events, error) && write_checkpoints(save) &&
+    cairn_hdf5 *draft =
+        cairn_lock_check(run->lock, run->logdir, error)
+            ? cairn_checkpoint_draft(save->best ? save->best : save->checkpoint, &save->header, &save->optimizer, error)
+            : NULL;
+    sem_post(&save->drafted);
+    if (draft && publish_checkpoints(save, draft) &&
         cairn_summary_write(run->summary, run->logdir, CAIRN_RUN_RUNNING, &save->header.progress, error))
         cairn_logdir_prune(run->logdir, run->experiment->trainer.keep_last, error);
     save->done = true;
@@ -79,6 +75,8 @@ static void *write_files(void *untyped) {
 }
 
 static void free_save(cairn_save *save) {
+    save->run->learner.saving = NULL;
+    sem_destroy(&save->drafted);
     cairn_arena arena = save->arena;
     cairn_arena_free(&arena);
 }
@@ -110,6 +108,8 @@ static cairn_save *new_save(cairn_run *run, bool checkpoint) {
     cairn_arena arena = {0};
     cairn_save *save = CAIRN_NEW(&arena, cairn_save, 1);
     save->run = run;
+    sem_init(&save->drafted, 0, 0);
+    run->learner.saving = &save->drafted;
     save->best = run->saving.owes_best ? cairn_logdir_best(&arena, run->logdir) : NULL;
     save->checkpoint = checkpoint ? cairn_logdir_checkpoint(&arena, run->logdir, run->progress.step) : NULL;
     save->header = (cairn_checkpoint_header){.config = run->config_text, .progress = run->progress};
@@ -130,7 +130,7 @@ static bool start_save(cairn_run *run, bool checkpoint, cairn_error *error) {
     if (!await_save(run, error))
         return false;
     cairn_save *save = new_save(run, checkpoint);
-    if (!take_snapshot(save, run->learner.optimizer, error) || !start_thread(save, error)) {
+    if (!take_state(save, run->learner.optimizer, error) || !start_thread(save, error)) {
         free_save(save);
         give_up(run);
         return false;

@@ -38,7 +38,7 @@ cJSON *cairn_summary_read(const char *logdir);
 int cairn_summary_finished_at(const cJSON *summary); /* the last step; 0 unless the run is finished */
 int cairn_summary_threads(const cJSON *summary);     /* 0 if it has none */
 int cairn_summary_ranks(const cJSON *summary);
-int cairn_summary_samples(const cJSON *summary, const char *key); /* "train_samples" or "val_samples" */
+int cairn_summary_samples(const cJSON *summary, const char *key); /* "train_samples", "micro_batch_size"... */
 
 /* Notes what the run goes on with. */
 void cairn_summary_set_ranks(cJSON *summary, int ranks, const char *device);

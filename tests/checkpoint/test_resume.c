@@ -65,7 +65,9 @@ static const char *save_after(cairn_test *test, variant v, int steps, const cair
     cairn_optimizer *optimizer = start(test, &params, v);
     train(test, optimizer, steps);
     const char *path = test_path(test, "step.h5");
-    expect_ok(test, cairn_checkpoint_save(path, saved, optimizer, &test->error));
+    expect_ok(test, cairn_optimizer_fetch(optimizer, &test->error));
+    cairn_hdf5 *draft = cairn_checkpoint_draft(path, saved, optimizer, &test->error);
+    expect_ok(test, draft && cairn_hdf5_publish(draft, &test->error));
     cairn_params_free(&params);
     return path;
 }

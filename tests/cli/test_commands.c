@@ -47,7 +47,7 @@ TEST(a_plan_counts_the_published_parameters_and_follows_the_config) {
     const char *adamw = cli_ok(test, "plan --json").out, *sgd = cli_ok(test, "plan optimizer=sgd --json").out;
     expect_near(cli_number(adamw, "parameters"), 11.1e6, 0.05e6);
     expect(cli_number(adamw, "peak_bytes") - cli_number(sgd, "peak_bytes") ==
-           4 * sizeof(float) * cli_number(adamw, "trained_parameters")); /* two slots, and a save's copy of them */
+           2 * sizeof(float) * cli_number(adamw, "trained_parameters")); /* two slots */
     const char *table = cli_ok(test, "plan " TINY).out;
     expect_contains(table, "update_block");
     expect_contains(table, "peak_bytes");

@@ -29,6 +29,31 @@ TEST(buffers_are_aligned_and_an_absurd_one_is_an_error) {
     expect_error(test, cairn_arena_buffer(&test->arena, SIZE_MAX, &test->error), "out of memory");
 }
 
+TEST(the_meter_sees_memory_that_has_been_freed_again) {
+    cairn_arena scratch = {0};
+    const cairn_arena_meter *meter = cairn_arena_start_meter();
+    cairn_arena_alloc(&scratch, 3000000);
+    cairn_arena_alloc(&test->arena, 1000000);
+    cairn_arena_free(&scratch);
+    expect(meter->peak / 1000 == 4000 && meter->now / 1000 == 1000);
+}
+
+TEST(a_size_needs_its_unit) {
+    expect(cairn_bytes_of_text("8GiB") == 0x1p33 && cairn_bytes_of_text("8g") == 0x1p33);
+    expect(cairn_bytes_of_text("1.5 mb") == 1.5e6 && cairn_bytes_of_text("2TB") == 2e12);
+    static const char *const wrong[] = {"", "8", "GiB", "0G", "-1G", "8GiBs", "8X", "infG", "1,5G"};
+    for (int i = 0; i < CAIRN_COUNT(wrong); i++)
+        expect_that(isnan(cairn_bytes_of_text(wrong[i])), "%s", wrong[i]);
+}
+
+TEST(a_published_file_can_be_copied) {
+    const char *first = test_write(test, "first", "text"), *second = test_write(test, "second", "older");
+    expect_error(test, cairn_publish_copy(test_path(test, "absent"), second, &test->error), "No such file");
+    assert_string_equal(test_read(test, second), "older");
+    expect_ok(test, cairn_publish_copy(first, second, &test->error));
+    assert_string_equal(test_read(test, second), "text");
+}
+
 TEST(draws_follow_from_seed_purpose_and_index) {
     cairn_random streams[] = {cairn_random_named(1, "crop"), cairn_random_named(2, "crop"),
                               cairn_random_named(1, "order"), cairn_random_fork(cairn_random_named(1, "crop"), 0)};
@@ -118,6 +143,9 @@ int main(void) {
         TEST_CASE(an_error_keeps_its_first_cause),
         TEST_CASE(a_list_keeps_its_items_as_it_grows),
         TEST_CASE(buffers_are_aligned_and_an_absurd_one_is_an_error),
+        TEST_CASE(the_meter_sees_memory_that_has_been_freed_again),
+        TEST_CASE(a_size_needs_its_unit),
+        TEST_CASE(a_published_file_can_be_copied),
         TEST_CASE(draws_follow_from_seed_purpose_and_index),
         TEST_CASE(normal_draws_have_unit_variance),
         TEST_CASE(suggestions_are_close_or_absent),
