@@ -19,6 +19,7 @@ static cairn_names event_files(cairn_test *test, const char *logdir) {
     for (int i = 0; i < names.count; i++)
         if (cairn_has_suffix(names.at[i], ".cairn"))
             CAIRN_PUSH(&test->arena, &paths, cairn_logdir_join(&test->arena, logdir, names.at[i]));
+    expect(paths.count);
     return paths;
 }
 
