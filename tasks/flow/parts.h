@@ -14,6 +14,6 @@ typedef struct {
 } cairn_flow_predict;
 
 extern const cairn_option cairn_flow_predict_options[];
-bool cairn_flow_check_predict(const void *options, cairn_error *error);
+bool cairn_flow_check_predict(const void *untyped, cairn_error *error);
 cairn_source *cairn_flow_open_inputs(const void *options, cairn_names paths, cairn_arena *arena, cairn_error *error);
-bool cairn_flow_write_prediction(const void *options, cairn_prediction *prediction, cairn_error *error);
+bool cairn_flow_write_prediction(const void *untyped, cairn_prediction *prediction, cairn_error *error);
