@@ -40,6 +40,7 @@ pkg_check_modules(XXHASH REQUIRED libxxhash) # only its header is used
 # oneDNN's own CMake package asks for OpenCL headers that a CPU user has no need of.
 find_path(DNNL_INCLUDE_DIR dnnl.h REQUIRED)
 find_library(DNNL_LIBRARY dnnl REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
 find_path(GLOO_INCLUDE_DIR gloo/allreduce.h REQUIRED)
 find_library(GLOO_LIBRARY gloo REQUIRED)
 find_path(VLFEAT_INCLUDE_DIR vl/sift.h REQUIRED)
@@ -59,7 +60,7 @@ target_include_directories(cairn SYSTEM PUBLIC ${HDF5_INCLUDE_DIRS} ${DNNL_INCLU
                                                ${VLFEAT_INCLUDE_DIR})
 target_compile_definitions(cairn PUBLIC _GNU_SOURCE CAIRN_VERSION="${PROJECT_VERSION}" CAIRN_HAS_CUDA=${CAIRN_HAS_CUDA})
 target_link_libraries(cairn PUBLIC PkgConfig::LIBS ${hdf5_libraries} PNG::PNG JPEG::JPEG ${DNNL_LIBRARY}
-                                   ${GLOO_LIBRARY} ${VLFEAT_LIBRARY} OpenMP::OpenMP_C Threads::Threads
+                                   ${GLOO_LIBRARY} ${VLFEAT_LIBRARY} ${CSV_LIBRARY} OpenMP::OpenMP_C Threads::Threads
                                    ${CMAKE_DL_LIBS} resolv m)
 
 # The CPU's loops are compiled once for each instruction set. No flag changes a result; without the two -fno ones the

@@ -13,6 +13,13 @@ void cairn_options_preset(const cairn_option *options, void *config) {
     }
 }
 
+const cairn_option *cairn_option_find(const cairn_option *options, const char *name) {
+    for (; options->name; options++)
+        if (!strcmp(options->name, name))
+            return options;
+    return NULL;
+}
+
 const cairn_component *cairn_registry_find(const cairn_registry *registry, const char *name) {
     for (const cairn_component *const *member = registry->members; *member; member++)
         if (!strcasecmp((*member)->name, name))

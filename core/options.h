@@ -27,6 +27,25 @@ typedef struct {
     int value;
 } cairn_optional_int;
 
+/* One of several components under one option, such as a dataset in a mix. */
+typedef struct {
+    const char *name; /* its key: letters, digits and _ */
+    const struct cairn_component *component;
+    void *config, *role;
+} cairn_nested;
+
+typedef struct {
+    int count;
+    cairn_nested at[CAIRN_MAX_ITEMS];
+} cairn_components;
+
+/* Where such members come from, and the options that each has beside its own. Those fill its `role`. */
+typedef struct {
+    const struct cairn_registry *registry;
+    const struct cairn_option *role_options;
+    size_t role_size;
+} cairn_membership;
+
 typedef enum {
     CAIRN_OPTION_BOOL,            /* bool */
     CAIRN_OPTION_INT,             /* int */
@@ -38,9 +57,10 @@ typedef enum {
     CAIRN_OPTION_INTS,            /* cairn_ints */
     CAIRN_OPTION_FLOATS,          /* cairn_floats */
     CAIRN_OPTION_STRINGS,         /* cairn_strings */
+    CAIRN_OPTION_COMPONENTS,      /* cairn_components, from a map; empty by default */
 } cairn_option_type;
 
-typedef struct {
+typedef struct cairn_option {
     const char *name, *help;
     cairn_option_type type;
     size_t offset, bytes;
@@ -48,6 +68,7 @@ typedef struct {
     double min, max;    /* of a number, or of each number in a list; inclusive */
     int min_count, max_count;
     const char *const *choices;
+    const cairn_membership *membership;
 } cairn_option;
 
 /* The field's name is the key. A field of the wrong type does not compile. */
@@ -121,8 +142,12 @@ typedef struct {
             .max_count = CAIRN_MAX_ITEMS                                                                               \
     }
 
+/* A member's `_target_` names its component, and is its key by default. */
+#define CAIRN_COMPONENTS(owner, field, of, help)                                                                       \
+    { CAIRN_ROW_(owner, field, COMPONENTS, cairn_components, help), .membership = (of) }
+
 /* The first member of every model, dataset, optimizer and scheduler descriptor. */
-typedef struct {
+typedef struct cairn_component {
     const char *name, *summary;
     const cairn_option *options;
     size_t config_size;
@@ -131,13 +156,16 @@ typedef struct {
 } cairn_component;
 
 /* The components of one config group. */
-typedef struct {
+typedef struct cairn_registry {
     const char *group;
     const cairn_component *const *members; /* ends with NULL */
 } cairn_registry;
 
 /* Writes every option's default into `config`. */
 void cairn_options_preset(const cairn_option *options, void *config);
+
+/* NULL if there is none of that name. */
+const cairn_option *cairn_option_find(const cairn_option *options, const char *name);
 
 /* Ignores letter case. NULL if there is none. */
 const cairn_component *cairn_registry_find(const cairn_registry *registry, const char *name);

@@ -2,6 +2,7 @@
 
 #include "datasets/join.h"
 
+extern const cairn_dataset cairn_dataset_csv;
 extern const cairn_dataset cairn_dataset_eth3d;
 extern const cairn_dataset cairn_dataset_fallingthings;
 extern const cairn_dataset cairn_dataset_flyingchairs;
@@ -14,10 +15,12 @@ extern const cairn_dataset cairn_dataset_kitti2012;
 extern const cairn_dataset cairn_dataset_kitti2015;
 extern const cairn_dataset cairn_dataset_kitti2015_flow;
 extern const cairn_dataset cairn_dataset_middlebury;
+extern const cairn_dataset cairn_dataset_mix;
 extern const cairn_dataset cairn_dataset_pose_pairs;
 extern const cairn_dataset cairn_dataset_sceneflow;
 extern const cairn_dataset cairn_dataset_sintel;
 extern const cairn_dataset cairn_dataset_sintel_stereo;
+extern const cairn_dataset cairn_dataset_stereo_folder;
 extern const cairn_dataset cairn_dataset_synthetic_flow;
 extern const cairn_dataset cairn_dataset_synthetic_matching;
 extern const cairn_dataset cairn_dataset_synthetic_stereo;
@@ -26,6 +29,7 @@ extern const cairn_dataset cairn_dataset_viper;
 
 // clang-format off
 static const cairn_component *const members[] = {
+    &cairn_dataset_csv.component,
     &cairn_dataset_eth3d.component,
     &cairn_dataset_fallingthings.component,
     &cairn_dataset_flyingchairs.component,
@@ -38,10 +42,12 @@ static const cairn_component *const members[] = {
     &cairn_dataset_kitti2015.component,
     &cairn_dataset_kitti2015_flow.component,
     &cairn_dataset_middlebury.component,
+    &cairn_dataset_mix.component,
     &cairn_dataset_pose_pairs.component,
     &cairn_dataset_sceneflow.component,
     &cairn_dataset_sintel.component,
     &cairn_dataset_sintel_stereo.component,
+    &cairn_dataset_stereo_folder.component,
     &cairn_dataset_synthetic_flow.component,
     &cairn_dataset_synthetic_matching.component,
     &cairn_dataset_synthetic_stereo.component,
@@ -95,10 +101,15 @@ cairn_source *cairn_dataset_open(const cairn_dataset *dataset, const cairn_datas
                                                                           : NULL;
 }
 
+cairn_fields cairn_dataset_fixed_shapes(const cairn_dataset *dataset, const void *config) {
+    return dataset->train_shapes ? dataset->train_shapes(config) : (cairn_fields){0};
+}
+
 bool cairn_dataset_batch_shapes(const cairn_dataset *dataset, const cairn_dataset_request *request, int batch_size,
                                 cairn_fields *batch, cairn_error *error) {
-    if (dataset->train_shapes) {
-        *batch = cairn_batch_shapes(dataset->train_shapes(request->config), batch_size);
+    cairn_fields fixed = cairn_dataset_fixed_shapes(dataset, request->config);
+    if (fixed.count) {
+        *batch = cairn_batch_shapes(fixed, batch_size);
         return suits_task(dataset, request->task, error);
     }
     cairn_arena arena = {0};

@@ -64,6 +64,9 @@ bool cairn_dataset_open_sets(const cairn_dataset *dataset, const cairn_dataset_r
 cairn_source *cairn_dataset_open(const cairn_dataset *dataset, const cairn_dataset_request *request, cairn_arena *arena,
                                  cairn_error *error);
 
+/* Those of `train_shapes`; no fields if the config does not fix them. */
+cairn_fields cairn_dataset_fixed_shapes(const cairn_dataset *dataset, const void *config);
+
 /* The shapes of a training batch, with NULL data. It touches the disk only where the config does not fix them. */
 bool cairn_dataset_batch_shapes(const cairn_dataset *dataset, const cairn_dataset_request *request, int batch_size,
                                 cairn_fields *batch, cairn_error *error);

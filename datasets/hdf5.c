@@ -90,16 +90,17 @@ static cairn_source *open_hdf5(const cairn_dataset_request *request, cairn_arena
     if (!self->file || !find_fields(self, task->inputs, error) ||
         (request->split != CAIRN_SPLIT_PREDICT && !find_fields(self, task->truth, error)) ||
         !check_shapes(self, error)) {
-        cairn_error_advise(error, "set dataset.path to an HDF5 file with these arrays, for N samples:");
+        cairn_error_advise(error, "set %s.path to an HDF5 file with these arrays, for N samples:", request->key);
         advise_layout(task->inputs, error);
         advise_layout(task->truth, error);
         cairn_hdf5_close(self->file);
         return NULL;
     }
     int64_t count = self->stored.at[0].shape.dim[0];
-    const char *notice =
-        cairn_arena_printf(arena, "hdf5: %" PRId64 " sample%s in %s%s", count, count == 1 ? "" : "s", self->path,
-                           request->split == CAIRN_SPLIT_TRAIN ? "; the run validates on its training samples" : "");
+    const char *notice = cairn_arena_printf(
+        arena, "hdf5: %" PRId64 " sample%s in %s%s", count, count == 1 ? "" : "s", self->path,
+        request->split == CAIRN_SPLIT_TRAIN && !request->not_validated ? "; the run validates on its training samples"
+                                                                       : "");
     self->source =
         (cairn_source){.count = count, .notice = notice, .name = sample_name, .read = read_sample, .close = close_file};
     return &self->source;

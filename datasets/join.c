@@ -6,6 +6,7 @@ typedef struct {
     cairn_source source;
     cairn_source_list parts;
     int64_t *lengths; /* of each part, with its repeats */
+    const char *prefix;
 } joined_source;
 
 /* The part that holds the sample. `index` becomes the sample's number there. */
@@ -20,7 +21,7 @@ static const cairn_source *locate(const cairn_source *source, int64_t *index) {
 
 static const char *sample_name(const cairn_source *source, int64_t index, cairn_arena *arena) {
     const cairn_source *part = locate(source, &index);
-    return part->name(part, index, arena);
+    return cairn_arena_printf(arena, "%s%s", ((const joined_source *)source)->prefix, part->name(part, index, arena));
 }
 
 static bool read_sample(const cairn_source *source, int64_t index, cairn_random random, cairn_arena *arena,
@@ -46,6 +47,7 @@ cairn_source *cairn_sources_join(cairn_source_list sources, const int *repeats, 
         return sources.at[0];
     joined_source *self = CAIRN_NEW(arena, joined_source, 1);
     self->parts = sources;
+    self->prefix = "";
     self->lengths = CAIRN_NEW(arena, int64_t, sources.count);
     self->source = (cairn_source){.label = sources.at[0]->label,
                                   .notice = cairn_sources_notice(sources, arena),
@@ -60,5 +62,13 @@ cairn_source *cairn_sources_join(cairn_source_list sources, const int *repeats, 
         for (int file = 0; file < part->files.count; file++)
             CAIRN_PUSH(arena, &self->source.files, part->files.at[file]);
     }
+    return &self->source;
+}
+
+cairn_source *cairn_source_prefixed(cairn_source *source, const char *prefix, cairn_arena *arena) {
+    cairn_source_list alone = {0};
+    CAIRN_PUSH(arena, &alone, source);
+    joined_source *self = (joined_source *)cairn_sources_join(alone, &(int){1}, arena);
+    self->prefix = prefix;
     return &self->source;
 }

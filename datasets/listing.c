@@ -89,8 +89,6 @@ static void add_sample(cairn_listing *listing, const cairn_subset *subset, const
                    (cairn_unpaired){known.path, cairn_path_from(subset->folder, absent, arena)});
         return;
     }
-    for (int part = listing->inputs; predicting && part < parts; part++) /* so bad ground truth cannot stop it */
-        sample.files[part] = NULL;
     sample.name = cairn_pattern_fill(subset->names, known.key, arena);
     sample.scene = subset->sequences
                        ? cairn_arena_printf(arena, "%.*s", (int)(frame_number(known.key) - known.key), known.key)

@@ -49,7 +49,7 @@ typedef struct {
 typedef struct {
     const char *name, *label;
     const char *scene;                         /* samples of one scene are held out together */
-    const char *files[CAIRN_MAX_SAMPLE_FILES]; /* in prediction, those of the truth are all there or all NULL */
+    const char *files[CAIRN_MAX_SAMPLE_FILES]; /* in prediction, those of the truth may be NULL */
 } cairn_listed;
 
 /* Set the first group of fields. */
@@ -61,7 +61,8 @@ typedef struct {
     int inputs;           /* how many of a sample's files are the model's inputs */
     bool separate_splits; /* the dataset lists other samples for validation than for training */
     bool sparse;          /* the truth, as cairn_augment treats it */
-    /* Both get the dataset's config. `read` gives a whole sample. `finish`, if set, changes an augmented one. */
+    /* Both get the dataset's config. `read` gives a whole sample; in prediction, it gets NULL for the truth. `finish`,
+     * if set, changes an augmented one. */
     bool (*read)(const void *config, const char *const *files, cairn_arena *arena, cairn_fields *sample,
                  cairn_error *error);
     void (*finish)(const void *config, cairn_fields *sample);

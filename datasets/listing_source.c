@@ -9,7 +9,7 @@ typedef struct {
     cairn_source source;
     cairn_listing listing; /* with the samples of this source alone */
     const cairn_listing_config *config;
-    bool training;
+    cairn_split split;
 } listed_source;
 
 static const cairn_listing_config *config_of(const cairn_listing *listing) {
@@ -129,8 +129,11 @@ static const char *describe(const cairn_listing *listing, uint64_t threshold) {
 static bool read_sample(const cairn_source *source, int64_t index, cairn_random random, cairn_arena *arena,
                         cairn_fields *sample, cairn_error *error) {
     const listed_source *self = (const listed_source *)source;
-    const char *const *files = self->listing.samples.at[index].files;
-    if (!self->training)
+    const char *files[CAIRN_MAX_SAMPLE_FILES] = {0};
+    int wanted = self->split == CAIRN_SPLIT_PREDICT ? self->listing.inputs
+                                                    : CAIRN_MAX_SAMPLE_FILES; /* bad truth stops no prediction */
+    memcpy((void *)files, self->listing.samples.at[index].files, (size_t)wanted * sizeof *files);
+    if (self->split != CAIRN_SPLIT_TRAIN)
         return self->listing.read(self->config, files, arena, sample, error);
     cairn_arena scratch = {0}; /* so that a sample waiting in the loader holds only its crop */
     cairn_fields whole = {0};
@@ -154,9 +157,12 @@ static listed_source *source_for(const cairn_listing *listing, const char *label
     listed_source *self = CAIRN_NEW(listing->arena, listed_source, 1);
     *self = (listed_source){
         .source = {.label = label, .protocol = listing->protocol, .name = sample_name, .read = read_sample},
-        .listing = {.sparse = listing->sparse, .read = listing->read, .finish = listing->finish},
+        .listing = {.inputs = listing->inputs,
+                    .sparse = listing->sparse,
+                    .read = listing->read,
+                    .finish = listing->finish},
         .config = listing->request->config,
-        .training = listing->request->split == CAIRN_SPLIT_TRAIN};
+        .split = listing->request->split};
     CAIRN_PUSH(listing->arena, sets, &self->source);
     return self;
 }
@@ -172,13 +178,14 @@ static void share_out(const cairn_listing *listing, uint64_t threshold, cairn_so
         self->source.count++;
     }
     for (int i = 0; sets->count && i < listing->samples.count; i++) /* no output may replace the other split's either */
-        for (int part = 0; part < CAIRN_MAX_SAMPLE_FILES && listing->samples.at[i].files[part]; part++)
-            CAIRN_PUSH(listing->arena, &sets->at[0]->files, listing->samples.at[i].files[part]);
+        for (int part = 0; part < CAIRN_MAX_SAMPLE_FILES; part++)
+            if (listing->samples.at[i].files[part])
+                CAIRN_PUSH(listing->arena, &sets->at[0]->files, listing->samples.at[i].files[part]);
 }
 
 static void thin(listed_source *self) {
     int64_t count = self->source.count, kept = self->config->val_pairs;
-    if (self->training || !kept || count <= kept)
+    if (self->split == CAIRN_SPLIT_TRAIN || !kept || count <= kept)
         return;
     for (int64_t i = 0; i < kept; i++)
         self->listing.samples.at[i] = self->listing.samples.at[i * count / kept];

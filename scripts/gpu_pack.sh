@@ -14,6 +14,7 @@ libraries=(
     "libcmocka-dev cmocka cmocka"
     "libxxhash-dev xxhash libxxhash"
     "libminizip-dev minizip minizip"
+    "libcsv-dev csv"
     "libdnnl-dev dnnl"
     "libgloo-dev gloo"
     "libvlfeat-dev vl"

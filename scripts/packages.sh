@@ -5,7 +5,7 @@ set -euo pipefail
 
 # Each name exists on Debian 12 and on Ubuntu.
 wanted=(gcc g++ libc6-dev make cmake ninja-build pkg-config
-    libyaml-dev libcjson-dev libhdf5-dev libxxhash-dev libdnnl-dev libgloo-dev
+    libyaml-dev libcjson-dev libcsv-dev libhdf5-dev libxxhash-dev libdnnl-dev libgloo-dev
     libpng-dev libjpeg-dev libdeflate-dev libexif-dev libvlfeat-dev libminizip-dev)
 [[ $1 == run ]] || wanted+=(libcmocka-dev)
 [[ $1 != pack ]] || wanted+=(patchelf)

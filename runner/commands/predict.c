@@ -24,10 +24,12 @@ typedef struct {
 static bool check_output(const cairn_job *job, const char *out, cairn_error *error) {
     if (!cairn_has_suffix(out, ".h5"))
         return !cairn_is_file(out) || cairn_refuse(error, "-o %s is a file, but must be a folder or end in .h5", out);
-    const cairn_config *data = cairn_config_get(job->experiment.root, "dataset.path");
+    bool is_data = false;
+    for (int i = 0; i < job->experiment.data_paths.count; i++)
+        is_data |= cairn_same_file(out, job->experiment.data_paths.at[i]->text);
     const char *weights = cairn_job_weights(job);
     bool is_weights = weights && cairn_same_file(out, weights);
-    if (is_weights || (data && data->text && cairn_same_file(out, data->text)))
+    if (is_weights || is_data)
         return cairn_refuse(error, "-o %s would overwrite the %s\n  choose another name", out,
                             is_weights ? "weights" : "data");
     if (cairn_is_checkpoint(out))

@@ -52,6 +52,8 @@ static const char *describe_range(cairn_arena *arena, const cairn_option *option
 }
 
 const char *cairn_option_describe(cairn_arena *arena, const cairn_option *option) {
+    if (option->membership)
+        return cairn_arena_printf(arena, "map of up to %d %ss", CAIRN_MAX_ITEMS, option->membership->registry->group);
     item_type item = types[option->type].item;
     if (option->choices) {
         int count = 0;
@@ -86,6 +88,8 @@ static cairn_config *preset_item(cairn_arena *arena, const cairn_option *option,
 
 cairn_config *cairn_option_preset(cairn_arena *arena, const cairn_option *option) {
     cairn_origin origin = {"the option's default", 0};
+    if (option->membership)
+        return cairn_config_new(arena, CAIRN_CONFIG_MAP, origin);
     if (!types[option->type].list)
         return option->preset ? preset_item(arena, option, 0, origin)
                               : cairn_config_new(arena, CAIRN_CONFIG_NULL, origin);
@@ -191,19 +195,23 @@ static bool store(cairn_arena *arena, const cairn_option *option, cairn_config *
     return true;
 }
 
-static const cairn_option *find_option(const cairn_option *options, const char *name) {
-    for (; options->name; options++)
-        if (!strcmp(options->name, name))
-            return options;
-    return NULL;
-}
-
 /* A map, and the table that it is held to. */
 typedef struct {
     const char *key;
     const cairn_option *options;
-    const cairn_component *target; /* what its `_target_` names, if it has one */
+    const cairn_component *target;    /* what its `_target_` names, if it has one */
+    const char *group;                /* of that target */
+    const cairn_option *role_options; /* of a member: a second table, which fills `role` */
+    char *role;
 } binding;
+
+static const cairn_option *role_option(const binding *b, const char *name) {
+    return b->role_options ? cairn_option_find(b->role_options, name) : NULL;
+}
+
+static const cairn_option *find_in(const binding *b, const char *name) {
+    return role_option(b, name) ? role_option(b, name) : cairn_option_find(b->options, name);
+}
 
 static bool refuse_unknown(cairn_arena *arena, const binding *b, const cairn_config *item, cairn_error *error) {
     cairn_origin_error(error, item->origin, "%s is not an option of %s", cairn_config_path(arena, item),
@@ -211,12 +219,14 @@ static bool refuse_unknown(cairn_arena *arena, const binding *b, const cairn_con
     cairn_suggestion suggestion = {.word = item->place.key};
     for (const cairn_option *option = b->options; option->name; option++)
         cairn_suggest(&suggestion, option->name);
+    for (const cairn_option *option = b->role_options; option && option->name; option++)
+        cairn_suggest(&suggestion, option->name);
     if (suggestion.best)
         advise_option(arena, cairn_arena_printf(arena, "did you mean %s.%s?", b->key, suggestion.best),
-                      find_option(b->options, suggestion.best), error);
+                      find_in(b, suggestion.best), error);
     else
         cairn_error_advise(error, "`run list %s` shows the options",
-                           cairn_config_join(arena, b->key, ' ', b->target ? b->target->name : ""));
+                           b->target ? cairn_config_join(arena, b->group, ' ', b->target->name) : b->key);
     return false;
 }
 
@@ -235,19 +245,27 @@ static bool expect_map(const cairn_config *node, const char *key, cairn_error *e
     return false;
 }
 
+static bool store_members(cairn_arena *arena, cairn_config *root, const cairn_option *option, const cairn_config *map,
+                          cairn_components *members, cairn_error *error);
+
+static bool fill_item(cairn_arena *arena, cairn_config *root, const binding *b, cairn_config *item, char *config,
+                      cairn_error *error) {
+    const cairn_option *option = find_in(b, item->place.key);
+    if (!option)
+        return (b->target && !strcmp(item->place.key, TARGET)) || refuse_unknown(arena, b, item, error);
+    char *field = (role_option(b, item->place.key) ? b->role : config) + option->offset;
+    return option->membership ? store_members(arena, root, option, item, (cairn_components *)field, error)
+                              : store(arena, option, item, field, error);
+}
+
 static bool fill(cairn_arena *arena, cairn_config *root, const binding *b, void *config, cairn_error *error) {
     const cairn_config *map = cairn_config_get(root, b->key);
     if (map && !expect_map(map, b->key, error))
         return false;
     cairn_options_preset(b->options, config);
-    for (int i = 0; map && i < map->items.count; i++) {
-        cairn_config *item = map->items.at[i];
-        const cairn_option *option = find_option(b->options, item->place.key);
-        if (!option && !(b->target && !strcmp(item->place.key, TARGET)))
-            return refuse_unknown(arena, b, item, error);
-        if (option && !store(arena, option, item, (char *)config + option->offset, error))
+    for (int i = 0; map && i < map->items.count; i++)
+        if (!fill_item(arena, root, b, map->items.at[i], config, error))
             return false;
-    }
     for (const cairn_option *option = b->options; option->name; option++)
         if (option->type == CAIRN_OPTION_STRING && !*(const char **)((char *)config + option->offset))
             return refuse_unset(arena, option, cairn_config_join(arena, b->key, '.', option->name),
@@ -257,7 +275,7 @@ static bool fill(cairn_arena *arena, cairn_config *root, const binding *b, void 
 
 bool cairn_bind(cairn_arena *arena, cairn_config *root, const char *key, const cairn_option *options, void *config,
                 cairn_error *error) {
-    return fill(arena, root, &(binding){key, options, NULL}, config, error);
+    return fill(arena, root, &(binding){.key = key, .options = options}, config, error);
 }
 
 const cairn_component *cairn_bind_member(cairn_arena *arena, const cairn_registry *registry, const char *name,
@@ -307,6 +325,52 @@ bool cairn_bind_component(cairn_arena *arena, cairn_config *root, const char *ke
     if (!component)
         return false;
     *bound = (cairn_bound){component, cairn_arena_alloc(arena, component->config_size)};
-    return fill(arena, root, &(binding){key, component->options, component}, bound->config, error) &&
+    return fill(arena, root,
+                &(binding){.key = key, .options = component->options, .target = component, .group = registry->group},
+                bound->config, error) &&
            (!component->check || component->check(bound->config, error));
+}
+
+/* Members */
+
+static bool bind_member(cairn_arena *arena, cairn_config *root, const cairn_membership *membership, cairn_config *node,
+                        cairn_nested *member, cairn_error *error) {
+    static const char name_letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+    const char *name = node->place.key, *key = cairn_config_path(arena, node);
+    if (!*name || name[strspn(name, name_letters)])
+        return cairn_refuse_at(error, node->origin, "%s: a member's name has only letters, digits and _", key);
+    if (node->kind != CAIRN_CONFIG_MAP)
+        return cairn_refuse_at(error, node->origin, "%s must be a map of options, not %s", key,
+                               cairn_config_kind_name(node));
+    bool named_by_key = !cairn_config_child(node, TARGET);
+    if (named_by_key)
+        cairn_config_put(arena, node, TARGET, cairn_config_text(arena, name, node->origin));
+    const cairn_component *component = find_target(arena, root, key, membership->registry, error);
+    if (!component) {
+        if (named_by_key)
+            cairn_error_advise(error, "a member may have any name if +%s." TARGET "=NAME says what it is", key);
+        return false;
+    }
+    *member = (cairn_nested){name, component, cairn_arena_alloc(arena, component->config_size),
+                             cairn_arena_alloc(arena, membership->role_size)};
+    cairn_options_preset(membership->role_options, member->role);
+    binding b = {key,         component->options, component, membership->registry->group, membership->role_options,
+                 member->role};
+    if (!fill(arena, root, &b, member->config, error))
+        return false;
+    if (!component->check || component->check(member->config, error))
+        return true;
+    cairn_error_prefix(error, "in %s: ", key);
+    return false;
+}
+
+static bool store_members(cairn_arena *arena, cairn_config *root, const cairn_option *option, const cairn_config *map,
+                          cairn_components *members, cairn_error *error) {
+    if (map->kind != CAIRN_CONFIG_MAP || map->items.count > CAIRN_MAX_ITEMS)
+        return refuse_value(arena, option, map, error);
+    members->count = map->items.count;
+    for (int i = 0; i < members->count; i++)
+        if (!bind_member(arena, root, option->membership, map->items.at[i], &members->at[i], error))
+            return false;
+    return true;
 }

@@ -125,15 +125,28 @@ static bool is_deleted(expansion *x, const char *key, const cairn_config *option
     return true;
 }
 
+/* A list merges its options into one node, which is not what someone who lists several components is after. */
+static void advise_mix(expansion *x) {
+    for (int i = 0; i < x->requests.count; i++) {
+        const group_request *request = &x->requests.at[i];
+        if (request->option && request->option->kind == CAIRN_CONFIG_LIST &&
+            cairn_search_file(x->arena, x->search, cairn_config_join(x->arena, request->key, '/', "mix")))
+            cairn_error_advise(x->error, "to use several at once, choose %s=mix; `run list %s mix` shows its options",
+                               request->key, request->key);
+    }
+}
+
 static const char *interpolate(expansion *x, const char *text, cairn_origin origin) {
     cairn_config *name = cairn_config_text(x->arena, text, origin);
     name->place = (struct cairn_config_place){.parent = x->choices, .key = "defaults"};
     cairn_resolver r = {.arena = x->arena, .error = x->error, .now = x->now};
     const cairn_config *value = cairn_interpolate(x->arena, name, x->error) ? cairn_resolve(&r, name) : NULL;
-    if (!value)
-        cairn_error_advise(x->error, "in a defaults list, ${...} sees no values, only the groups that have one option; "
-                                     "one that is deleted or given a list has none");
-    return value ? cairn_config_str(x->arena, value) : NULL;
+    if (value)
+        return cairn_config_str(x->arena, value);
+    cairn_error_advise(x->error, "in a defaults list, ${...} sees no values, only the groups that have one option; "
+                                 "one that is deleted or given a list has none");
+    advise_mix(x);
+    return NULL;
 }
 
 static bool refuse_repeat(expansion *x, const char *key, cairn_origin origin) {

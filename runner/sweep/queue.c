@@ -18,7 +18,7 @@ static bool is_free(const char *key) {
     for (int i = 0; i < CAIRN_COUNT(free_keys); i++)
         if (!strcmp(key, free_keys[i]))
             return true;
-    return false;
+    return cairn_is_data_path(key);
 }
 
 static bool is_swept(const cairn_sweep *sweep, const char *key) {

@@ -51,8 +51,7 @@ static void announce_memory(const cairn_run *run) {
 static void announce_val_sets(const cairn_run *run) {
     for (int i = 0; i < run->val_sets.count; i++) {
         const cairn_source *set = run->val_sets.at[i];
-        cairn_log_say(&run->log, "%-7s %s, %" PRId64 " sample%s%s", i ? "" : "val:", set->label, set->count,
-                      plural(set->count),
+        cairn_log_say(&run->log, "%-7s %s%s", i ? "" : "val:", cairn_set_text(run->experiment->arena, set),
                       run->val_sets.count > 1 && set == run->monitored ? "; it picks the best checkpoint" : "");
     }
 }

@@ -12,8 +12,6 @@
 
 static const cairn_origin derived = {"derived by Cairn", 0};
 
-static const char *const data_paths[] = {"dataset.root", "dataset.path"};
-
 static const char *const sections[] = {"model",   "dataset",    "optimizer", "scheduler",
                                        "trainer", "dataloader", "dist",      "predict"};
 
@@ -78,18 +76,28 @@ static bool bind_group(cairn_experiment *experiment, const cairn_registry *regis
     return cairn_bind_component(experiment->arena, experiment->root, registry->group, registry, bound, error);
 }
 
-static void defer_unset_path(cairn_experiment *experiment) {
-    for (int i = 0; i < CAIRN_COUNT(data_paths); i++) {
-        cairn_config *path = cairn_config_get(experiment->root, data_paths[i]);
-        if (path && path->kind == CAIRN_CONFIG_MISSING) {
-            cairn_config_replace(path, cairn_config_text(experiment->arena, "", path->origin));
-            experiment->unset_path = path;
-        }
-    }
+bool cairn_is_data_path(const char *key) {
+    return cairn_path_within(key, "dataset", '.') && (cairn_has_suffix(key, ".root") || cairn_has_suffix(key, ".path"));
+}
+
+/* One that is unset becomes empty, so that it binds. */
+static void find_data_paths(cairn_experiment *experiment, cairn_config *node) {
+    if (!node)
+        return;
+    for (int i = 0; node->kind == CAIRN_CONFIG_MAP && i < node->items.count; i++)
+        find_data_paths(experiment, node->items.at[i]);
+    if (!cairn_is_data_path(cairn_config_path(experiment->arena, node)))
+        return;
+    CAIRN_PUSH(experiment->arena, &experiment->data_paths, node);
+    if (node->kind != CAIRN_CONFIG_MISSING)
+        return;
+    cairn_config_replace(node, cairn_config_text(experiment->arena, "", node->origin));
+    if (!experiment->unset_path)
+        experiment->unset_path = node;
 }
 
 static bool bind_components(cairn_experiment *experiment, cairn_error *error) {
-    defer_unset_path(experiment);
+    find_data_paths(experiment, cairn_config_child(experiment->root, "dataset"));
     cairn_bound model, dataset, optimizer, scheduler;
     if (!bind_group(experiment, &cairn_models, &model, error) ||
         !bind_group(experiment, &cairn_optimizers, &optimizer, error) ||
@@ -177,8 +185,8 @@ static void set_null(cairn_experiment *experiment, const char *key) {
 /* The components keep what they were bound to, so that messages show paths as the user wrote them. */
 static void make_repeatable(cairn_experiment *experiment) {
     cairn_arena *arena = experiment->arena;
-    for (int i = 0; i < CAIRN_COUNT(data_paths); i++)
-        make_absolute(arena, cairn_config_get(experiment->root, data_paths[i]));
+    for (int i = 0; i < experiment->data_paths.count; i++)
+        make_absolute(arena, experiment->data_paths.at[i]);
     make_absolute(arena, cairn_config_get(experiment->root, "dataset.weights"));
     make_absolute(arena, cairn_config_get(experiment->root, "trainer.loadckpt"));
     set_null(experiment, "trainer.stop_after");
@@ -243,7 +251,7 @@ bool cairn_experiment_count_epochs(cairn_experiment *experiment, int64_t samples
     return check_hold(schedule, error);
 }
 
-static cairn_dataset_request request_for(const cairn_experiment *experiment, cairn_split split) {
+cairn_dataset_request cairn_experiment_request(const cairn_experiment *experiment, cairn_split split) {
     return (cairn_dataset_request){.config = experiment->dataset_config,
                                    .task = experiment->model->task,
                                    .split = split,
@@ -252,7 +260,7 @@ static cairn_dataset_request request_for(const cairn_experiment *experiment, cai
                                    .not_validated = !experiment->trainer.val_every};
 }
 
-static bool has_data_path(const cairn_experiment *experiment, cairn_error *error) {
+bool cairn_experiment_has_data_paths(const cairn_experiment *experiment, cairn_error *error) {
     if (!experiment->unset_path)
         return true;
     const char *key = cairn_config_path(experiment->arena, experiment->unset_path);
@@ -261,16 +269,16 @@ static bool has_data_path(const cairn_experiment *experiment, cairn_error *error
 }
 
 cairn_source *cairn_experiment_open(const cairn_experiment *experiment, cairn_split split, cairn_error *error) {
-    if (!has_data_path(experiment, error))
+    if (!cairn_experiment_has_data_paths(experiment, error))
         return NULL;
-    cairn_dataset_request request = request_for(experiment, split);
+    cairn_dataset_request request = cairn_experiment_request(experiment, split);
     return cairn_dataset_open(experiment->dataset, &request, experiment->arena, error);
 }
 
 bool cairn_experiment_open_val(const cairn_experiment *experiment, cairn_source_list *sets, cairn_error *error) {
     *sets = (cairn_source_list){0};
-    cairn_dataset_request request = request_for(experiment, CAIRN_SPLIT_VAL);
-    return has_data_path(experiment, error) &&
+    cairn_dataset_request request = cairn_experiment_request(experiment, CAIRN_SPLIT_VAL);
+    return cairn_experiment_has_data_paths(experiment, error) &&
            cairn_dataset_open_sets(experiment->dataset, &request, experiment->arena, sets, error);
 }
 
@@ -290,9 +298,10 @@ const cairn_source *cairn_experiment_monitored(const cairn_experiment *experimen
 }
 
 bool cairn_experiment_batch_shapes(const cairn_experiment *experiment, cairn_fields *shapes, cairn_error *error) {
-    if (!experiment->dataset->train_shapes && !has_data_path(experiment, error))
+    if (!cairn_dataset_fixed_shapes(experiment->dataset, experiment->dataset_config).count &&
+        !cairn_experiment_has_data_paths(experiment, error))
         return false;
-    cairn_dataset_request request = request_for(experiment, CAIRN_SPLIT_TRAIN);
+    cairn_dataset_request request = cairn_experiment_request(experiment, CAIRN_SPLIT_TRAIN);
     return cairn_dataset_batch_shapes(experiment->dataset, &request, experiment->loader.batch_size, shapes, error) &&
            cairn_task_check(experiment->model->task, shapes, true, error);
 }

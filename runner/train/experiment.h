@@ -21,7 +21,8 @@ typedef struct {
     const cairn_dataset *dataset;
     const cairn_optimizer_kind *optimizer;
     const void *model_config, *dataset_config, *optimizer_config, *predict_config;
-    const cairn_config *unset_path; /* of the data, if the user has not given it: an error only once it is needed */
+    CAIRN_LIST(cairn_config *) data_paths;
+    const cairn_config *unset_path; /* the first of them that is ???: an error only once it is needed */
     cairn_schedule schedule;
     cairn_trainer_config trainer; /* logdir_name and monitor are never NULL, and monitor_mode is not auto */
     cairn_loader_config loader;
@@ -39,6 +40,14 @@ bool cairn_experiment_overrides(const cairn_experiment *experiment, const char *
 
 /* Settles what is counted in epochs, the run's length first, for a training set of this size. */
 bool cairn_experiment_count_epochs(cairn_experiment *experiment, int64_t samples, cairn_error *error);
+
+/* Whether the key says where data lies: dataset.root or dataset.path, or the same of a dataset inside another. */
+bool cairn_is_data_path(const char *key);
+
+/* Refuses if one of those keys was left as ???. */
+bool cairn_experiment_has_data_paths(const cairn_experiment *experiment, cairn_error *error);
+
+cairn_dataset_request cairn_experiment_request(const cairn_experiment *experiment, cairn_split split);
 
 /* Close the source with cairn_source_close. Several validation sets come one after another. */
 cairn_source *cairn_experiment_open(const cairn_experiment *experiment, cairn_split split, cairn_error *error);

@@ -1,6 +1,7 @@
 #include "runner/train/log.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -99,6 +100,10 @@ const char *cairn_data_text(cairn_arena *arena, const char *notice) {
     while (rest)
         text = cairn_arena_printf(arena, "%s\n        %s", text, strsep(&rest, "\n"));
     return text;
+}
+
+const char *cairn_set_text(cairn_arena *arena, const cairn_source *set) {
+    return cairn_arena_printf(arena, "%s, %" PRId64 " sample%s", set->label, set->count, set->count == 1 ? "" : "s");
 }
 
 const char *cairn_scores_text(cairn_arena *arena, const cairn_scores *scores) {

@@ -34,6 +34,9 @@ cairn_label cairn_time_text(void);               /* now, as "2026-01-31T09:15:00
 /* "data:   " and a source's notice, its further lines indented to match. */
 const char *cairn_data_text(cairn_arena *arena, const char *notice);
 
+/* "kitti2015, 200 samples" */
+const char *cairn_set_text(cairn_arena *arena, const cairn_source *set);
+
 /* "  epe 1.93  d1 7.3": each with two spaces in front. */
 const char *cairn_scores_text(cairn_arena *arena, const cairn_scores *scores);
 

@@ -1,0 +1,3 @@
+_target_: mix
+members: {}
+crop: []
