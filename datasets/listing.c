@@ -109,7 +109,10 @@ bool cairn_listing_pair(cairn_listing *listing, const cairn_subset *subset, cair
         if (!sort_by_key(&files[part], error))
             return false;
     int before = listing->samples.count;
-    cairn_matches keys = all_keys(subset, files, listing->arena);
+    bool has_inputs = false; /* without any, the subset is empty: its truth may be another's too */
+    for (int part = 0; part < listing->inputs; part++)
+        has_inputs |= files[part].count > 0;
+    cairn_matches keys = has_inputs ? all_keys(subset, files, listing->arena) : (cairn_matches){0};
     for (int i = 0; i < keys.count; i++)
         add_sample(listing, subset, files, keys.at[i]);
     cairn_subset_finding finding = new_finding(subset, listing->arena);
