@@ -103,6 +103,7 @@ static cairn_source *open_hdf5(const cairn_dataset_request *request, cairn_arena
                                                                        : "");
     self->source =
         (cairn_source){.count = count, .notice = notice, .name = sample_name, .read = read_sample, .close = close_file};
+    CAIRN_PUSH(arena, &self->source.files, self->path);
     return &self->source;
 }
 

@@ -2,12 +2,14 @@
 #include "datasets/dataset.h"
 
 #include "datasets/join.h"
+#include "datasets/pattern.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 typedef struct {
     cairn_components members;
+    const char *root;
     cairn_ints crop;
 } mix_config;
 
@@ -26,21 +28,32 @@ static const member_role *role_of(const cairn_nested *member) {
     return member->role;
 }
 
-/* The member's config for training, with the mix's crop if both have one. */
-static const void *training_config(const mix_config *mix, const cairn_nested *member, cairn_arena *arena) {
-    const cairn_option *crop = cairn_option_find(member->component->options, "crop");
-    if (!mix->crop.count || !crop)
-        return member->config;
+/* Where the option lies in a config of the member, or NULL if it has none of that name. */
+static void *field_of(const cairn_nested *member, char *config, const char *name) {
+    const cairn_option *option = cairn_option_find(member->component->options, name);
+    return option ? config + option->offset : NULL;
+}
+
+/* The member's config, with its data under the mix's root and, for training, the mix's crop. */
+static const void *config_for(const mix_config *mix, const cairn_nested *member, cairn_split split,
+                              cairn_arena *arena) {
+    static const char *const places[] = {"root", "path"};
     char *config = cairn_arena_copy(arena, member->config, member->component->config_size);
-    memcpy(config + crop->offset, &mix->crop, sizeof mix->crop);
+    for (int i = 0; mix->root && i < CAIRN_COUNT(places); i++) {
+        const char **place = (const char **)field_of(member, config, places[i]);
+        if (place && *place)
+            *place = cairn_path_from(mix->root, *place, arena);
+    }
+    cairn_ints *crop = field_of(member, config, "crop");
+    if (crop && mix->crop.count && split == CAIRN_SPLIT_TRAIN)
+        *crop = mix->crop;
     return config;
 }
 
 static cairn_dataset_request request_for(const cairn_nested *member, const cairn_dataset_request *of_mix,
                                          cairn_arena *arena) {
     cairn_dataset_request request = *of_mix;
-    request.config =
-        request.split == CAIRN_SPLIT_TRAIN ? training_config(of_mix->config, member, arena) : member->config;
+    request.config = config_for(of_mix->config, member, request.split, arena);
     request.key = cairn_arena_printf(arena, "%s.members.%s", of_mix->key, member->name);
     request.not_validated |= !role_of(member)->validate;
     return request;
@@ -72,7 +85,8 @@ static cairn_fields train_shapes(const void *config) {
     bool fixed = true;
     for (int i = 0; fixed && i < mix->members.count; i++) {
         const cairn_nested *member = &mix->members.at[i];
-        cairn_fields its = cairn_dataset_fixed_shapes(dataset_of(member), training_config(mix, member, &arena));
+        cairn_fields its =
+            cairn_dataset_fixed_shapes(dataset_of(member), config_for(mix, member, CAIRN_SPLIT_TRAIN, &arena));
         fixed =
             !takes_part(member, CAIRN_SPLIT_TRAIN) || (its.count && agrees(member, its, &shapes, &(cairn_error){0}));
     }
@@ -188,7 +202,7 @@ static bool check_member(const mix_config *mix, const cairn_nested *member, cair
     if (!member->component->check || !takes_part(member, CAIRN_SPLIT_TRAIN))
         return true;
     cairn_arena arena = {0};
-    bool ok = member->component->check(training_config(mix, member, &arena), error);
+    bool ok = member->component->check(config_for(mix, member, CAIRN_SPLIT_TRAIN, &arena), error);
     if (!ok)
         cairn_error_prefix(error, "in dataset.members.%s: ", member->name);
     cairn_arena_free(&arena);
@@ -217,6 +231,8 @@ static const cairn_option options[] = {
     CAIRN_COMPONENTS(
         mix_config, members, &membership,
         "each has its dataset's options, `repeat` (1) and `validate` (true); `_target_` is its name by default"),
+    CAIRN_OPTIONAL_STRING(mix_config, root,
+                          "the folder at which the members' paths start; null is the working directory"),
     CAIRN_INT_LIST(mix_config, crop, 1, 8192,
                    "height and width of every member's training samples; [] leaves their own"),
     {0},

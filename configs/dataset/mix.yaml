@@ -1,3 +1,4 @@
 _target_: mix
 members: {}
+root: null
 crop: []

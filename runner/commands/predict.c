@@ -24,12 +24,10 @@ typedef struct {
 static bool check_output(const cairn_job *job, const char *out, cairn_error *error) {
     if (!cairn_has_suffix(out, ".h5"))
         return !cairn_is_file(out) || cairn_refuse(error, "-o %s is a file, but must be a folder or end in .h5", out);
-    bool is_data = false;
-    for (int i = 0; i < job->experiment.data_paths.count; i++)
-        is_data |= cairn_same_file(out, job->experiment.data_paths.at[i]->text);
+    const cairn_config *data = cairn_config_get(job->experiment.root, "dataset.path");
     const char *weights = cairn_job_weights(job);
     bool is_weights = weights && cairn_same_file(out, weights);
-    if (is_weights || is_data)
+    if (is_weights || (data && data->text && cairn_same_file(out, data->text)))
         return cairn_refuse(error, "-o %s would overwrite the %s\n  choose another name", out,
                             is_weights ? "weights" : "data");
     if (cairn_is_checkpoint(out))
@@ -66,7 +64,9 @@ static bool spare_inputs(const cairn_source *source, const char *out, cairn_aren
     for (int i = 0; i < source->files.count; i++) {
         const char *path = source->files.at[i];
         const char *stem = cairn_path_stem(arena, path);
-        if (bsearch((void *)&stem, (void *)names, count, sizeof *names, by_name) && lies_among_outputs(path, out))
+        bool is_namesake = bsearch((void *)&stem, (void *)names, count, sizeof *names, by_name);
+        if ((is_namesake && lies_among_outputs(path, out)) ||
+            (cairn_has_suffix(path, ".h5") && cairn_same_file(path, out)))
             return cairn_refuse(error, "-o %s could overwrite the input %s\n  choose another folder", out, path);
     }
     return true;

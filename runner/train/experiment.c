@@ -185,8 +185,12 @@ static void set_null(cairn_experiment *experiment, const char *key) {
 /* The components keep what they were bound to, so that messages show paths as the user wrote them. */
 static void make_repeatable(cairn_experiment *experiment) {
     cairn_arena *arena = experiment->arena;
-    for (int i = 0; i < experiment->data_paths.count; i++)
-        make_absolute(arena, experiment->data_paths.at[i]);
+    const cairn_config *root = cairn_config_get(experiment->root, "dataset.root");
+    for (int i = 0; i < experiment->data_paths.count; i++) {
+        cairn_config *path = experiment->data_paths.at[i];
+        if (!root || !root->text || path->place.parent == root->place.parent) /* a member's path starts at the root */
+            make_absolute(arena, path);
+    }
     make_absolute(arena, cairn_config_get(experiment->root, "dataset.weights"));
     make_absolute(arena, cairn_config_get(experiment->root, "trainer.loadckpt"));
     set_null(experiment, "trainer.stop_after");

@@ -92,6 +92,12 @@ TEST(a_resume_goes_on_with_the_set_that_was_not_reached) {
     assert_string_equal(cli_read(test, LOGDIR "/metrics.jsonl"), whole);
 }
 
+TEST(prediction_spares_the_file_of_a_member) {
+    cli_write_one_pair(test, "pairs.h5");
+    cli_refused(test, "could overwrite the input",
+                "predict -o pairs.h5 dataset=mix +dataset.members.hdf5.path=pairs.h5");
+}
+
 TEST(every_shipped_experiment_composes_and_plans_without_its_data) {
     cairn_names files;
     expect_ok(test, cairn_list_folder(&test->arena, CAIRN_TEST_SOURCE_DIR "/experiments", &files, &test->error));
@@ -108,6 +114,7 @@ int main(void) {
         TEST_CASE(data_draws_training_samples_of_any_task),
         TEST_CASE(each_validation_set_has_its_line_and_the_chosen_one_picks_the_best),
         TEST_CASE(a_resume_goes_on_with_the_set_that_was_not_reached),
+        TEST_CASE(prediction_spares_the_file_of_a_member),
         TEST_CASE(every_shipped_experiment_composes_and_plans_without_its_data),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -46,6 +46,17 @@ TEST(a_mix_from_a_file_is_planned_without_its_data_and_saved_with_whole_paths) {
     expect_error(test, try_open(test, CAIRN_SPLIT_TRAIN, overrides), "dataset.members.b.root=PATH");
 }
 
+TEST(the_paths_of_members_start_at_the_root_of_the_mix) {
+    write_views(test, "all/mine/left/a.png", "all/mine/right/a.png");
+    write_pfm(test, "all/mine/disparity/a.pfm", 3, 4);
+    const char *overrides = "dataset=mix dataset.root=all" MEMBER "stereo_folder.root=mine";
+    expect_pair(test, open_split(test, CAIRN_SPLIT_VAL, overrides), 3, 4);
+    cairn_experiment experiment;
+    expect_ok(test, try_bind(test, overrides, &experiment));
+    expect(*cairn_config_get(experiment.root, "dataset.root")->text == '/');
+    assert_string_equal(cairn_config_get(experiment.root, "dataset.members.stereo_folder.root")->text, "mine");
+}
+
 TEST(a_bad_mix_is_refused_with_the_key_of_its_member) {
     static const char *const cases[][2] = {
         {"", "has no members"},
@@ -72,6 +83,7 @@ int main(void) {
         TEST_CASE(members_come_as_often_as_their_repeats_with_their_own_options_and_one_crop),
         TEST_CASE(each_member_is_a_validation_set_unless_it_is_told_otherwise),
         TEST_CASE(a_mix_from_a_file_is_planned_without_its_data_and_saved_with_whole_paths),
+        TEST_CASE(the_paths_of_members_start_at_the_root_of_the_mix),
         TEST_CASE(a_bad_mix_is_refused_with_the_key_of_its_member),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
