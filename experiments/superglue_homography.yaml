@@ -8,7 +8,7 @@ defaults:
 
 dataset:
   features: superpoint
-  superpoint_weights: superpoint_v1.pth
+  weights: superpoint_v1.pth
   max_keypoints: 512
 dataloader:
   batch_size: 32

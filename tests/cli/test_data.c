@@ -98,13 +98,18 @@ TEST(prediction_spares_the_file_of_a_member) {
                 "predict -o pairs.h5 dataset=mix +dataset.members.hdf5.path=pairs.h5");
 }
 
+/* Only the shapes of dataset=hdf5 are unknown until there is a file. */
 TEST(every_shipped_experiment_composes_and_plans_without_its_data) {
     cairn_names files;
     expect_ok(test, cairn_list_folder(&test->arena, CAIRN_TEST_SOURCE_DIR "/experiments", &files, &test->error));
     expect(files.count > 0);
-    for (int i = 0; i < files.count; i++)
-        expect(cli_number(cli_ok(test, "plan --json experiment=%s", cairn_path_stem(&test->arena, files.at[i])).out,
-                          "flops") > 0);
+    for (int i = 0; i < files.count; i++) {
+        const char *name = cairn_path_stem(&test->arena, files.at[i]);
+        if (strstr(cli_ok(test, "config -p dataset experiment=%s", name).out, "_target_: hdf5"))
+            cli_refused(test, "dataset.path has no value", "plan experiment=%s", name);
+        else
+            expect(cli_number(cli_ok(test, "plan --json experiment=%s", name).out, "flops") > 0);
+    }
 }
 
 int main(void) {
