@@ -16,7 +16,7 @@ static void sum_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
     din[0] = nn_sum_over_ranks(dy);
 }
 
-CAIRN_OP(sum_over_ranks, .runs_once = true, .grad = sum_grad, .in_place = 1, .kernel.run = sum_run);
+CAIRN_OP(sum_over_ranks, .grad = sum_grad, .in_place = 1, .kernel.run = sum_run);
 
 nn_tensor *nn_sum_over_ranks(nn_tensor *x) {
     cairn_graph *graph = x->graph;

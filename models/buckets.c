@@ -1,5 +1,6 @@
 #include "models/buckets.h"
 
+#include "core/graph/twins.h"
 #include "core/random.h"
 
 #include <stdlib.h>
@@ -52,13 +53,11 @@ static uint64_t followed_by(uint64_t hash, int64_t offset, int64_t count) {
 }
 
 uint64_t cairn_order_of_sums(const cairn_plan *plan, const cairn_buckets *buckets) {
-    const nn_tensor *presence = plan->program.graph->presence;
     uint64_t hash = 0;
     for (int index = 0, next = 0; index < plan->program.order.count; index++) {
         const nn_tensor *node = plan->program.order.at[index];
-        for (int i = 0; presence && i < CAIRN_MAX_INPUTS; i++)
-            if (node->in[i] == presence)
-                hash = followed_by(hash, -1, nn_count(node));
+        if (cairn_is_collective(node))
+            hash = followed_by(hash, -1, nn_count(node));
         for (; next < buckets->count && buckets->at[next].ready == index; next++)
             hash = followed_by(hash, buckets->at[next].offset, buckets->at[next].count);
     }

@@ -83,9 +83,9 @@ bool cairn_mode_plan(cairn_planned_mode *p, const cairn_task *task, size_t budge
         add_backward_pass(p, &program);
     cairn_fuse(&program);
     cairn_lower(&program);
-    p->plan = cairn_plan_create(program, CAIRN_REUSE_MEMORY, error);
-    if (p->plan && p->recording.mode == CAIRN_TRAIN)
-        p->plan = cairn_recompute_within(p->plan, step_input(p, CAIRN_SEED_INPUT), budget, error);
+    p->plan = p->recording.mode == CAIRN_TRAIN
+                  ? cairn_plan_within(program, step_input(p, CAIRN_SEED_INPUT), budget, error)
+                  : cairn_plan_create(program, CAIRN_REUSE_MEMORY, error);
     if (!p->plan)
         return false;
     for (int i = 0; i < program.goals.count; i++) {

@@ -42,7 +42,6 @@ struct cairn_op {
     bool any_dtype;    /* otherwise every input must be floating-point */
     bool multiplies;   /* its kernel calls the back end's `multiply`, and so rounds as a library does */
     bool opaque;       /* the result has a layout of the back end's own */
-    bool runs_once;    /* it is never recomputed, since other ranks take part */
 
     /* Checks the inputs and sets the shape and the dtype, unless the recorder gave them. */
     bool (*infer)(nn_tensor *y);

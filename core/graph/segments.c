@@ -1,5 +1,7 @@
 #include "core/graph/segments.h"
 
+#include "core/graph/twins.h"
+
 #include <sys/param.h>
 
 static const nn_tensor *node_at(const cairn_lifetimes *lives, int step) {
@@ -87,7 +89,7 @@ static int64_t gain_of(segment s) {
 }
 
 static bool is_kept(const cairn_lifetimes *lives, int step, int end) {
-    return node_at(lives, step)->op->runs_once ||
+    return cairn_is_collective(node_at(lives, step)) ||
            (!lives->steps[step].constant && lives->steps[step].last_forward >= end);
 }
 

@@ -1,5 +1,5 @@
 /* Chooses what to recompute. The forward pass is cut into segments. What a later segment reads is kept; the rest of a
- * segment is computed again when the backward pass reaches it. So no op runs more than twice. */
+ * segment is computed again when the backward pass reaches it. So it costs at most one more forward pass. */
 #pragma once
 
 #include "core/graph/plan.h"

@@ -6,6 +6,9 @@
 /* Measured: the program with its libraries, and what the graph and the kernels keep for each op of a plan. */
 enum { PROCESS_BYTES = 42 << 20, OP_BYTES = 4 << 10 };
 
+/* What a thread that reads samples takes outside its arenas: its stack, and the libraries' buffers. */
+enum { READER_BYTES = 3 << 20 };
+
 /* The one in use, and two that are on their way to it. */
 enum { BATCHES_ON_A_GPU = 3 };
 
@@ -27,9 +30,13 @@ static double data_bytes(const cairn_learner *learner) {
     if (!learner->backend->on_host)
         return BATCHES_ON_A_GPU * fmax(batch * sample, val_batch);
     double readers = MAX(loader->workers, 1), held = fmax(needs->train.held, sample);
-    double training = batch * sample + (2 * batch + loader->workers) * held + readers * needs->train.reading;
+    double training =
+        batch * sample + (2 * batch + loader->workers) * held + readers * (needs->train.reading + READER_BYTES);
+    if (!val_batch)
+        return training;
     /* Scoring and drawing a sample count as one more reader. */
-    return training + val_batch + loader->val_batch_size * needs->val.held + (readers + 1) * needs->val.reading;
+    return training + val_batch + loader->val_batch_size * needs->val.held +
+           (readers + 1) * (needs->val.reading + READER_BYTES);
 }
 
 static double process_bytes(const cairn_learner *learner) {

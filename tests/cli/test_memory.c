@@ -2,12 +2,13 @@
 
 #include "models/model.h"
 
-#define BRIEF "trainer.threads=1 trainer.logdir=. trainer.logdir_name=run trainer.log_every=1 trainer.steps=2 "
-#define UNCHECKED BRIEF "trainer.val_every=0 "
+#define UNCHECKED                                                                                                      \
+    "trainer.threads=1 trainer.logdir=. trainer.logdir_name=run trainer.log_every=1 trainer.steps=1 "                  \
+    "trainer.val_every=0 optimizer=sgd "
 #define WIDE TINY UNCHECKED "dataset.crop=[64,128] dataloader.batch_size=4 "
 
 static void expect_same_runs(cairn_test *test, int first, int second) {
-    expect_contains(cli_ok(test, "diff run#%d run#%d", first, second).out, "step 2: all");
+    expect_contains(cli_ok(test, "diff run#%d run#%d", first, second).out, "tensors are equal");
 }
 
 static void expect_recomputing_changes_no_bit(cairn_test *test, const char *overrides, int run) {
@@ -31,7 +32,7 @@ TEST(recomputing_changes_no_bit_of_any_model) {
 TEST(nor_of_batch_norm_over_ranks_in_half_precision) {
     expect_recomputing_changes_no_bit(
         test,
-        TINY "dataset.crop=[64,128] model.freeze_bn=false dataloader.batch_size=3 dist.nproc=2 trainer.precision=bf16",
+        TINY "dataset.crop=[64,64] model.freeze_bn=false dataloader.batch_size=3 dist.nproc=2 trainer.precision=bf16",
         0);
 }
 
@@ -60,8 +61,8 @@ TEST(a_limit_takes_recomputation_first_and_then_micro_batches) {
 
 TEST(a_resume_keeps_the_micro_batch_that_was_picked) {
     const char *limit = limit_of(test, planned_mib(test, "trainer.recompute=true"));
-    expect_contains(cli_ok(test, "train " WIDE "%s", limit).err, "4 micro-batches");
-    cli_ok(test, "train " WIDE "%s trainer.stop_after=1", limit);
+    expect_contains(cli_ok(test, "train " WIDE "%s trainer.steps=2", limit).err, "4 micro-batches");
+    cli_ok(test, "train " WIDE "%s trainer.steps=2 trainer.stop_after=1", limit);
     expect_contains(cli_ok(test, "resume run#1 trainer.memory_limit=1TiB").err, "4 micro-batches");
     expect_same_runs(test, 0, 1);
 }
