@@ -98,6 +98,13 @@ TEST(prediction_spares_the_file_of_a_member) {
                 "predict -o pairs.h5 dataset=mix +dataset.members.hdf5.path=pairs.h5");
 }
 
+/* superglue_official sets only the model, and leaves it to the user to choose data with SuperPoint's features. */
+static const char *choices_left_by(const char *experiment) {
+    return strcmp(experiment, "superglue_official")
+               ? ""
+               : " dataset=homography dataset.features=superpoint dataset.weights=superpoint_v1.pth";
+}
+
 /* Only the shapes of dataset=hdf5 are unknown until there is a file. */
 TEST(every_shipped_experiment_composes_and_plans_without_its_data) {
     cairn_names files;
@@ -108,7 +115,8 @@ TEST(every_shipped_experiment_composes_and_plans_without_its_data) {
         if (strstr(cli_ok(test, "config -p dataset experiment=%s", name).out, "_target_: hdf5"))
             cli_refused(test, "dataset.path has no value", "plan experiment=%s", name);
         else
-            expect(cli_number(cli_ok(test, "plan --json experiment=%s", name).out, "flops") > 0);
+            expect(cli_number(cli_ok(test, "plan --json experiment=%s%s", name, choices_left_by(name)).out, "flops") >
+                   0);
     }
 }
 
