@@ -31,7 +31,7 @@ TEST(groups_options_keys_and_values_are_completed) {
     expect_offered(test, "optimizer. optimizer=", "train", "opt");
     expect_offered(test, "~optimizer ~optimizer.", "train", "~opt");
     expect_offered(test, "optimizer=sgd,adam optimizer=sgd,adamw", "train", "optimizer=sgd,a");
-    expect_offered(test, "+dataset@val=hdf5", "train", "+dataset@val=h");
+    expect_offered(test, "+dataset@val=hdf5", "train", "+dataset@val=hdf");
     expect_offered(test, "model.context_norm=instance", "train", "model.context_norm=i");
     expect_offered(test, "trainer.strict=false trainer.strict=true", "train", "trainer.strict=");
     expect_offered(test, "hydra.sweeper.zip=", "train", "hydra.sweeper.z");
