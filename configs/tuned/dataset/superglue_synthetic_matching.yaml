@@ -4,6 +4,6 @@ dataloader:
   batch_size: 4
 trainer:
   epochs: null
-  steps: 300
+  steps: 400
   val_every: 50
   save_every: 100
