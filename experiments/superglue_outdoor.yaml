@@ -16,4 +16,3 @@ scheduler:
 trainer:
   epochs: null
   steps: 900000
-  loadckpt: ???

@@ -72,8 +72,8 @@ static block *largest_block(const cairn_op_call *call, cairn_arena *arena) {
     block *b = CAIRN_NEW(arena, block, 1);
     b->format = on_host ? CAIRN_F32 : q->dtype;
     b->keys = nn_dim(call->node->in[KEYS], -2);
-    b->pitch = (howmany(b->keys, CAIRN_WIDEST_PACK) | 1) *
-               CAIRN_WIDEST_PACK; /* odd, or all rows would share a few cache sets */
+    int64_t packs = howmany(b->keys, CAIRN_WIDEST_PACK) | 1; /* odd, or all rows would share a few cache sets */
+    b->pitch = packs * CAIRN_WIDEST_PACK;
     int64_t side_by_side = MIN(threads, matrix_count(q));
     int64_t most_queries = MAX(scores / (side_by_side * b->keys), FEWEST_QUERIES);
     b->queries = howmany(nn_dim(q, -2), howmany(nn_dim(q, -2), most_queries));
