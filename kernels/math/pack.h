@@ -216,7 +216,7 @@ CAIRN_SHARED void cairn_expect(cairn_values values, int64_t at) {
 #ifdef __CUDACC__
     (void)values, (void)at;
 #else
-    __builtin_prefetch((const void *)((uintptr_t)values.data + (uintptr_t)at * sizeof(float)), 0, 2);
+    __builtin_prefetch((const float *)values.data + at, 0, 2);
 #endif
 }
 
