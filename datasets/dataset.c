@@ -101,6 +101,14 @@ cairn_source *cairn_dataset_open(const cairn_dataset *dataset, const cairn_datas
                                                                           : NULL;
 }
 
+cairn_source *cairn_dataset_open_inputs(const cairn_dataset *dataset, const cairn_dataset_request *request,
+                                        const void *options, cairn_names paths, cairn_arena *arena,
+                                        cairn_error *error) {
+    bool own = dataset->open_inputs && (!dataset->task || dataset->task == request->task);
+    return own ? dataset->open_inputs(request, options, paths, arena, error)
+               : request->task->open_inputs(options, paths, arena, error);
+}
+
 cairn_fields cairn_dataset_fixed_shapes(const cairn_dataset *dataset, const void *config) {
     return dataset->train_shapes ? dataset->train_shapes(config) : (cairn_fields){0};
 }

@@ -45,8 +45,8 @@ typedef struct {
     bool (*open_sets)(const cairn_dataset_request *request, cairn_arena *arena, cairn_source_list *sets,
                       cairn_error *error);
     /* Optional, in place of the task's, where the dataset's config decides how a file becomes a sample. */
-    cairn_source *(*open_inputs)(const void *config, const void *options, cairn_names paths, cairn_arena *arena,
-                                 cairn_error *error);
+    cairn_source *(*open_inputs)(const cairn_dataset_request *request, const void *options, cairn_names paths,
+                                 cairn_arena *arena, cairn_error *error);
     /* Optional: the fields of a training sample, with NULL data, where the config alone fixes their shapes. */
     cairn_fields (*train_shapes)(const void *config);
 } cairn_dataset;
@@ -63,6 +63,10 @@ bool cairn_dataset_open_sets(const cairn_dataset *dataset, const cairn_dataset_r
 /* The same as one source. */
 cairn_source *cairn_dataset_open(const cairn_dataset *dataset, const cairn_dataset_request *request, cairn_arena *arena,
                                  cairn_error *error);
+
+/* The INPUT arguments of `run predict`, by the dataset's `open_inputs` or else by the task's. */
+cairn_source *cairn_dataset_open_inputs(const cairn_dataset *dataset, const cairn_dataset_request *request,
+                                        const void *options, cairn_names paths, cairn_arena *arena, cairn_error *error);
 
 /* Those of `train_shapes`; no fields if the config does not fix them. */
 cairn_fields cairn_dataset_fixed_shapes(const cairn_dataset *dataset, const void *config);

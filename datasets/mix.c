@@ -193,6 +193,16 @@ static bool open_mix(const cairn_dataset_request *request, cairn_arena *arena, c
     return true;
 }
 
+/* As its first member would. */
+static cairn_source *open_inputs(const cairn_dataset_request *of_mix, const void *options, cairn_names paths,
+                                 cairn_arena *arena, cairn_error *error) {
+    const cairn_components *members = &((const mix_config *)of_mix->config)->members;
+    if (!members->count)
+        return of_mix->task->open_inputs(options, paths, arena, error);
+    cairn_dataset_request request = request_for(members->at, of_mix, arena);
+    return cairn_dataset_open_inputs(dataset_of(members->at), &request, options, paths, arena, error);
+}
+
 /* The config */
 
 static bool check_member(const mix_config *mix, const cairn_nested *member, cairn_error *error) {
@@ -245,5 +255,6 @@ const cairn_dataset cairn_dataset_mix = {
                   .config_size = sizeof(mix_config),
                   .check = check},
     .open_sets = open_mix,
+    .open_inputs = open_inputs,
     .train_shapes = train_shapes,
 };

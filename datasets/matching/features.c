@@ -32,10 +32,11 @@ static void close_source(cairn_source *source) {
     cairn_superpoint_free(((cairn_feature_source *)source)->superpoint);
 }
 
-cairn_source *cairn_features_open(cairn_feature_source *self, const cairn_features_config *config, cairn_split split,
-                                  cairn_arena *arena, cairn_error *error) {
-    self->config = config;
-    self->split = split;
+cairn_source *cairn_features_open(cairn_feature_source *self, const cairn_dataset_request *request, cairn_arena *arena,
+                                  cairn_error *error) {
+    const cairn_features_config *config = self->config = request->config;
+    self->split = request->split;
+    self->shown = request->split != CAIRN_SPLIT_TRAIN || request->survey;
     if (config->features == CAIRN_SIFT)
         return &self->source;
     self->superpoint = cairn_superpoint_load(config->weights, arena, error);
@@ -100,12 +101,12 @@ bool cairn_features_sample(const cairn_feature_source *self, const cairn_view vi
         float *stored = CAIRN_NEW(arena, float, 9);
         cairn_mat3_store(*homography, stored, 3);
         pair.homography = stored;
-        if (!training)
+        if (self->shown)
             sample->at[sample->count++] = (cairn_array){"homography", CAIRN_F32, CAIRN_SHAPE(3, 3), stored};
     }
     cairn_matching_find_truth(&pair);
     if (!homography && self->split == CAIRN_SPLIT_PREDICT)
         sample->count -= 2; /* the matches, which come last */
-    return training || (add_image(&views[0].image, "image0", arena, sample, error) &&
-                        add_image(&views[1].image, "image1", arena, sample, error));
+    return !self->shown || (add_image(&views[0].image, "image0", arena, sample, error) &&
+                            add_image(&views[1].image, "image1", arena, sample, error));
 }

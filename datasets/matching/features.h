@@ -41,11 +41,12 @@ typedef struct {
     const cairn_features_config *config;
     cairn_superpoint *superpoint;
     cairn_split split;
+    bool shown; /* whether its samples may be scored or drawn, and not only trained on */
 } cairn_feature_source;
 
 /* Loads the weights, if there are any. Call it last, since the source must then be closed. */
-cairn_source *cairn_features_open(cairn_feature_source *self, const cairn_features_config *config, cairn_split split,
-                                  cairn_arena *arena, cairn_error *error);
+cairn_source *cairn_features_open(cairn_feature_source *self, const cairn_dataset_request *request, cairn_arena *arena,
+                                  cairn_error *error);
 
 /* "up to 1024 SIFT keypoints an image" */
 const char *cairn_features_text(const cairn_features_config *config, cairn_arena *arena);
@@ -58,7 +59,7 @@ typedef struct {
 /* Finds the keypoints of the view's image. Several threads may call it at once. */
 bool cairn_features_find(const cairn_feature_source *self, cairn_view *view, cairn_arena *arena, cairn_error *error);
 
-/* Makes the sample, with its true matches if there is a homography. A training sample is padded to max_keypoints. Any
- * other is padded less, and has the images and the homography. One to predict on has no truth without one. */
+/* Makes the sample, with its true matches if there is a homography. A training sample is padded to max_keypoints, and
+ * any other less. One that is shown has the images and the homography. One to predict on has no truth without that. */
 bool cairn_features_sample(const cairn_feature_source *self, const cairn_view views[2], const cairn_mat3 *homography,
                            cairn_arena *arena, cairn_fields *sample, cairn_error *error);

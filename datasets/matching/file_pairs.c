@@ -111,8 +111,9 @@ static const char *pair_name(const cairn_source *source, int64_t index, cairn_ar
     return ((const pair_source *)source)->pairs.at[index].name;
 }
 
-cairn_source *cairn_file_pairs_open(cairn_file_pairs pairs, const cairn_file_pairs_config *config, cairn_split split,
-                                    const char *what, cairn_arena *arena, cairn_error *error) {
+cairn_source *cairn_file_pairs_open(cairn_file_pairs pairs, const cairn_dataset_request *request, const char *what,
+                                    cairn_arena *arena, cairn_error *error) {
+    const cairn_file_pairs_config *config = request->config;
     pair_source *self = CAIRN_NEW(arena, pair_source, 1);
     *self = (pair_source){.pairs = pairs, .resize = &config->resize};
     cairn_source *source = &self->features.source;
@@ -121,7 +122,7 @@ cairn_source *cairn_file_pairs_open(cairn_file_pairs pairs, const cairn_file_pai
                                         cairn_features_text(&config->front_end, arena));
     for (int i = 0; i < 2 * pairs.count; i++)
         CAIRN_PUSH(arena, &source->files, pairs.at[i / 2].files[i % 2]);
-    return cairn_features_open(&self->features, &config->front_end, split, arena, error);
+    return cairn_features_open(&self->features, request, arena, error);
 }
 
 const char *cairn_file_pair_name(const cairn_file_pair *pair, int number, cairn_arena *arena) {
@@ -141,7 +142,7 @@ static bool check_inputs(cairn_names paths, cairn_error *error) {
                         paths.at[paths.count - 1]);
 }
 
-cairn_source *cairn_file_pairs_open_inputs(const void *config, const void *options, cairn_names paths,
+cairn_source *cairn_file_pairs_open_inputs(const cairn_dataset_request *request, const void *options, cairn_names paths,
                                            cairn_arena *arena, cairn_error *error) {
     if (!check_inputs(paths, error))
         return NULL;
@@ -152,7 +153,8 @@ cairn_source *cairn_file_pairs_open_inputs(const void *config, const void *optio
         CAIRN_PUSH(arena, &pairs, pair);
     }
     cairn_file_pairs_config *settings = CAIRN_NEW(arena, cairn_file_pairs_config, 1);
-    settings->front_end = *(const cairn_features_config *)config;
+    settings->front_end = *(const cairn_features_config *)request->config;
     settings->resize = ((const cairn_matching_predict *)options)->resize;
-    return cairn_file_pairs_open(pairs, settings, CAIRN_SPLIT_PREDICT, "the inputs", arena, error);
+    return cairn_file_pairs_open(pairs, &(cairn_dataset_request){.config = settings, .split = CAIRN_SPLIT_PREDICT},
+                                 "the inputs", arena, error);
 }

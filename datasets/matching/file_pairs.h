@@ -23,12 +23,12 @@ typedef struct {
 } cairn_file_pairs_config;
 
 /* Each image is resized and then turned, and the geometry follows. `what` starts the notice. */
-cairn_source *cairn_file_pairs_open(cairn_file_pairs pairs, const cairn_file_pairs_config *config, cairn_split split,
-                                    const char *what, cairn_arena *arena, cairn_error *error);
+cairn_source *cairn_file_pairs_open(cairn_file_pairs pairs, const cairn_dataset_request *request, const char *what,
+                                    cairn_arena *arena, cairn_error *error);
 
 /* Names a pair after its files, behind its number unless that is negative. */
 const char *cairn_file_pair_name(const cairn_file_pair *pair, int number, cairn_arena *arena);
 
 /* The `open_inputs` of every matching dataset. */
-cairn_source *cairn_file_pairs_open_inputs(const void *config, const void *options, cairn_names paths,
+cairn_source *cairn_file_pairs_open_inputs(const cairn_dataset_request *request, const void *options, cairn_names paths,
                                            cairn_arena *arena, cairn_error *error);

@@ -82,9 +82,8 @@ static bool list_pairs(const cairn_dataset_request *request, cairn_arena *arena,
 static cairn_source *open_sequences(const cairn_dataset_request *request, cairn_arena *arena, cairn_error *error) {
     const cairn_file_pairs_config *config = request->config;
     cairn_file_pairs pairs = {0};
-    return list_pairs(request, arena, &pairs, error)
-               ? cairn_file_pairs_open(pairs, config, request->split, config->root, arena, error)
-               : NULL;
+    return list_pairs(request, arena, &pairs, error) ? cairn_file_pairs_open(pairs, request, config->root, arena, error)
+                                                     : NULL;
 }
 
 static const cairn_option options[] = {

@@ -24,7 +24,7 @@ static bool locate(const cairn_dataset_request *request, cairn_file_pair *pair, 
 
 static cairn_source *open_list(const cairn_dataset_request *request, cairn_arena *arena, cairn_error *error) {
     const pose_config *config = request->config;
-    if (request->split == CAIRN_SPLIT_TRAIN) {
+    if (request->split == CAIRN_SPLIT_TRAIN && !request->survey) { /* a survey only looks */
         cairn_error_set(
             error, CAIRN_REFUSED,
             "pose_pairs has no true matches to train on\n  score a run with `run eval RUN dataset=pose_pairs`");
@@ -40,7 +40,7 @@ static cairn_source *open_list(const cairn_dataset_request *request, cairn_arena
             return NULL;
         pairs.at[i].name = cairn_file_pair_name(&pairs.at[i], i, arena);
     }
-    cairn_source *source = cairn_file_pairs_open(pairs, &config->files, request->split, config->path, arena, error);
+    cairn_source *source = cairn_file_pairs_open(pairs, request, config->path, arena, error);
     if (source)
         CAIRN_PUSH(arena, &source->files, config->path);
     return source;

@@ -98,5 +98,5 @@ cairn_source *cairn_warped_open(cairn_warped_source *self, const cairn_dataset_r
     source->count = request->split == CAIRN_SPLIT_TRAIN ? self->pictures : config->val_samples;
     source->name = pair_name;
     source->read = read_pair;
-    return cairn_features_open(&self->features, &config->front_end, request->split, arena, error);
+    return cairn_features_open(&self->features, request, arena, error);
 }

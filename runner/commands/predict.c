@@ -171,10 +171,9 @@ static cairn_source *open_source(const cairn_job *job, const char *out, cairn_er
     const cairn_experiment *experiment = &job->experiment;
     if (!job->paths.count)
         return cairn_experiment_open(experiment, CAIRN_SPLIT_PREDICT, error);
-    if (experiment->dataset->open_inputs)
-        return experiment->dataset->open_inputs(experiment->dataset_config, experiment->predict_config, job->paths,
-                                                job->call->arena, error);
-    return experiment->model->task->open_inputs(experiment->predict_config, job->paths, job->call->arena, error);
+    cairn_dataset_request request = cairn_experiment_request(experiment, CAIRN_SPLIT_PREDICT);
+    return cairn_dataset_open_inputs(experiment->dataset, &request, experiment->predict_config, job->paths,
+                                     job->call->arena, error);
 }
 
 static void warn_of_unused_options(const cairn_experiment *experiment, const char *out) {

@@ -77,7 +77,8 @@ static bool bind_group(cairn_experiment *experiment, const cairn_registry *regis
 }
 
 bool cairn_is_data_path(const char *key) {
-    return cairn_path_within(key, "dataset", '.') && (cairn_has_suffix(key, ".root") || cairn_has_suffix(key, ".path"));
+    return cairn_path_within(key, "dataset", '.') &&
+           (cairn_has_suffix(key, ".root") || cairn_has_suffix(key, ".path") || cairn_has_suffix(key, ".weights"));
 }
 
 /* One that is unset becomes empty, so that it binds. */
@@ -191,7 +192,6 @@ static void make_repeatable(cairn_experiment *experiment) {
         if (!root || !root->text || path->place.parent == root->place.parent) /* a member's path starts at the root */
             make_absolute(arena, path);
     }
-    make_absolute(arena, cairn_config_get(experiment->root, "dataset.weights"));
     make_absolute(arena, cairn_config_get(experiment->root, "trainer.loadckpt"));
     set_null(experiment, "trainer.stop_after");
     cairn_config_set(arena, experiment->root, "trainer.resume", cairn_config_bool(arena, false, derived));

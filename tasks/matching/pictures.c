@@ -12,6 +12,9 @@ enum { MIN_SIDE = 480, MAX_SIDE = 1600, GAP = 4 };
 /* The green is bluish and the red dark, so that they also differ to those who cannot tell the hues. */
 static const cairn_colour right = {{40, 255, 150}}, wrong = {{235, 30, 20}}, dot = {{70, 140, 255}};
 
+/* It leaves out the dark end of the colour map, which would not show on the images. */
+static const cairn_colour_range confidences = {-0.75F, 1};
+
 typedef struct {
     cairn_colour *pixels;
     int64_t height, width;
@@ -87,7 +90,7 @@ static void draw_matches(const canvas *page, const cairn_matching *pair) {
         cairn_match_verdict verdict = cairn_matching_judge(pair, i, matches[i]);
         cairn_colour colour = verdict == CAIRN_MATCH_RIGHT ? right : wrong;
         if (verdict == CAIRN_MATCH_UNKNOWN)
-            colour = cairn_value_colour(pair->confidence[i], (cairn_colour_range){0, 1});
+            colour = cairn_value_colour(pair->confidence[i], confidences);
         draw_line(page, place_of(page, pair, 0, i), place_of(page, pair, 1, matches[i]), colour);
     }
 }

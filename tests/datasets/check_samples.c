@@ -1,6 +1,7 @@
 /* Reads samples of public datasets as Cairn does, and compares them with the figures in the folder's expected.tsv.
  * usage: check_samples FOLDER */
 #include "datasets/dataset.h"
+#include "datasets/matching/geometry_files.h"
 #include "datasets/stereo/truth.h"
 #include "formats/csv.h"
 #include "formats/image.h"
@@ -21,6 +22,16 @@ typedef struct {
     bool positive; /* only values above 0 are valid */
 } kind;
 
+/* As one row of nine. */
+static bool read_homography(const char *path, cairn_arena *arena, cairn_array *values, cairn_error *error) {
+    cairn_mat3 homography;
+    if (!cairn_homography_read(path, &homography, error))
+        return false;
+    *values = (cairn_array){.dtype = CAIRN_F32, .shape = CAIRN_SHAPE(1, 9), .data = CAIRN_NEW(arena, float, 9)};
+    cairn_mat3_store(homography, values->data, 3);
+    return true;
+}
+
 /* Every row under a first folder that is named here must be of one of these kinds, and every kind must have a row. */
 static const kind kinds[] = {
     {"sceneflow/", "disparity", .overrides = "dataset=sceneflow", .field = "disparity"},
@@ -33,6 +44,7 @@ static const kind kinds[] = {
     {"eth3d/", "mask", .read = cairn_image_read, .positive = true},
     {"tartanair/", "depth_m", .read = cairn_tartanair_depth, .positive = true},
     {"tartanair_v2/", "depth_m", .read = cairn_tartanair_depth, .positive = true},
+    {"oxford_affine/", "homography", .read = read_homography},
     {"photos/", "red", .read = cairn_image_read},
     {"photos/", "grey16", .read = cairn_png_read_grey16},
 };
@@ -140,7 +152,8 @@ static bool check_row(const row *r, const char *const *header, cairn_error *erro
     double figures[COLUMNS] = {0};
     if (!read_figures(r, figures, error))
         return false;
-    for (int column = WIDTH; column < COLUMNS; column++)
+    int first = *r->cells[WIDTH] ? WIDTH : VALID; /* a list has no size */
+    for (int column = first; column < COLUMNS; column++)
         if (column != X && column != Y && !(fabs(figures[column] - number(r, column)) <= tolerance(r, column)))
             return cairn_fail(error, "%s is %.9g, not %s", header[column], figures[column], r->cells[column]);
     return true;

@@ -98,7 +98,8 @@ TEST(superpoint_gives_the_references_maps_keypoints_descriptors_and_matches) {
     config.features = CAIRN_SUPERPOINT;
     config.weights = write_weights(test);
     cairn_feature_source source = {0};
-    expect_ok(test, cairn_features_open(&source, &config, CAIRN_SPLIT_TRAIN, &test->arena, &test->error));
+    expect_ok(test,
+              cairn_features_open(&source, &(cairn_dataset_request){.config = &config}, &test->arena, &test->error));
     for (int index = 0; index < 2; index++) {
         cairn_view views[] = {check_view(test, &source, index, false), check_view(test, &source, index, true)};
         cairn_mat3 homography =
