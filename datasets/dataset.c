@@ -5,6 +5,7 @@
 extern const cairn_dataset cairn_dataset_csv;
 extern const cairn_dataset cairn_dataset_eth3d;
 extern const cairn_dataset cairn_dataset_fallingthings;
+extern const cairn_dataset cairn_dataset_flow_folder;
 extern const cairn_dataset cairn_dataset_flyingchairs;
 extern const cairn_dataset cairn_dataset_flyingthings;
 extern const cairn_dataset cairn_dataset_hd1k;
@@ -32,6 +33,7 @@ static const cairn_component *const members[] = {
     &cairn_dataset_csv.component,
     &cairn_dataset_eth3d.component,
     &cairn_dataset_fallingthings.component,
+    &cairn_dataset_flow_folder.component,
     &cairn_dataset_flyingchairs.component,
     &cairn_dataset_flyingthings.component,
     &cairn_dataset_hd1k.component,

@@ -64,7 +64,7 @@ static void take_step(const cairn_colour_jitter *jitter, cairn_colour_step step,
         turn_hue(pixels, jitter->amount[step]);
     else
         scale_from_grey(pixels, jitter->amount[step], step == CAIRN_CONTRAST ? jitter->grey : 0,
-                        step == CAIRN_SATURATION);
+                        step == CAIRN_SATURATION ? 1 : 0);
 }
 
 CAIRN_VECTORISED static void load(strip *pixels, const uint8_t *restrict rgb, int count) {

@@ -8,6 +8,8 @@
 
 #include <math.h>
 
+typedef bool reader(const char *path, cairn_arena *arena, cairn_array *flow, cairn_error *error);
+
 static bool has_channels(const char *path, const cairn_array *values, int channels, cairn_error *error) {
     return (values->shape.rank == 3 && values->shape.dim[2] == channels) ||
            cairn_fail(error, "%s holds %s values, but flow in such a file is height x width x %d", path,
@@ -61,14 +63,24 @@ static bool read_npz(const char *path, cairn_arena *arena, cairn_array *flow, ca
     return at;
 }
 
-bool cairn_flow_truth_read(const char *path, cairn_arena *arena, cairn_array *flow, cairn_error *error) {
+static reader *reader_for(const char *path) {
     static const struct {
         const char *suffix;
-        bool (*read)(const char *path, cairn_arena *arena, cairn_array *flow, cairn_error *error);
+        reader *read;
     } formats[] = {
         {".flo", cairn_flo_read}, {".png", read_kitti}, {".pfm", read_pfm}, {".npy", read_npy}, {".npz", read_npz}};
     for (int i = 0; i < CAIRN_COUNT(formats); i++)
         if (cairn_has_suffix(path, formats[i].suffix))
-            return formats[i].read(path, arena, flow, error);
-    return cairn_fail(error, "%s cannot be a flow, which is a .flo, .png, .pfm, .npy or .npz file", path);
+            return formats[i].read;
+    return NULL;
+}
+
+bool cairn_is_flow_name(const char *path) {
+    return reader_for(path);
+}
+
+bool cairn_flow_truth_read(const char *path, cairn_arena *arena, cairn_array *flow, cairn_error *error) {
+    reader *read = reader_for(path);
+    return read ? read(path, arena, flow, error)
+                : cairn_fail(error, "%s cannot be a flow, which is a .flo, .png, .pfm, .npy or .npz file", path);
 }

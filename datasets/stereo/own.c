@@ -18,7 +18,7 @@ static bool read_pair(const void *untyped, const char *const *files, cairn_arena
     const char *truth = files[CAIRN_TRUTH_FILE];
     cairn_array disparity;
     return (!truth || cairn_scaled_disparity(truth, config->scale, arena, &disparity, error)) &&
-           cairn_stereo_assemble(files, truth ? &disparity : NULL, 0, arena, sample, error);
+           cairn_dense_assemble(&cairn_task_stereo, files, truth ? &disparity : NULL, 0, arena, sample, error);
 }
 
 static cairn_listing own_listing(const cairn_dataset_request *request, const char *label, cairn_arena *arena) {

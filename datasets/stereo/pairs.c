@@ -20,17 +20,12 @@ cairn_listing cairn_stereo_listing(const cairn_dataset_request *request, const c
                            .finish = config->max_disparity > 0 ? drop_large_disparities : NULL};
 }
 
-bool cairn_stereo_assemble(const char *const *files, const cairn_array *disparity, uint8_t visible, cairn_arena *arena,
-                           cairn_fields *sample, cairn_error *error) {
-    return cairn_dense_assemble(&cairn_task_stereo, files, disparity, visible, arena, sample, error);
-}
-
 bool cairn_stereo_read_pair(const char *const *files, cairn_truth_reader *read_disparity, uint8_t visible,
                             cairn_arena *arena, cairn_fields *sample, cairn_error *error) {
     const char *truth = files[CAIRN_TRUTH_FILE];
     cairn_array disparity;
     return (!truth || read_disparity(truth, arena, &disparity, error)) &&
-           cairn_stereo_assemble(files, truth ? &disparity : NULL, visible, arena, sample, error);
+           cairn_dense_assemble(&cairn_task_stereo, files, truth ? &disparity : NULL, visible, arena, sample, error);
 }
 
 bool cairn_stereo_read_pfm_pair(const void *config, const char *const *files, cairn_arena *arena, cairn_fields *sample,

@@ -40,12 +40,7 @@ cairn_fields cairn_stereo_train_shapes(const void *config);
 cairn_listing cairn_stereo_listing(const cairn_dataset_request *request, const char *label, const char *headline,
                                    cairn_arena *arena);
 
-/* Makes `sample` the pair with this disparity, which is not finite where unknown. If there is a mask, only the pixels
- * that are `visible` in it are valid. `disparity` may be NULL. */
-bool cairn_stereo_assemble(const char *const *files, const cairn_array *disparity, uint8_t visible, cairn_arena *arena,
-                           cairn_fields *sample, cairn_error *error);
-
-/* The same, having read the ground truth if the pair has any. */
+/* Reads the ground truth, if the pair has any, for cairn_dense_assemble. */
 bool cairn_stereo_read_pair(const char *const *files, cairn_truth_reader *read_disparity, uint8_t visible,
                             cairn_arena *arena, cairn_fields *sample, cairn_error *error);
 

@@ -1,12 +1,14 @@
+#include "core/clock.h"
 #include "datasets/order.h"
 #include "kernels/cpu/parallel.h"
 #include "runner/commands/data_report.h"
 #include "runner/commands/job.h"
+#include "runner/train/logdir.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { PICTURES = 16 };
+enum { PICTURES = 16, MAX_TIMED = 1000000 };
 
 /* A dataset that belongs to a task needs no model of that task. */
 static const cairn_task *task_of(const cairn_experiment *experiment) {
@@ -80,6 +82,30 @@ static bool find_damaged(const cairn_experiment *experiment, cairn_data_report *
                                        count == 1 ? "" : "s", report->damaged.at[0]));
 }
 
+static bool count_timed(const cairn_call *call, int64_t *batches, cairn_error *error) {
+    const char *text = cairn_call_flag(call, "--time");
+    *batches = text ? cairn_logdir_number(text, "", "") : 0;
+    return !text || (*batches >= 1 && *batches <= MAX_TIMED) ||
+           cairn_refuse(error, "--time takes a number of batches from 1 to %d, not %s", MAX_TIMED, text);
+}
+
+static bool time_loader(const cairn_experiment *experiment, int64_t batches, cairn_data_report *report,
+                        cairn_error *error) {
+    double started = cairn_seconds(), samples = (double)batches * experiment->loader.batch_size;
+    clock_t started_cpu = clock();
+    cairn_loader *loader = cairn_loader_train(report->train.at[0], &experiment->loader,
+                                              (uint64_t)experiment->trainer.seed, 0, NULL, error);
+    bool ok = loader;
+    for (int64_t i = 0; ok && i < batches; i++)
+        ok = cairn_loader_next(loader, error);
+    if (ok) {
+        report->samples_per_s = samples / (cairn_seconds() - started);
+        report->samples_per_cpu_s = samples * CLOCKS_PER_SEC / (double)(clock() - started_cpu);
+    }
+    cairn_loader_free(loader);
+    return ok;
+}
+
 static bool spares_inputs(const cairn_source *source, const char *path, cairn_error *error) {
     for (int i = 0, count = cairn_is_file(path) ? source->files.count : 0; i < count; i++)
         if (cairn_same_file(path, source->files.at[i]))
@@ -118,11 +144,14 @@ static bool can_draw(const cairn_experiment *experiment, const char *folder, cai
 static bool check_data(cairn_job *job, cairn_error *error) {
     const cairn_experiment *experiment = &job->experiment;
     const char *folder = cairn_call_flag(job->call, "--output");
-    if (!cairn_experiment_has_data_paths(experiment, error) || (folder && !can_draw(experiment, folder, error)))
+    int64_t timed;
+    if (!count_timed(job->call, &timed, error) || !cairn_experiment_has_data_paths(experiment, error) ||
+        (folder && !can_draw(experiment, folder, error)))
         return false;
     cairn_data_report report = {.dataset = experiment->dataset->component.name};
     report.ok = open_splits(experiment, &report, error) &&
-                (!cairn_call_flag(job->call, "--read") || find_damaged(experiment, &report, error));
+                (!cairn_call_flag(job->call, "--read") || find_damaged(experiment, &report, error)) &&
+                (!timed || time_loader(experiment, timed, &report, error));
     cairn_data_report_print(&report, cairn_call_flag(job->call, "--json"), experiment->arena);
     bool ok = report.ok && (!folder || draw(experiment, report.train.at[0], folder, error));
     cairn_sources_close(report.train);
@@ -143,6 +172,7 @@ const cairn_command cairn_command_data = {
     .flags =
         (const cairn_flag[]){{"--output", "-o", "DIR", "draw the first training samples there, as they are augmented"},
                              {"--read", NULL, NULL, "also read every sample, and name the damaged ones"},
+                             {"--time", NULL, "N", "time the loader on N training batches"},
                              {"--json", NULL, NULL, "print one JSON object"},
                              CAIRN_JOB_FLAGS,
                              {0}},

@@ -79,6 +79,10 @@ static void print_json(const cairn_data_report *report, const cairn_survey *surv
     }
     add_survey(object, survey);
     cJSON_AddItemToObject(object, "damaged", report->was_read ? cairn_json_names(report->damaged) : cJSON_CreateNull());
+    if (report->samples_per_s > 0) {
+        cJSON_AddNumberToObject(object, "samples_per_s", report->samples_per_s);
+        cJSON_AddNumberToObject(object, "samples_per_cpu_s", report->samples_per_cpu_s);
+    }
     cairn_json_print_line(object, stdout);
 }
 
@@ -117,6 +121,9 @@ static void print_text(const cairn_data_report *report, const cairn_survey *surv
     }
     for (int i = 0; i < report->val.count; i++)
         printf("val:    %s\n", cairn_set_text(arena, report->val.at[i]));
+    if (report->samples_per_s > 0)
+        printf("loader: %.1f samples a second, and %.1f for each second of CPU time\n", report->samples_per_s,
+               report->samples_per_cpu_s);
 }
 
 void cairn_data_report_print(const cairn_data_report *report, bool json, cairn_arena *arena) {

@@ -44,6 +44,12 @@ TEST(data_reads_every_sample_on_request_and_names_the_damaged) {
     expect_contains(result.out, "kitti/image_3/2_10.png");
 }
 
+TEST(data_times_the_loader_on_request) {
+    write_kitti(test, "1");
+    expect(cli_number(cli_ok(test, "data --time 2 --json " KITTI).out, "samples_per_cpu_s") > 0);
+    cli_refused(test, "--time takes a number of batches", "data --time 0 " KITTI);
+}
+
 TEST(data_draws_training_samples_of_any_task) {
     write_kitti(test, "1");
     cli_ok(test, "data -o stereo " KITTI);
@@ -124,6 +130,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(data_tells_what_was_found_and_lists_every_unpaired_file),
         TEST_CASE(data_reads_every_sample_on_request_and_names_the_damaged),
+        TEST_CASE(data_times_the_loader_on_request),
         TEST_CASE(data_draws_training_samples_of_any_task),
         TEST_CASE(each_validation_set_has_its_line_and_the_chosen_one_picks_the_best),
         TEST_CASE(a_resume_goes_on_with_the_set_that_was_not_reached),

@@ -59,7 +59,7 @@ static cairn_fields draw(cairn_test *test, const setting *with, int seed) {
 }
 
 static double level(const cairn_array *image, int x, int y) {
-    return ((const uint8_t *)image->data)[3 * (y * CROP_WIDTH + x)];
+    return ((const uint8_t *)image->data)[3 * ((size_t)y * CROP_WIDTH + x)];
 }
 
 static double level_between(const cairn_array *image, double x, double y) {
@@ -76,7 +76,7 @@ static double agreement(const cairn_fields *sample, int rows) {
     int agreeing = 0, count = 0;
     for (int y = 0, i = 0; y < CROP_HEIGHT; y++)
         for (int x = 0; x < CROP_WIDTH; x++, i++, truth += stereo ? 1 : 2) {
-            double to_x = x + (stereo ? -*truth : *truth), to_y = y + rows + (stereo ? 0.0 : truth[1]);
+            double to_x = (double)x + (stereo ? -*truth : *truth), to_y = y + rows + (stereo ? 0.0 : truth[1]);
             if (!((const uint8_t *)sample->at[3].data)[i])
                 expect(*truth == 0);
             else if (to_x >= 0 && to_x < CROP_WIDTH - 1 && to_y >= 0 && to_y < CROP_HEIGHT - 1) {

@@ -266,8 +266,9 @@ TEST(every_kind_of_jpeg_becomes_rgb) {
                  {JCS_YCCK, {100, 50, 25}}};
     for (int i = 0; i < 2 * CAIRN_COUNT(kinds); i++) {
         const uint8_t *got = read_rgb(test, write_jpeg(test, kinds[i / 2].stored, i % 2, 1), 9, 17);
+        const int *want = kinds[i / 2].rgb;
         for (int at = 0; at < 9 * 17 * 3; at++)
-            expect_near(got[at], kinds[i / 2].rgb[at % 3], 3);
+            expect_near(got[at], want[at % 3], 3);
     }
 }
 
