@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-enum { OCTAVES = 4 };
-
 static double draw(cairn_random *random, double low, double high) {
     return cairn_random_uniform(random, low, high);
 }
@@ -27,11 +25,12 @@ cairn_cutout cairn_draw_outline(const int scene[2], cairn_random *random) {
     return face;
 }
 
-void cairn_draw_texture(cairn_cutout *face, cairn_random *random) {
+void cairn_draw_texture(cairn_cutout *face, const cairn_texture_style *style, cairn_random *random) {
     for (int c = 0; c < 3; c++)
-        face->colour[c] = (float)draw(random, 64, 192);
-    face->contrast = (float)draw(random, 0.3, 0.5);
-    face->frequency = (float)(1 / draw(random, 2, 4)); /* finer detail would alias differently in the two views */
+        face->colour[c] = (float)draw(random, style->colour[0], style->colour[1]);
+    face->contrast = (float)draw(random, style->contrast[0], style->contrast[1]);
+    face->frequency = (float)(1 / draw(random, style->grain[0], style->grain[1]));
+    face->octaves = style->octaves;
     face->pattern = (uint32_t)cairn_random_bits(random);
 }
 
@@ -58,10 +57,9 @@ static uint32_t grid_colour(uint32_t pattern, uint32_t x, uint32_t y) {
     return (uint32_t)((bits ^ bits >> 32) * 0x9E3779B97F4A7C15ULL >> 40);
 }
 
-/* Colour noise on grids of doubling size, so that there is something to match at every scale. */
 void cairn_cutout_paint(const cairn_cutout *face, double x, double y, uint8_t *rgb) {
     float sum[3] = {0};
-    for (uint32_t octave = 0; octave < OCTAVES; octave++) {
+    for (uint32_t octave = 0; octave < face->octaves; octave++) {
         double frequency = face->frequency / (double)(1 << octave);
         const double shift = 65536.37 * (octave + 1); /* keeps coordinates positive, and the grids apart */
         double u = x * frequency + shift, v = y * frequency + shift;
@@ -75,8 +73,7 @@ void cairn_cutout_paint(const cairn_cutout *face, double x, double y, uint8_t *r
         }
     }
     for (int c = 0; c < 3; c++) {
-        int value = (int)(face->colour[c] + face->contrast * (sum[c] - OCTAVES * 127.5f));
+        int value = (int)(face->colour[c] + face->contrast * (sum[c] - (float)face->octaves * 127.5f));
         rgb[c] = value < 0 ? 0 : value > UINT8_MAX ? UINT8_MAX : (uint8_t)value;
     }
 }
-

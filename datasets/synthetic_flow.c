@@ -25,6 +25,10 @@ typedef struct {
     surface at[1 + CAIRN_MAX_SURFACES];
 } scene;
 
+/* Broad, vivid blotches, which a model can learn to match at 1/16 of the size within minutes. All scenes have one mean
+ * colour, so that the statistics of a small batch are those of the set. */
+static const cairn_texture_style style = {.colour = {64, 64}, .contrast = {0.9, 1.5}, .grain = {20, 40}, .octaves = 2};
+
 static double complex draw_in_disc(double radius, cairn_random *random) {
     double length = radius * sqrt(cairn_random_uniform(random, 0, 1));
     return length * cexp(I * cairn_random_uniform(random, 0, 2 * M_PI));
@@ -35,7 +39,7 @@ static surface draw_surface(const synthetic_config *config, cairn_cutout outline
     const double strongest_twist = 0.15;
     surface face = {.cutout = outline, .shift = draw_in_disc(config->max_motion, random)};
     face.twist = draw_in_disc(fmin((config->max_motion - cabs(face.shift)) / reach, strongest_twist), random);
-    cairn_draw_texture(&face.cutout, random);
+    cairn_draw_texture(&face.cutout, &style, random);
     return face;
 }
 
@@ -93,8 +97,8 @@ static cairn_fields train_shapes(const void *config) {
 }
 
 static const cairn_option options[] = {
-    CAIRN_SCENE_OPTIONS(64, 64),
-    CAIRN_FLOAT(synthetic_config, max_motion, 16, 0, 4096, "the farthest that a point moves, in pixels"),
+    CAIRN_SCENE_OPTIONS(192, 192),
+    CAIRN_FLOAT(synthetic_config, max_motion, 32, 0, 4096, "the farthest that a point moves, in pixels"),
     {0},
 };
 

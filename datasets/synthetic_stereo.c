@@ -1,8 +1,8 @@
 /* Stereo scenes made on the fly: a background and flat shapes in front of it, all slanted and textured. A surface's
  * outline, texture and disparity are functions of the left view's coordinates, so both views can be evaluated exactly
  * at every pixel, and the nearest surface there hides the rest. */
-#include "datasets/synthetic.h"
 #include "datasets/cutout.h"
+#include "datasets/synthetic.h"
 
 #include "tasks/stereo/stereo.h"
 
@@ -23,6 +23,9 @@ typedef struct {
     surface at[1 + CAIRN_MAX_SURFACES];
 } scene;
 
+/* There is something to match at every scale. Finer detail would alias differently in the two views. */
+static const cairn_texture_style style = {.colour = {64, 192}, .contrast = {0.3, 0.5}, .grain = {2, 4}, .octaves = 4};
+
 /* Slants the surface as far as keeps its disparity in range up to `across` and `down` pixels from its centre. */
 static void draw_slant(surface *face, const synthetic_config *config, double across, double down,
                        cairn_random *random) {
@@ -37,7 +40,7 @@ static surface draw_background(const synthetic_config *config, cairn_random *ran
     face.disparity =
         config->min_disparity + cairn_random_uniform(random, 0, 0.7) * (config->max_disparity - config->min_disparity);
     draw_slant(&face, config, face.cutout.x, face.cutout.y, random);
-    cairn_draw_texture(&face.cutout, random);
+    cairn_draw_texture(&face.cutout, &style, random);
     return face;
 }
 
@@ -45,7 +48,7 @@ static surface draw_shape(const synthetic_config *config, double farthest, cairn
     surface face = {.cutout = cairn_draw_outline(config->scenes.crop.at, random)};
     face.disparity = cairn_random_uniform(random, farthest, config->max_disparity);
     draw_slant(&face, config, face.cutout.reach, face.cutout.reach, random);
-    cairn_draw_texture(&face.cutout, random);
+    cairn_draw_texture(&face.cutout, &style, random);
     return face;
 }
 

@@ -59,7 +59,8 @@ static nn_tensor *frame(cairn_recording *r, const char *name) {
 static void record_loss(cairn_recording *r, const neuflow_config *config, const predictions *flows) {
     nn_tensor *truth = nn_input(r, "flow"), *valid = nn_input(r, "valid"), *squares = nn_mul(truth, truth);
     nn_tensor *length = nn_add(nn_chunk(squares, NN_CHANNELS, 0, 2), nn_chunk(squares, NN_CHANNELS, 1, 2));
-    nn_tensor *mask = nn_mul(nn_reshape(valid, length->shape), nn_below(length, (float)(config->max_flow * config->max_flow)));
+    nn_tensor *mask =
+        nn_mul(nn_reshape(valid, length->shape), nn_below(length, (float)(config->max_flow * config->max_flow)));
     nn_loss(r, nn_sequence_error(flows->at, flows->count, config->gamma, truth, nn_cat(NN_CHANNELS, mask, mask)),
             nn_fill(r->root.graph, truth->shape, 1));
     if (r->mode == CAIRN_TRAIN)
@@ -96,13 +97,15 @@ static const cairn_option options[] = {
 
 const cairn_model cairn_model_neuflow = {
     .component = {.name = "neuflow",
-                  .summary = "Optical flow by global matching and recurrent refinement (NeuFlow v2; Zhang et al., 2024)",
+                  .summary =
+                      "Optical flow by global matching and recurrent refinement (NeuFlow v2; Zhang et al., 2024)",
                   .options = options,
                   .config_size = sizeof(neuflow_config)},
     .task = &cairn_task_flow,
     .record = record,
+    /* At the usual rate, rounding in bf16 soon sets two runs apart. */
     .miniature = (const char *const[]){"model.train_iters_s16=1", "model.train_iters_s8=2", "model.iters_s8=2",
                                        "model.feature_dim_s16=16", "model.feature_dim_s8=16", "model.feature_dim_s1=16",
-                                       "model.context_dim_s16=8", "model.context_dim_s8=8",
-                                       "dataset.crop=[32,48]", "dataset.max_motion=4", "dataloader.batch_size=1", NULL},
+                                       "model.context_dim_s16=8", "model.context_dim_s8=8", "dataset.crop=[32,48]",
+                                       "dataset.max_motion=4", "optimizer.lr=1e-6", "dataloader.batch_size=1", NULL},
 };

@@ -1,7 +1,7 @@
 #include "tests/support/cli.h"
 
 #define SMALL                                                                                                          \
-    "model=neuflow model.train_iters_s8=1 model.iters_s8=1 model.feature_dim_s16=8 model.feature_dim_s8=8 "            \
+    "model=neuflow model.feature_dim_s16=8 model.feature_dim_s8=8 "                                                    \
     "model.feature_dim_s1=8 model.context_dim_s16=8 model.context_dim_s8=8 dataset.crop=[32,32] "                      \
     "dataset.val_samples=2 dataloader.batch_size=2 trainer.log_every=1 trainer.logdir=. "
 
