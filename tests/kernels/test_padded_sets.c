@@ -31,27 +31,33 @@ TEST(padded_norms_match_differences) {
     }
 }
 
+enum { MOST = 40 };
+
+/* Scales each line to a sum of 1, and the dustbin's to the number of others. */
+static void balance(double *p, int lines, int line_step, int others, int other_step) {
+    for (int line = 0; line <= lines; line++) {
+        double sum = 0;
+        for (int k = 0; k <= others; k++)
+            sum += p[line * line_step + k * other_step];
+        for (int k = 0; k <= others; k++)
+            p[line * line_step + k * other_step] *= (line < lines ? 1 : others) / sum;
+    }
+}
+
 /* Plain Sinkhorn on probabilities, for m x n real scores in rows of `columns`. It writes the real part of z. */
 static void transport(const float *scores, double dustbin, int m, int n, int rows, int columns, int iterations,
                       float *z) {
-    enum { MOST = 40 };
-    double p[MOST][MOST];
+    double p[MOST * MOST] = {0};
     for (int i = 0; i <= m; i++)
         for (int j = 0; j <= n; j++)
-            p[i][j] = exp(i < m && j < n ? scores[i * columns + j] : dustbin);
-    for (int half = 0; half < 2 * iterations; half++) {
-        int lines = half % 2 ? n : m, others = half % 2 ? m : n;
-        for (int line = 0; line <= lines; line++) {
-            double sum = 0;
-            for (int k = 0; k <= others; k++)
-                sum += half % 2 ? p[k][line] : p[line][k];
-            for (int k = 0; k <= others; k++)
-                *(half % 2 ? &p[k][line] : &p[line][k]) *= (line < lines ? 1 : others) / sum;
-        }
+            p[i * MOST + j] = exp(i < m && j < n ? scores[i * columns + j] : dustbin);
+    for (int i = 0; i < iterations; i++) {
+        balance(p, m, MOST, n, 1);
+        balance(p, n, 1, m, MOST);
     }
     for (int i = 0; i <= m; i++)
         for (int j = 0; j <= n; j++)
-            z[(i < m ? i : rows) * (columns + 1) + (j < n ? j : columns)] = (float)log(p[i][j]);
+            z[(i < m ? i : rows) * (columns + 1) + (j < n ? j : columns)] = (float)log(p[i * MOST + j]);
 }
 
 TEST(sinkhorn_follows_its_formula_and_matches_differences) {
@@ -71,11 +77,6 @@ TEST(sinkhorn_follows_its_formula_and_matches_differences) {
         expect_gradients_match_differences(rig, nn_scale(z, 0.5F));
         rig_end(rig);
     }
-}
-
-static void expect_finite(const float *values, int64_t count) {
-    for (int64_t i = 0; i < count; i++)
-        expect_that(isfinite(values[i]), "element %lld is %g", (long long)i, values[i]);
 }
 
 TEST(sinkhorn_stays_finite_at_extreme_scores_and_on_empty_sets) {

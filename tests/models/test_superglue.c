@@ -89,11 +89,6 @@ static const void *output(const outcome *o, int sample, const char *name) {
     return cairn_fields_find(&fields, name)->data;
 }
 
-static void expect_finite(const float *values, int64_t count) {
-    for (int64_t i = 0; i < count; i++)
-        expect_that(isfinite(values[i]), "element %lld is %g", (long long)i, values[i]);
-}
-
 TEST(both_variants_have_the_published_parameters) {
     superglue_config config = published();
     for (int official = 0; official < 2; official++) {
@@ -200,6 +195,16 @@ TEST(extreme_scores_and_too_few_keypoints_leave_everything_finite) {
     }
 }
 
+TEST(a_pairs_loss_is_the_mean_over_its_matches_and_dustbins) {
+    superglue_config config = small(SUPERGLUE_INSTANCE_NORM);
+    cairn_network *network = test_network(test, model(), &config, true);
+    outcome o = run(test, network, (pairs){1, (const int[][2]){{6, 2}}, 6, 0, 1});
+    const float(*z)[7] = (const float(*)[7])output(&o, 0, "log_assignment");
+    /* The first keypoints match, and the sixth is left out. */
+    expect_near(o.loss_sum, -(z[0][0] + z[1][6] + z[2][6] + z[3][6] + z[4][6] + z[6][1]) / 6, 1e-5);
+    cairn_network_free(network);
+}
+
 TEST(the_loss_follows_its_gradient) {
     for (int norm = 0; norm < 2; norm++) {
         superglue_config config = small((superglue_norm)norm);
@@ -240,6 +245,7 @@ int main(void) {
         TEST_CASE(a_padded_batch_gives_what_its_pairs_give_one_at_a_time),
         TEST_CASE(more_padding_changes_neither_batch_norm_nor_its_running_statistics),
         TEST_CASE(extreme_scores_and_too_few_keypoints_leave_everything_finite),
+        TEST_CASE(a_pairs_loss_is_the_mean_over_its_matches_and_dustbins),
         TEST_CASE(the_loss_follows_its_gradient),
         TEST_CASE(mixed_precision_follows_float32_and_keeps_it_for_the_assignment),
     };

@@ -79,6 +79,11 @@ void test_expect_near(double got, double want, double tolerance, const char *fil
         test_fail_at(file, line, "got %.9g, expected %.9g within %.2g", got, want, tolerance);
 }
 
+void expect_finite(const float *values, int64_t count) {
+    for (int64_t i = 0; i < count; i++)
+        expect_that(isfinite(values[i]), "element %lld is %g", (long long)i, values[i]);
+}
+
 double test_distance(const float *a, const float *b, int64_t count) {
     double differences = 0, squares = 0;
     for (int64_t i = 0; i < count; i++) {

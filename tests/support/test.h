@@ -54,6 +54,8 @@ _Noreturn void test_fail_at(const char *file, int line, const char *format, ...)
 #define expect_contains(text, part) test_expect_contains(text, part, __FILE__, __LINE__)
 #define expect_near(got, want, tolerance) test_expect_near(got, want, tolerance, __FILE__, __LINE__)
 
+void expect_finite(const float *values, int64_t count);
+
 /* The length of a - b, relative to that of b. */
 double test_distance(const float *a, const float *b, int64_t count);
 
