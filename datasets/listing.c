@@ -72,19 +72,20 @@ static void add_sample(cairn_listing *listing, const cairn_subset *subset, const
     cairn_arena *arena = listing->arena;
     cairn_listed sample = {.label = subset->label ? subset->label : listing->label};
     int parts = count_patterns(subset), missing = parts;
+    const char *second_key = subset->second_frame ? other_frame(known.key, subset->second_frame, arena) : known.key;
     for (int part = parts - 1; part >= 0; part--) {
-        bool moved = part == 1 && subset->second_frame;
-        sample.files[part] =
-            find_file(&files[part], moved ? other_frame(known.key, subset->second_frame, arena) : known.key);
+        sample.files[part] = find_file(&files[part], part == 1 ? second_key : known.key);
         missing = sample.files[part] ? missing : part;
     }
-    if (missing == 1 && subset->second_frame) /* the end of a sequence */
+    bool may_be_last = subset->second_frame && !(subset->bare_last_frame && sample.files[listing->inputs]);
+    if (missing == 1 && may_be_last)
         return;
     bool predicting = listing->request->split == CAIRN_SPLIT_PREDICT;
     if (!predicting && subset->partly_labelled && !sample.files[listing->inputs])
         return;
     if (missing < (predicting ? listing->inputs : parts)) {
-        const char *absent = cairn_pattern_fill(subset->patterns[missing], known.key, arena);
+        const char *absent =
+            cairn_pattern_fill(subset->patterns[missing], missing == 1 ? second_key : known.key, arena);
         CAIRN_PUSH(arena, &listing->survey.unpaired,
                    (cairn_unpaired){known.path, cairn_path_from(subset->folder, absent, arena)});
         return;

@@ -44,6 +44,7 @@ typedef struct {
     bool sequences;       /* a key ends in a frame's number, and only whole scenes are held out */
     bool partly_labelled; /* inputs that have no truth are passed over, except in prediction */
     int second_frame;     /* if not 0, the second file's number is that much higher than its sample's */
+    bool bare_last_frame; /* it has no truth, so a frame with truth must have a second */
 } cairn_subset;
 
 typedef struct {

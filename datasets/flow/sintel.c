@@ -16,7 +16,8 @@ static bool add_pass(cairn_listing *listing, cairn_flow_pass pass, cairn_error *
                            .expected = 1041,
                            .optional = config->passes == CAIRN_ANY_PASS,
                            .sequences = true,
-                           .second_frame = 1};
+                           .second_frame = 1,
+                           .bare_last_frame = true};
     return cairn_listing_add(listing, &subset, error);
 }
 

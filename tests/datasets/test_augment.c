@@ -152,6 +152,22 @@ TEST(a_pair_smaller_than_the_crop_is_scaled_up) {
     }
 }
 
+TEST(sparse_truth_of_a_small_pair_is_scaled_but_not_multiplied) {
+    setting with = setting_of(true, true);
+    with.height = CROP_HEIGHT / 4;
+    with.width = CROP_WIDTH / 4;
+    for (int seed = 0; seed < 20; seed++) {
+        cairn_fields sample = draw(test, &with, seed);
+        int known = 0;
+        for (int i = 0; i < CROP_HEIGHT * CROP_WIDTH; i++)
+            if (((const uint8_t *)sample.at[3].data)[i]) {
+                expect_near(((const float *)sample.at[2].data)[i], 16, 0.7);
+                known++;
+            }
+        assert_in_range(known, 9, with.height * with.width / 5);
+    }
+}
+
 TEST(without_augmentation_the_crop_is_a_copy) {
     setting with = setting_of(true, true);
     with.options.augment = false;
@@ -225,6 +241,7 @@ int main(void) {
         TEST_CASE(the_right_view_shifts_by_up_to_two_rows),
         TEST_CASE(the_scale_covers_its_range_and_no_more),
         TEST_CASE(a_pair_smaller_than_the_crop_is_scaled_up),
+        TEST_CASE(sparse_truth_of_a_small_pair_is_scaled_but_not_multiplied),
         TEST_CASE(without_augmentation_the_crop_is_a_copy),
         TEST_CASE(a_seed_decides_the_sample),
         TEST_CASE(dense_truth_never_blends_with_an_unknown_pixel_and_sparse_truth_never_blends),

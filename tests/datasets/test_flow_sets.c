@@ -133,6 +133,10 @@ TEST(sintel_has_a_validation_set_for_each_pass) {
     expect(sets.count == 1);
     expect_flow(test, sets.at[0], 0, 1, 2, 0);
     expect_flow(test, sets.at[0], 1, 2, 3, 2);
+
+    expect(!unlink("training/final/alley_1/frame_0003.png"));
+    expect_error(test, try_open(test, CAIRN_SPLIT_VAL, DATASET("sintel")),
+                 "no ./training/final/alley_1/frame_0003.png");
 }
 
 TEST(kitti_is_scored_by_its_own_protocol) {
