@@ -10,9 +10,9 @@ enum { CAIRN_MAX_SCORES = 16 };
 
 typedef struct {
     const char *name;
-    cairn_dtype dtype;
     const char *axes; /* of one sample: a capital for a size that the fields share, or a digit: "HW3" */
-    bool derived;     /* the task's `complete` can make it from the other fields */
+    cairn_dtype dtype;
+    bool derived; /* the task's `complete` can make it from the other fields */
 } cairn_field_spec;
 
 cairn_label cairn_field_axes_text(const cairn_field_spec *spec); /* of a batch: "NxHxWx3" */
