@@ -179,6 +179,22 @@ static nn_tensor *thin_conv(const cairn_case_frame *f) {
     return nn_convolve(nn_leaky_relu(stem), weight(f, "head", 1, f->channels, 3), vector(f, "bias", 1), 1, 0);
 }
 
+/* As in EfficientNet. The last mean is read by no gate, and so spreads its own gradient. */
+static nn_tensor *depthwise_conv(const cairn_case_frame *f) {
+    nn_tensor *y = nn_convolve_depthwise(map(f, "a"), weight(f, "wide", f->channels, 1, 5), 2, (nn_padding){1, 2});
+    y = nn_axis_affine(nn_standardise_batch(y, NULL, 1e-3F).result, NN_CHANNELS, vector(f, "gain", f->channels),
+                       vector(f, "shift", f->channels));
+    y = nn_convolve_depthwise(nn_silu(y), weight(f, "narrow", f->channels, 1, 3), 1, (nn_padding){1, 1});
+    return nn_gate(nn_gate(y, nn_silu(nn_spatial_mean(y))), nn_spatial_mean(map(f, "b")));
+}
+
+static nn_tensor *draws(const cairn_case_frame *f) {
+    f->graph->training = true;
+    f->graph->draws = nn_cast(nn_fill(f->graph, CAIRN_SHAPE(4), 7), CAIRN_I32);
+    nn_tensor *kept = nn_drop_samples(nn_dropout(map(f, "a"), "values", 0.5F), "samples", 0.125F);
+    return nn_add(kept, nn_uniform(f->graph, "noise", kept->shape));
+}
+
 /* RAFT's ops. */
 
 static nn_tensor *upsampling(const cairn_case_frame *f) {
@@ -242,6 +258,8 @@ const cairn_op_case cairn_op_cases[] = {
     CASE(recurrent_conv),
     CASE(strided_conv),
     CASE(thin_conv),
+    CASE(depthwise_conv),
+    CASE(draws),
     CASE(upsampling),
     CASE(stored_lookup),
     CASE(computed_lookup),

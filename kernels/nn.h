@@ -22,6 +22,7 @@ nn_tensor *nn_rsqrt(nn_tensor *x);
 nn_tensor *nn_relu(nn_tensor *x);
 nn_tensor *nn_leaky_relu(nn_tensor *x); /* of slope 0.1 */
 nn_tensor *nn_gelu(nn_tensor *x);       /* the erf form */
+nn_tensor *nn_silu(nn_tensor *x);       /* x sigmoid(x), or swish */
 nn_tensor *nn_sigmoid(nn_tensor *x);
 nn_tensor *nn_tanh(nn_tensor *x);
 nn_tensor *nn_clamp(nn_tensor *x, float low, float high);
@@ -31,6 +32,14 @@ nn_tensor *nn_below(nn_tensor *x, float limit); /* 1 where x < limit, else 0; a 
 nn_tensor *nn_fill(cairn_graph *graph, cairn_shape shape, float value); /* float32 */
 nn_tensor *nn_coordinates(const nn_tensor *map); /* the (x, y) of each of its pixels: float32 [N, H, W, 2] */
 nn_tensor *nn_detach(nn_tensor *x);              /* the same values, with no gradient through them */
+
+/* Random numbers, with the samples along the first axis. A sample's depend on the seed, the step, its place in the
+ * global batch and the purpose, and on nothing else. Each further call with one purpose gives new ones. Outside
+ * training, every sample always gets the same from nn_uniform, and nothing is dropped. */
+nn_tensor *nn_uniform(cairn_graph *graph, const char *purpose, cairn_shape shape); /* float32, above 0 and below 1 */
+/* These zero each value, or each sample, with the probability `rate`, and divide the others by 1 - rate. */
+nn_tensor *nn_dropout(nn_tensor *x, const char *purpose, float rate);
+nn_tensor *nn_drop_samples(nn_tensor *x, const char *purpose, float rate);
 
 /* From any dtype. nn_float gives float32, which is also how a graph holds counts and indices: exactly, up to 2^24.
  * A cast to i32, for an output, drops the fraction and the gradient, and gives INT32_MIN for what does not fit. */
@@ -49,6 +58,10 @@ nn_tensor *nn_cat_all(int axis, nn_tensor *const parts[CAIRN_MAX_INPUTS]);
  * `shift` and `b` may be NULL. */
 nn_tensor *nn_axis_affine(nn_tensor *x, int axis, nn_tensor *gain, nn_tensor *shift);
 nn_tensor *nn_axis_dot(nn_tensor *a, nn_tensor *b, int axis);
+
+/* For each sample and channel of a map: the mean over its pixels, as float32 [N, 1, 1, C]; and the map times such. */
+nn_tensor *nn_spatial_mean(nn_tensor *x);
+nn_tensor *nn_gate(nn_tensor *x, nn_tensor *gate);
 
 /* A tensor of one value, repeated over a shape, as float32. */
 nn_tensor *nn_spread(nn_tensor *value, cairn_shape shape);
@@ -95,6 +108,12 @@ nn_tensor *nn_true_assignment(nn_tensor *const partners[2], nn_tensor *const cou
 
 /* `weight` is [out, in, k, k]; `bias` may be NULL. Zero padding, of less than k. */
 nn_tensor *nn_convolve(nn_tensor *x, nn_tensor *weight, nn_tensor *bias, int stride, int pad);
+
+/* Each channel by itself: `weight` is [C, 1, k, k], with k at most 7. Rows and columns are padded alike. */
+typedef struct {
+    int before, after;
+} nn_padding;
+nn_tensor *nn_convolve_depthwise(nn_tensor *x, nn_tensor *weight, int stride, nn_padding pad);
 
 /* Gives each sample's groups of channels zero mean and unit variance. One channel a group is instance norm. */
 nn_tensor *nn_standardise(nn_tensor *x, int groups, float eps);

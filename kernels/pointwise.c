@@ -99,6 +99,22 @@ nn_tensor *nn_gelu(nn_tensor *x) {
     return CAIRN_RECORD(gelu_op, .in = {x});
 }
 
+POINTWISE(silu_grad, .grad = NULL);
+
+static void silu_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
+    din[0] = CAIRN_RECORD(silu_grad_op, .in = {dy, y->in[0]});
+}
+
+POINTWISE(silu, .grad = silu_grad);
+
+bool cairn_is_silu(const nn_tensor *y) {
+    return y->op == &silu_op;
+}
+
+nn_tensor *nn_silu(nn_tensor *x) {
+    return CAIRN_RECORD(silu_op, .in = {x});
+}
+
 POINTWISE(clamp_grad, .attr_bytes = sizeof(cairn_pointwise_attrs));
 
 static void clamp_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {

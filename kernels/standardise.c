@@ -1,4 +1,4 @@
-/* Instance, group and batch norm, without their gain and bias. Each direction is a reduction, which gives float32
+/* Instance, group and batch norm. Each direction is a reduction, which gives float32
  * statistics, and a pass that applies them. All four ops take the first few of (x, moments, dy, means), and the counts
  * if x is padded. A reduction over the ranks also takes the graph's `presence`. */
 #include "kernels/standardise.h"
@@ -6,6 +6,7 @@
 #include "kernels/launch.h"
 #include "kernels/nn.h"
 #include "kernels/padding.h"
+#include "kernels/per_axis.h"
 #include "kernels/pointwise.h"
 
 #include <sys/param.h>
@@ -13,11 +14,11 @@
 typedef struct {
     int groups;
     float eps;
-    int relu; /* whether a ReLU follows, and is taken in */
+    int relu, silu; /* whether one follows, and is taken in */
     int whole_batch;
 } standardise_attrs;
 
-enum { PRESENCE = 4, COUNTS, RESIDUAL };
+enum { PRESENCE = 4, COUNTS, RESIDUAL, AFFINE };
 
 static int64_t samples_of(const nn_tensor *y) {
     return ((const standardise_attrs *)y->attrs)->whole_batch ? 1 : nn_dim(y->in[0], NN_BATCH);
@@ -35,11 +36,13 @@ static cairn_standardise_args args_of(const cairn_op_call *call) {
         .means = call->in[3],
         .residual = cairn_in(call, RESIDUAL),
         .counts = call->in[COUNTS],
+        .affine = call->in[AFFINE],
         .sums = call->scratch,
         .pixels = pixels,
         .blocks = howmany(pixels, CAIRN_SUM_ROWS),
         .channels = channels,
         .relu = attrs->relu,
+        .silu = attrs->silu,
         .whole_batch = attrs->whole_batch,
     };
 }
@@ -121,29 +124,47 @@ bool cairn_channels_sum_to_zero(const nn_tensor *x) {
     return x->op == &standardise_grad_op && ((const standardise_attrs *)x->attrs)->groups == nn_dim(x, NN_CHANNELS);
 }
 
-static void standardise_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
-    nn_tensor *x = y->in[0], *moments = y->in[1], *counts = y->in[COUNTS];
-    if (y->in[RESIDUAL])
-        din[RESIDUAL] = dy = cairn_activation_grad(CAIRN_RELU, dy, y);
-    nn_tensor *means = CAIRN_RECORD(grad_moments_op, .in = {x, moments, dy, [PRESENCE] = moments->in[PRESENCE], counts},
-                                    .attrs = y->attrs);
-    din[0] = CAIRN_RECORD(standardise_grad_op, .in = {x, moments, dy, means, [COUNTS] = counts}, .attrs = y->attrs);
+/* The means are those of the shift's and the gain's gradients, over all ranks. Each rank gives its share of the sums.
+ */
+static nn_tensor *affine_gradient(const nn_tensor *x, nn_tensor *means) {
+    int64_t channels = nn_dim(x, NN_CHANNELS), pixels = nn_count(x) / channels;
+    nn_tensor *sums = nn_reshape(nn_scale(means, (float)pixels), CAIRN_SHAPE(2 * channels));
+    return nn_cat(0, nn_chunk(sums, 0, 1, 2), nn_chunk(sums, 0, 0, 2));
 }
 
-/* Takes in a ReLU, and then the end of a residual block. */
+static void standardise_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
+    nn_tensor *x = y->in[0], *moments = y->in[1], *counts = y->in[COUNTS], *affine = y->in[AFFINE];
+    if (y->in[RESIDUAL])
+        din[RESIDUAL] = dy = cairn_activation_grad(CAIRN_RELU, dy, y);
+    nn_tensor *means =
+        CAIRN_RECORD(grad_moments_op, .attrs = y->attrs,
+                     .in = {x, moments, dy, [PRESENCE] = moments->in[PRESENCE], counts, [AFFINE] = affine});
+    din[0] = CAIRN_RECORD(standardise_grad_op, .in = {x, moments, dy, means, [COUNTS] = counts, [AFFINE] = affine},
+                          .attrs = y->attrs);
+    if (affine)
+        din[AFFINE] = affine_gradient(x, means);
+}
+
+/* Takes in, in this order: a batch norm's gain and shift, a ReLU or SiLU, and the end of a residual block. */
 static nn_tensor *standardise_absorb(const nn_tensor *y, const nn_tensor *consumer) {
+    standardise_attrs attrs = *(const standardise_attrs *)y->attrs;
+    nn_tensor node = *y;
+    node.attrs = &attrs;
+    bool linear = !attrs.relu && !attrs.silu,
+         takes_affine = linear && attrs.whole_batch && !y->in[COUNTS] && !y->in[AFFINE];
     if (y->in[RESIDUAL])
         return NULL;
-    if (!y->in[COUNTS] && cairn_added_before_relu(y, consumer)) {
-        nn_tensor node = *y;
+    if (takes_affine && cairn_is_channel_affine(consumer, y) && consumer->in[2])
+        node.in[AFFINE] = nn_cat(0, nn_float(consumer->in[1]), nn_float(consumer->in[2]));
+    else if (!y->in[COUNTS] && cairn_added_before_relu(y, consumer))
         node.in[RESIDUAL] = cairn_added_before_relu(y, consumer);
-        return cairn_record(node);
-    }
-    if (cairn_activation_of(consumer) != CAIRN_RELU)
+    else if (linear && cairn_activation_of(consumer) == CAIRN_RELU)
+        attrs.relu = true;
+    else if (linear && cairn_is_silu(consumer))
+        attrs.silu = true;
+    else
         return NULL;
-    standardise_attrs attrs = *(const standardise_attrs *)y->attrs;
-    attrs.relu = true;
-    return CAIRN_RECORD(*y->op, .in = {y->in[0], y->in[1], [COUNTS] = y->in[COUNTS]}, .attrs = &attrs);
+    return cairn_record(node);
 }
 
 APPLICATION(standardise, .grad = standardise_grad, .absorb = standardise_absorb, .in_place = 1 | 1U << RESIDUAL);

@@ -6,7 +6,7 @@
 #include <sys/param.h>
 
 /* Scalars on the device. The loss is followed by its count. */
-typedef enum { SEED, PRESENCE, KEEP, UNSCALE, TOO_LARGE, LOSS, CONTROLS } control;
+typedef enum { SEED, PRESENCE, KEEP, UNSCALE, TOO_LARGE, LOSS, DRAWS, CONTROLS } control;
 
 /* In fixed point, a unit is 2^-42 of the gradient of a loss that has all its terms. That leaves 20 bits above 1. */
 #define FIXED_ONE 0x1p42
@@ -101,11 +101,15 @@ bool cairn_collect_begin(cairn_collector *c, const cairn_planned_mode *planned, 
 
 cairn_replay_hooks *cairn_collect_round(cairn_collector *c, const cairn_planned_mode *planned, int round,
                                         cairn_fields *inputs) {
-    set(c, PRESENCE, !cairn_micro_batch_of(&c->portion, round).stand_in);
+    cairn_micro_batch part = cairn_micro_batch_of(&c->portion, round);
+    CAIRN_LAUNCH(backend_of(c), set_draws, 1, 1,
+                 {(cairn_draws *)address_of(c, DRAWS), {c->draws_key, c->portion.first + part.first}});
+    set(c, PRESENCE, !part.stand_in);
     set(c, KEEP, round > 0);
     assert(inputs->count + CAIRN_STEP_INPUTS <= CAIRN_MAX_FIELDS);
     inputs->at[inputs->count + CAIRN_SEED_INPUT] = (cairn_array){.data = address_of(c, SEED)};
     inputs->at[inputs->count + CAIRN_PRESENCE_INPUT] = (cairn_array){.data = address_of(c, PRESENCE)};
+    inputs->at[inputs->count + CAIRN_DRAWS_INPUT] = (cairn_array){.data = address_of(c, DRAWS)};
     inputs->count += CAIRN_STEP_INPUTS;
 
     bool sums_buckets = c->portion.ranks > 1 && round == c->portion.rounds - 1;

@@ -13,7 +13,8 @@ typedef struct {
     cairn_replay_hooks hooks; /* first, so that the two have one address */
     cairn_params *params;
     cairn_portion portion;
-    double terms; /* of the loss, that a sample can have: a power of two, the same on every rank */
+    double terms;       /* of the loss, that a sample can have: a power of two, the same on every rank */
+    uint64_t draws_key; /* of the step */
 
     cairn_region controls, table;
     int64_t *fixed;

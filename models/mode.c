@@ -1,6 +1,7 @@
 #include "models/mode.h"
 
 #include "core/graph/recompute.h"
+#include "kernels/math/draws.h"
 
 #include <assert.h>
 
@@ -20,6 +21,9 @@ cairn_planned_mode *cairn_mode_record(cairn_graph *graph, const cairn_model *mod
     }
     graph->training = mode == CAIRN_TRAIN;
     graph->presence = graph->training && across_ranks ? step_input(p, CAIRN_PRESENCE_INPUT) : NULL;
+    if (graph->training)
+        graph->draws = cairn_graph_input(graph, batch->count + CAIRN_DRAWS_INPUT, CAIRN_I32,
+                                         CAIRN_SHAPE(sizeof(cairn_draws) / sizeof(int32_t)));
     model->record(&p->recording, config);
     return p;
 }

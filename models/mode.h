@@ -12,9 +12,9 @@
  * scores. */
 enum { CAIRN_LOSS_SUM, CAIRN_LOSS_COUNT, CAIRN_FIRST_SCORE };
 
-/* The scalars that a training plan reads after the batch's fields: the gradient of the loss's sum, and 0 for a stand-in
- * or else 1. */
-enum { CAIRN_SEED_INPUT, CAIRN_PRESENCE_INPUT, CAIRN_STEP_INPUTS };
+/* What a training plan reads after the batch's fields: the gradient of the loss's sum; 0 for a stand-in or else 1; and
+ * a cairn_draws. */
+enum { CAIRN_SEED_INPUT, CAIRN_PRESENCE_INPUT, CAIRN_DRAWS_INPUT, CAIRN_STEP_INPUTS };
 
 /* It lives in its graph's arena. */
 typedef struct {

@@ -1,5 +1,6 @@
 #include "models/network.h"
 
+#include "core/random.h"
 #include "models/collector.h"
 #include "models/cost.h"
 #include "models/inspector.h"
@@ -60,6 +61,10 @@ void cairn_network_divide(cairn_network *network, cairn_portion portion) {
 void cairn_network_limit(cairn_network *network, size_t workspace_bytes) {
     cairn_plans_free(&network->plans);
     network->plans.budget = workspace_bytes;
+}
+
+void cairn_network_seed(cairn_network *network, uint64_t seed, int64_t step) {
+    network->collector.draws_key = cairn_random_fork(cairn_random_named(seed, "graph"), (uint64_t)step).key;
 }
 
 bool cairn_network_plan(cairn_network *network, cairn_mode mode, const cairn_fields *batch, cairn_arena *arena,

@@ -60,6 +60,9 @@ void cairn_network_divide(cairn_network *network, cairn_portion portion);
  * the smallest. Call it before the first run. */
 void cairn_network_limit(cairn_network *network, size_t workspace_bytes);
 
+/* From now on, training draws the random numbers of this step of a run with this seed. */
+void cairn_network_seed(cairn_network *network, uint64_t seed, int64_t step);
+
 /* Plans for batches shaped like this one, without running or allocating. It reads no data, and needs no parameter
  * values. For CAIRN_TRAIN it sets each parameter's `trained`. The cost lives in `arena`. */
 bool cairn_network_plan(cairn_network *network, cairn_mode mode, const cairn_fields *batch, cairn_arena *arena,

@@ -44,6 +44,7 @@ struct cairn_graph {
     /* NULL unless sums over the batch take in other ranks. Then a scalar, which is 0 while this rank runs a stand-in
      * that must add nothing to them. */
     nn_tensor *presence;
+    nn_tensor *draws; /* in training, what random draws follow from; see kernels/math/draws.h */
 
     bool mixes_samples; /* whether there is such a sum */
     CAIRN_LIST(cairn_assignment) assignments;

@@ -7,7 +7,10 @@
 #include "kernels/math/collect.h"
 #include "kernels/math/conv.h"
 #include "kernels/math/convex_upsample.h"
+#include "kernels/math/depthwise.h"
+#include "kernels/math/draws.h"
 #include "kernels/math/flow_lookup.h"
+#include "kernels/math/gate.h"
 #include "kernels/math/lap.h"
 #include "kernels/math/layer_norm.h"
 #include "kernels/math/lookup.h"
@@ -32,6 +35,14 @@
     X(fold, cairn_fold_args, 1)                                                                                        \
     X(conv_finish, cairn_conv_finish_args, CAIRN_LANES)                                                                \
     X(move_taps, cairn_move_taps_args, 1)                                                                              \
+    X(depthwise, cairn_depthwise_args, CAIRN_LANES)                                                                    \
+    X(depthwise_input_grad, cairn_depthwise_args, CAIRN_LANES)                                                         \
+    X(depthwise_weight_grad, cairn_depthwise_args, CAIRN_LANES)                                                        \
+    X(gate, cairn_gate_args, CAIRN_LANES)                                                                              \
+    X(set_draws, cairn_set_draws_args, 1)                                                                              \
+    X(sample_keys, cairn_sample_keys_args, 1)                                                                          \
+    X(uniform, cairn_draw_args, CAIRN_LANES)                                                                           \
+    X(dropout, cairn_draw_args, CAIRN_LANES)                                                                           \
     X(sum_powers, cairn_standardise_args, CAIRN_LANES)                                                                 \
     X(sum_gradients, cairn_standardise_args, CAIRN_LANES)                                                              \
     X(offer_sums, cairn_offer_sums_args, 1)                                                                            \

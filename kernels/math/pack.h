@@ -37,6 +37,13 @@ typedef float cairn_lanes __attribute__((vector_size(CAIRN_LANES * sizeof(float)
 #define CAIRN_UNROLL
 #endif
 
+/* For a short loop over an array of packs, which the CPU too keeps in registers only so. */
+#ifdef __CUDACC__
+#define CAIRN_UNROLL_EVERYWHERE CAIRN_UNROLL
+#else
+#define CAIRN_UNROLL_EVERYWHERE _Pragma("GCC unroll 8")
+#endif
+
 /* Over the lanes one after the other, and over all at once. */
 #define CAIRN_EACH_SINGLE_LANE(i) CAIRN_UNROLL for (int i = 0; i < CAIRN_LANES; i++)
 #ifdef __CUDACC__
@@ -245,6 +252,17 @@ CAIRN_SHARED void cairn_store(cairn_values to, int64_t at, int count, cairn_pack
         cairn_store_other(to, at, count, &copy);
     }
 }
+
+/* Calls work(args, values, item). The CPU gets a second copy for whole packs of float32, free of the calls to the rare
+ * paths, around which it would move every sum out of its register. */
+#ifdef __CUDACC__
+#define CAIRN_WITH_PLAIN_CASE(work, args, values, item) work(args, values, item)
+#else
+#define CAIRN_WITH_PLAIN_CASE(work, args, values, item)                                                                \
+    ((values).dtype == CAIRN_F32 && (item).count == CAIRN_LANES                                                        \
+         ? work(args, cairn_floats_at((values).data), (cairn_item){(item).row, (item).column, CAIRN_LANES})            \
+         : work(args, values, item))
+#endif
 
 /* Loading and storing lanes that lie `step` values apart. */
 CAIRN_SHARED cairn_pack cairn_gather(cairn_values from, int64_t at, int64_t step, int count) {

@@ -31,6 +31,15 @@ CAIRN_SHARED float cairn_sigmoid(float x) {
     return 1 / (1 + cairn_exp(-x));
 }
 
+CAIRN_SHARED float cairn_silu(float x) {
+    return x / (1 + cairn_exp(-x));
+}
+
+CAIRN_SHARED float cairn_silu_slope(float x) {
+    float sigmoid = cairn_sigmoid(x);
+    return sigmoid * (1 + x * (1 - sigmoid));
+}
+
 CAIRN_SHARED float cairn_tanh(float x) {
     float square = x * x; /* near zero the closed form would cancel */
     float series = x * (1 + square * (-1.0F / 3 + square * (2.0F / 15 + square * (-17.0F / 315))));
@@ -92,6 +101,8 @@ CAIRN_SHARED float cairn_normal_below(float x) {
     X(context, tanh_grad, 2, (1 - b * b) * a)                                                                          \
     X(context, gelu, 1, (a * cairn_normal_below(a)))                                                                   \
     X(context, gelu_grad, 2, (a * (cairn_normal_below(b) + b * cairn_normal_density(b))))                              \
+    X(context, silu, 1, cairn_silu(a))                                                                                 \
+    X(context, silu_grad, 2, (a * cairn_silu_slope(b)))                                                                \
     X(context, clamp, 1, a < k.low ? k.low : (a > k.high ? k.high : a))                                                \
     X(context, clamp_grad, 2, b < k.low ? 0 : (b > k.high ? 0 : a))                                                    \
     X(context, below, 1, a < k.high ? 1.0F : 0.0F)                                                                     \

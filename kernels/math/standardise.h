@@ -11,9 +11,10 @@ typedef struct {
     cairn_values out, x, dy;
     cairn_values residual; /* optional: is added to the result, and a ReLU follows */
     const float *moments, *means, *counts;
+    const float *affine;              /* optional: a pair of rows, gain and shift, that apply before any activation */
     double *sums;                     /* [N, blocks, 2, C] */
     int64_t pixels, blocks, channels; /* of one sample */
-    bool relu, whole_batch;
+    bool relu, silu, whole_batch;
 } cairn_standardise_args;
 
 typedef struct {
@@ -28,7 +29,17 @@ CAIRN_SHARED cairn_pair cairn_load_pair(const cairn_standardise_args *a, const f
     return pair;
 }
 
-/* Before any ReLU. */
+CAIRN_SHARED cairn_pair cairn_load_affine(const cairn_standardise_args *a, cairn_item item) {
+    cairn_pair identity = {cairn_splat(1), cairn_splat(0)};
+    return a->affine ? cairn_load_pair(a, a->affine, 0, item) : identity;
+}
+
+CAIRN_SHARED cairn_pack cairn_mapped(cairn_pair affine, cairn_pack value) {
+    cairn_add_product(&affine.second, affine.first, value);
+    return affine.second;
+}
+
+/* Before any gain and activation. */
 CAIRN_SHARED cairn_pack cairn_standardised(const cairn_standardise_args *a, cairn_pair moments, int64_t at, int count) {
     cairn_pack value = cairn_load(a->x, at, count);
     CAIRN_EACH_LANE(i)
@@ -36,12 +47,16 @@ CAIRN_SHARED cairn_pack cairn_standardised(const cairn_standardise_args *a, cair
     return value;
 }
 
+/* The gradient before the activation, whose input was `value`. */
 CAIRN_SHARED cairn_pack cairn_standardised_grad(const cairn_standardise_args *a, cairn_pack value, int64_t at,
                                                 int count) {
     cairn_pack dy = cairn_load(a->dy, at, count);
     if (a->relu)
         CAIRN_EACH_LANE(i)
             dy.at[i] = value.at[i] <= 0 ? 0 : dy.at[i];
+    if (a->silu)
+        CAIRN_EACH_LANE(i)
+            dy.at[i] *= cairn_silu_slope(value.at[i]);
     return dy;
 }
 
@@ -49,7 +64,7 @@ CAIRN_SHARED cairn_pack cairn_standardised_grad(const cairn_standardise_args *a,
 CAIRN_SHARED void cairn_sum_pairs(const cairn_standardise_args *a, cairn_item item, bool of_gradient) {
     int64_t sample = item.row / a->blocks, first = item.row % a->blocks * CAIRN_SUM_ROWS;
     cairn_sums plain = cairn_no_sums(), products = cairn_no_sums();
-    cairn_pair moments = {cairn_splat(0), cairn_splat(1)};
+    cairn_pair moments = {cairn_splat(0), cairn_splat(1)}, affine = cairn_load_affine(a, item);
     if (of_gradient)
         moments = cairn_load_pair(a, a->moments, sample, item);
     int64_t end = cairn_min(first + CAIRN_SUM_ROWS, cairn_real_count(a->counts, sample, a->pixels));
@@ -59,7 +74,7 @@ CAIRN_SHARED void cairn_sum_pairs(const cairn_standardise_args *a, cairn_item it
         cairn_expect(a->x, at + CAIRN_SUM_ROWS * a->channels);
         if (of_gradient) {
             cairn_expect(a->dy, at + CAIRN_SUM_ROWS * a->channels);
-            term = cairn_standardised_grad(a, value, at, item.count);
+            term = cairn_standardised_grad(a, cairn_mapped(affine, value), at, item.count);
         }
         cairn_add_products(&plain, term, cairn_splat(1));
         cairn_add_products(&products, term, value);
@@ -141,7 +156,10 @@ CAIRN_SHARED void cairn_store_pixel(const cairn_standardise_args *a, cairn_item 
 CAIRN_SHARED void cairn_standardise_item(const cairn_standardise_args *a, cairn_item item) {
     int64_t at = item.row * a->channels + item.column;
     cairn_pair moments = cairn_load_pair(a, a->moments, item.row / a->pixels, item);
-    cairn_pack y = cairn_standardised(a, moments, at, item.count);
+    cairn_pack y = cairn_mapped(cairn_load_affine(a, item), cairn_standardised(a, moments, at, item.count));
+    if (a->silu)
+        CAIRN_EACH_LANE(i)
+            y.at[i] = cairn_silu(y.at[i]);
     if (a->relu)
         CAIRN_EACH_LANE(i)
             y.at[i] = y.at[i] < 0 ? 0 : y.at[i];
@@ -156,10 +174,11 @@ CAIRN_SHARED void cairn_standardise_item(const cairn_standardise_args *a, cairn_
 CAIRN_SHARED void cairn_standardise_grad_item(const cairn_standardise_args *a, cairn_item item) {
     int64_t at = item.row * a->channels + item.column, sample = item.row / a->pixels;
     cairn_pair moments = cairn_load_pair(a, a->moments, sample, item);
-    cairn_pair means = cairn_load_pair(a, a->means, sample, item);
+    cairn_pair means = cairn_load_pair(a, a->means, sample, item), affine = cairn_load_affine(a, item);
     cairn_pack value = cairn_standardised(a, moments, at, item.count);
-    cairn_pack dx = cairn_standardised_grad(a, value, at, item.count);
+    cairn_pack dx = cairn_standardised_grad(a, cairn_mapped(affine, value), at, item.count);
     CAIRN_EACH_LANE(i)
-        dx.at[i] = moments.second.at[i] * (dx.at[i] - means.first.at[i] - value.at[i] * means.second.at[i]);
+        dx.at[i] = affine.first.at[i] * moments.second.at[i] *
+                   (dx.at[i] - means.first.at[i] - value.at[i] * means.second.at[i]);
     cairn_store_pixel(a, item, dx);
 }

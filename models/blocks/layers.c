@@ -60,7 +60,13 @@ static nn_tensor *leave(nn_tensor *y) {
 static cairn_init initial_weight(nn_weight_init kind, double fan_in, double fan_out) {
     if (kind == NN_INIT_KAIMING_OUT)
         return (cairn_init){CAIRN_INIT_NORMAL, sqrt(2 / fan_out)};
+    if (kind == NN_INIT_LECUN)
+        return (cairn_init){CAIRN_INIT_UNIFORM, sqrt(3 / fan_in)};
     return (cairn_init){CAIRN_INIT_UNIFORM, kind == NN_INIT_XAVIER ? sqrt(6 / (fan_in + fan_out)) : 1 / sqrt(fan_in)};
+}
+
+static cairn_init initial_bias(bool zero, double fan_in) {
+    return zero ? (cairn_init){CAIRN_INIT_CONSTANT, 0} : initial_weight(NN_INIT_PYTORCH, fan_in, 0);
 }
 
 nn_tensor *nn_conv2d(nn_scope m, const char *name, nn_tensor *x, nn_conv_opts opts) {
@@ -69,10 +75,28 @@ nn_tensor *nn_conv2d(nn_scope m, const char *name, nn_tensor *x, nn_conv_opts op
     double taps = (double)opts.kernel * opts.kernel, fan_in = (double)in * taps, fan_out = (double)opts.out * taps;
     nn_tensor *weight = entry(m, "weight", CAIRN_WEIGHT, CAIRN_SHAPE(opts.out, in, opts.kernel, opts.kernel),
                               initial_weight(m.conv_init, fan_in, fan_out));
-    nn_tensor *bias = opts.no_bias ? NULL
-                                   : entry(m, "bias", CAIRN_WEIGHT, CAIRN_SHAPE(opts.out),
-                                           initial_weight(NN_INIT_PYTORCH, fan_in, fan_out));
+    nn_tensor *bias = opts.no_bias
+                          ? NULL
+                          : entry(m, "bias", CAIRN_WEIGHT, CAIRN_SHAPE(opts.out), initial_bias(opts.zero_bias, fan_in));
     return leave(nn_convolve(x, weight, bias, opts.stride ? opts.stride : 1, opts.pad));
+}
+
+nn_tensor *nn_depthwise_conv2d(nn_scope m, const char *name, nn_tensor *x, int kernel, int stride, nn_padding pad) {
+    m = enter(m, name);
+    int64_t channels = nn_dim(x, NN_CHANNELS);
+    double taps = (double)kernel * kernel;
+    nn_tensor *weight = entry(m, "weight", CAIRN_WEIGHT, CAIRN_SHAPE(channels, 1, kernel, kernel),
+                              initial_weight(m.conv_init, taps, (double)channels * taps));
+    return leave(nn_convolve_depthwise(x, weight, stride, pad));
+}
+
+nn_tensor *nn_pad_behind(nn_tensor *x, int64_t extra) {
+    for (int axis = NN_ROWS; extra && axis <= NN_COLUMNS; axis++) {
+        cairn_shape margin = x->shape;
+        margin.dim[axis] = extra;
+        x = nn_cat(axis, x, nn_cast(nn_fill(x->graph, margin, 0), x->dtype));
+    }
+    return x;
 }
 
 static nn_tensor *weight_like(nn_scope m, nn_scope original, const char *name, cairn_shape shape, cairn_init init) {
@@ -89,8 +113,7 @@ nn_tensor *nn_linear(nn_scope m, const char *name, nn_tensor *x, nn_linear_opts 
     nn_tensor *weight =
         weight_like(m, original, "weight", opts.conv1d ? CAIRN_SHAPE(opts.out, in, 1) : CAIRN_SHAPE(opts.out, in),
                     initial_weight(m.conv_init, (double)in, (double)opts.out));
-    cairn_init first_bias = opts.zero_bias ? (cairn_init){CAIRN_INIT_CONSTANT, 0}
-                                           : initial_weight(NN_INIT_PYTORCH, (double)in, (double)opts.out);
+    cairn_init first_bias = initial_bias(opts.zero_bias, (double)in);
     nn_tensor *bias = opts.no_bias ? NULL : weight_like(m, original, "bias", CAIRN_SHAPE(opts.out), first_bias);
     nn_tensor *row = nn_reshape(x, CAIRN_SHAPE(1, 1, nn_count(x) / in, in));
     nn_tensor *y = nn_convolve(row, nn_reshape(weight, CAIRN_SHAPE(opts.out, in, 1, 1)), bias, 1, 0);
@@ -106,18 +129,23 @@ const char *const nn_norm_names[] = {[NN_FROZEN_BATCH_NORM] = "batch",
                                      [NN_NO_NORM] = "none",
                                      NULL};
 
-static void follow(nn_tensor *running, nn_tensor *statistic, nn_tensor *cause) {
-    nn_tensor *kept = nn_scale(cairn_graph_assigned(running), 1 - NORM_MOMENTUM);
-    cairn_graph_assign(running, nn_add(kept, nn_scale(statistic, NORM_MOMENTUM)), cause);
+static float batch_eps(nn_scope m) {
+    return m.norm_eps > 0 ? m.norm_eps : NORM_EPS;
+}
+
+static void follow(nn_scope m, nn_tensor *running, nn_tensor *statistic, nn_tensor *cause) {
+    float momentum = m.norm_momentum > 0 ? m.norm_momentum : NORM_MOMENTUM;
+    nn_tensor *kept = nn_scale(cairn_graph_assigned(running), 1 - momentum);
+    cairn_graph_assign(running, nn_add(kept, nn_scale(statistic, momentum)), cause);
 }
 
 /* The running variance is the unbiased one. A single value, which has none, leaves the biased one. */
-static nn_tensor *standardise_and_track(nn_tensor *x, nn_tensor *counts, nn_tensor *mean, nn_tensor *variance,
-                                        nn_tensor *batches) {
-    nn_batch_statistics batch = nn_standardise_batch(x, counts, NORM_EPS);
+static nn_tensor *standardise_and_track(nn_scope m, nn_tensor *x, nn_tensor *counts, nn_tensor *mean,
+                                        nn_tensor *variance, nn_tensor *batches) {
+    nn_batch_statistics batch = nn_standardise_batch(x, counts, batch_eps(m));
     nn_tensor *freedom = nn_clamp(nn_scale_shift(batch.count, 1, -1), 1, INFINITY);
-    follow(mean, batch.mean, batch.result);
-    follow(variance, nn_mul(batch.variance, nn_divide(batch.count, freedom)), batch.result);
+    follow(m, mean, batch.mean, batch.result);
+    follow(m, variance, nn_mul(batch.variance, nn_divide(batch.count, freedom)), batch.result);
     cairn_graph_assign(batches, nn_scale_shift(cairn_graph_assigned(batches), 1, 1), batch.result);
     return batch.result;
 }
@@ -135,8 +163,9 @@ static nn_tensor *learned_norm(nn_scope m, nn_tensor *x, nn_tensor *counts, nn_n
         nn_tensor *variance = constant(m, "running_var", CAIRN_BUFFER, channels, 1);
         nn_tensor *batches = constant(m, "num_batches_tracked", CAIRN_COUNTER, (cairn_shape){0}, 0);
         if (kind == NN_BATCH_NORM && m.graph->training)
-            return nn_axis_affine(standardise_and_track(x, counts, mean, variance, batches), NN_CHANNELS, gain, shift);
-        gain = nn_mul(gain, nn_rsqrt(nn_scale_shift(variance, 1, NORM_EPS)));
+            return nn_axis_affine(standardise_and_track(m, x, counts, mean, variance, batches), NN_CHANNELS, gain,
+                                  shift);
+        gain = nn_mul(gain, nn_rsqrt(nn_scale_shift(variance, 1, batch_eps(m))));
         shift = nn_sub(shift, nn_mul(mean, gain));
     }
     return nn_axis_affine(x, NN_CHANNELS, gain, shift);

@@ -8,13 +8,15 @@ typedef enum {
     NN_INIT_PYTORCH,     /* uniform within 1 / sqrt(fan-in) */
     NN_INIT_KAIMING_OUT, /* normal, by fan-out, with ReLU's gain */
     NN_INIT_XAVIER,      /* uniform, by the mean of fan-in and fan-out */
+    NN_INIT_LECUN,       /* uniform within sqrt(3 / fan-in) */
 } nn_weight_init;
 
 /* A place in the tree of state-dict keys. It is a value, so there is nothing to pop. */
 typedef struct {
     cairn_graph *graph;
-    const char *path;         /* "" at the root */
-    nn_weight_init conv_init; /* for the convolutions and linear layers below it */
+    const char *path;              /* "" at the root */
+    nn_weight_init conv_init;      /* for the convolutions and linear layers below it */
+    float norm_eps, norm_momentum; /* for the batch norms below it; 0 is PyTorch's default */
 } nn_scope;
 
 nn_scope nn_child(nn_scope m, const char *format, ...) CAIRN_PRINTF(2, 3);
@@ -28,10 +30,14 @@ nn_tensor *nn_scalar(nn_scope m, const char *name, double first_value);
 typedef struct {
     int64_t out;
     int kernel, stride, pad; /* a stride of 0 is 1 */
-    bool no_bias;
+    bool no_bias, zero_bias; /* the latter only starts at zero */
 } nn_conv_opts;
 
 nn_tensor *nn_conv2d(nn_scope m, const char *name, nn_tensor *x, nn_conv_opts opts);
+nn_tensor *nn_depthwise_conv2d(nn_scope m, const char *name, nn_tensor *x, int kernel, int stride, nn_padding pad);
+
+/* Adds rows and columns of zeros, for a convolution that pads more behind than in front. */
+nn_tensor *nn_pad_behind(nn_tensor *x, int64_t extra);
 
 typedef struct {
     int64_t out;
@@ -48,7 +54,7 @@ typedef enum {
     NN_GROUP_NORM,        /* eight channels a group */
     NN_INSTANCE_NORM,     /* with no parameters */
     NN_NO_NORM,
-    NN_BATCH_NORM, /* as PyTorch's, with a momentum of 0.1; in training it takes in all ranks */
+    NN_BATCH_NORM, /* as PyTorch's; in training it takes in all ranks */
     NN_LAYER_NORM, /* over the channels of each pixel or token */
 } nn_norm_kind;
 

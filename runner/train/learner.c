@@ -160,6 +160,7 @@ bool cairn_learner_start_step(cairn_learner *learner, const cairn_fields *batch,
     const cairn_experiment *experiment = learner->experiment;
     cairn_optimizer_step update = {.lr = cairn_schedule_lr(&experiment->schedule, step - 1),
                                    .max_norm = experiment->trainer.clip_grad_norm};
+    cairn_network_seed(learner->network, (uint64_t)experiment->trainer.seed, step);
     if (!cairn_network_start_step(learner->network, batch, learner->optimizer->loss_scale.value, &update.loss, error))
         return false;
     await_saving(learner);
