@@ -233,6 +233,27 @@ static nn_tensor *computed_flow_lookup(const cairn_case_frame *f) {
     return nn_mul(read, floats(f, "gain", read->shape, 1));
 }
 
+/* Volumes, and points in maps. */
+
+static nn_tensor *volumes(const cairn_case_frame *f) {
+    nn_tensor *x = operand(f, "x", CAIRN_SHAPE(f->batch, 3, 2, 5, f->channels));
+    x = nn_convolve_transposed_3d(x, floats(f, "up", CAIRN_SHAPE(f->channels, 8, 6, 6, 6), 0.1), 2, 1);
+    return nn_convolve_3d(x, floats(f, "smooth", CAIRN_SHAPE(8, 8, 3, 3, 3), 0.1), 0);
+}
+
+static nn_tensor *bilinear_reads(const cairn_case_frame *f) {
+    cairn_shape points = CAIRN_SHAPE(f->batch, 11, 2, 5);
+    nn_tensor *columns = floats(f, "columns", points, (double)f->width);
+    return nn_read_bilinear(operand(f, "map", map_shape(f, 2 * f->channels)), columns,
+                            floats(f, "rows", points, (double)f->height));
+}
+
+static nn_tensor *probabilities(const cairn_case_frame *f) {
+    nn_tensor *p = nn_softmax(nn_exp(map(f, "a"))), *b = floats(f, "b", p->shape, 1);
+    nn_tensor *truth = nn_scale_shift(nn_sine(nn_logit(nn_abs(b), 0.125F)), 0.5F, 0.5F);
+    return nn_permute(nn_binary_cross_entropy(p, truth), "nhwc", "cnWh");
+}
+
 #define CASE(name)                                                                                                     \
     { #name, name }
 
@@ -265,5 +286,8 @@ const cairn_op_case cairn_op_cases[] = {
     CASE(computed_lookup),
     CASE(stored_flow_lookup),
     CASE(computed_flow_lookup),
+    CASE(volumes),
+    CASE(bilinear_reads),
+    CASE(probabilities),
     {0},
 };

@@ -18,6 +18,7 @@ nn_tensor *nn_lerp(nn_tensor *a, nn_tensor *b, nn_tensor *t); /* a + t (b - a) *
 nn_tensor *nn_scale(nn_tensor *x, float factor);
 nn_tensor *nn_scale_shift(nn_tensor *x, float factor, float shift);
 nn_tensor *nn_abs(nn_tensor *x);
+nn_tensor *nn_exp(nn_tensor *x); /* saturates at e^-87 and e^88 */
 nn_tensor *nn_rsqrt(nn_tensor *x);
 nn_tensor *nn_relu(nn_tensor *x);
 nn_tensor *nn_leaky_relu(nn_tensor *x); /* of slope 0.1 */
@@ -27,6 +28,10 @@ nn_tensor *nn_sigmoid(nn_tensor *x);
 nn_tensor *nn_tanh(nn_tensor *x);
 nn_tensor *nn_clamp(nn_tensor *x, float low, float high);
 nn_tensor *nn_below(nn_tensor *x, float limit); /* 1 where x < limit, else 0; a constant */
+nn_tensor *nn_sine(nn_tensor *turns);           /* sin(2 pi x); a constant */
+nn_tensor *nn_logit(nn_tensor *x, float least); /* ln(x / (1 - x)), each held between `least` and 1; a constant */
+/* A probability of 0 for what is true costs 100. The truth gets no gradient. */
+nn_tensor *nn_binary_cross_entropy(nn_tensor *probability, nn_tensor *truth);
 
 /* Constants. */
 nn_tensor *nn_fill(cairn_graph *graph, cairn_shape shape, float value); /* float32 */
@@ -50,6 +55,8 @@ nn_tensor *nn_float(nn_tensor *x);
 nn_tensor *nn_reshape(nn_tensor *x, cairn_shape shape);
 nn_tensor *nn_slice(nn_tensor *x, int axis, int64_t start, int64_t length);
 nn_tensor *nn_chunk(nn_tensor *x, int axis, int index, int chunks);
+/* Orders the axes anew, by letters: "bqhd" to "bhqd". A capital in `to` also reverses that axis. */
+nn_tensor *nn_permute(nn_tensor *x, const char *from, const char *to);
 /* Joins up to CAIRN_MAX_INPUTS tensors. A NULL after the first stands for nothing. */
 #define nn_cat(axis, ...) nn_cat_all(axis, (nn_tensor *[CAIRN_MAX_INPUTS]){__VA_ARGS__})
 nn_tensor *nn_cat_all(int axis, nn_tensor *const parts[CAIRN_MAX_INPUTS]);
@@ -80,6 +87,8 @@ nn_tensor *nn_matmul(nn_tensor *a, nn_tensor *b, nn_matmul_opts opts);
 /* Padded sets, such as keypoints, lie along axis 1. Their `counts`, float32 [B], say how many of each sample's members
  * are real; with NULL, all are. This gives the others zeros, whatever they held. */
 nn_tensor *nn_clear_padding(nn_tensor *x, nn_tensor *counts);
+
+nn_tensor *nn_softmax(nn_tensor *x); /* over the last axis, as float32 */
 
 /* softmax(q k' / sqrt(D / heads)) v for each head, from q [B, M, D], k [B, N, D] and v [B, N, V] to [B, M, V]. The
  * M x N scores are never stored. Padded keys get no weight, but they and their values must be finite. With no keys the
@@ -114,6 +123,11 @@ typedef struct {
     int before, after;
 } nn_padding;
 nn_tensor *nn_convolve_depthwise(nn_tensor *x, nn_tensor *weight, int stride, nn_padding pad);
+/* The same for volumes, [N, X, Y, Z, C], with no bias. `weight` is [out, in, k, k, k], with k up to 8. For the
+ * transposed one it is [in, out, k, k, k], with k up to 8 whole strides, and a side of n becomes (n - 1) stride + k - 2
+ * pad. */
+nn_tensor *nn_convolve_3d(nn_tensor *x, nn_tensor *weight, int pad);
+nn_tensor *nn_convolve_transposed_3d(nn_tensor *x, nn_tensor *weight, int stride, int pad);
 
 /* Gives each sample's groups of channels zero mean and unit variance. One channel a group is instance norm. */
 nn_tensor *nn_standardise(nn_tensor *x, int groups, float eps);
@@ -146,6 +160,10 @@ nn_tensor *nn_resize_bilinear(nn_tensor *x, int64_t height, int64_t width);   /*
 nn_tensor *nn_resize_half_pixel(nn_tensor *x, int64_t height, int64_t width); /* bilinear, align_corners=False */
 nn_tensor *nn_resize_nearest(nn_tensor *x, int64_t height, int64_t width);
 nn_tensor *nn_pad_edge(nn_tensor *x, nn_margins margins);
+
+/* Reads a map [N, H, W, G D] at the points [N, Q, G, P], those of group g in its own D channels: [N, Q, G, P, D].
+ * Pixel centres lie at whole numbers, and all outside is zero. */
+nn_tensor *nn_read_bilinear(nn_tensor *map, nn_tensor *columns, nn_tensor *rows);
 
 /* RAFT's upsampling: each fine pixel is a mix of the 3x3 coarse pixels around it (zero outside), weighted by a softmax.
  * `logits` has 9 factor^2 channels, ordered by neighbour, then fine row, then fine column. */

@@ -287,7 +287,41 @@ void nn_differentiate(cairn_program *program, nn_tensor *y, nn_tensor *dy) {
     cairn_differentiate(program, y, dy, (cairn_gradient_ops){nn_add, nn_cast});
 }
 
+static void exp_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
+    din[0] = nn_mul(dy, y);
+}
+
+POINTWISE(exp, .grad = exp_grad);
+
+nn_tensor *nn_exp(nn_tensor *x) {
+    return CAIRN_RECORD(exp_op, .in = {x});
+}
+
+POINTWISE(bce_grad, .grad = NULL);
+
+static void bce_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
+    din[0] = CAIRN_RECORD(bce_grad_op, .in = {dy, y->in[0], y->in[1]});
+}
+
+POINTWISE(bce, .grad = bce_grad);
+
+nn_tensor *nn_binary_cross_entropy(nn_tensor *probability, nn_tensor *truth) {
+    return CAIRN_RECORD(bce_op, .in = {probability, nn_detach(truth)});
+}
+
 /* Constants. */
+
+POINTWISE(sine, .stops_gradient = true);
+
+nn_tensor *nn_sine(nn_tensor *turns) {
+    return CAIRN_RECORD(sine_op, .in = {turns});
+}
+
+POINTWISE(logit, .attr_bytes = sizeof(cairn_pointwise_attrs), .stops_gradient = true);
+
+nn_tensor *nn_logit(nn_tensor *x, float least) {
+    return CAIRN_RECORD(logit_op, .in = {x}, .attrs = &(cairn_pointwise_attrs){.low = least});
+}
 
 POINTWISE(below, .attr_bytes = sizeof(cairn_pointwise_attrs), .stops_gradient = true);
 

@@ -35,10 +35,8 @@ CAIRN_SHARED int64_t cairn_real_keys(const cairn_softmax_args *a, cairn_item ite
 
 /* Turns a row's scores into weights that lack only a factor, which it returns. */
 CAIRN_SHARED float cairn_exponentiate(float *row, int64_t keys, float scale) {
-    cairn_pack tops = cairn_splat(-INFINITY), sums = cairn_splat(0);
-    for (int64_t key = 0; key < keys; key += CAIRN_LANES)
-        cairn_keep_larger(&tops, cairn_load_real(row, key, keys, -INFINITY));
-    float top = cairn_largest_lane(tops);
+    float top = cairn_largest_in_row(row, keys);
+    cairn_pack sums = cairn_splat(0);
     for (int64_t key = 0; key < keys; key += CAIRN_LANES) {
         cairn_pack weights = cairn_load_real(row, key, keys, -INFINITY);
         CAIRN_EACH_LANE(i)

@@ -17,10 +17,13 @@
 #include "kernels/math/max_pool.h"
 #include "kernels/math/padding.h"
 #include "kernels/math/per_axis.h"
+#include "kernels/math/permute.h"
 #include "kernels/math/pointwise.h"
+#include "kernels/math/read.h"
 #include "kernels/math/rearrange.h"
 #include "kernels/math/resample.h"
 #include "kernels/math/sinkhorn.h"
+#include "kernels/math/softmax.h"
 #include "kernels/math/standardise.h"
 #include "kernels/math/sums.h"
 #include "kernels/math/update.h"
@@ -71,6 +74,12 @@
     X(move_heads, cairn_heads_args, CAIRN_LANES)                                                                       \
     X(softmax, cairn_softmax_args, CAIRN_WHOLE_ROW)                                                                    \
     X(softmax_grad, cairn_softmax_args, CAIRN_WHOLE_ROW)                                                               \
+    X(row_softmax, cairn_row_softmax_args, CAIRN_WHOLE_ROW)                                                            \
+    X(row_softmax_grad, cairn_row_softmax_args, CAIRN_WHOLE_ROW)                                                       \
+    X(permute, cairn_permute_args, CAIRN_LANES)                                                                        \
+    X(read, cairn_read_args, CAIRN_LANES)                                                                              \
+    X(read_place_grad, cairn_read_args, 1)                                                                             \
+    X(read_map_grad, cairn_read_args, CAIRN_WHOLE_ROW)                                                                 \
     X(clear_padding, cairn_clear_padding_args, CAIRN_LANES)                                                            \
     X(sinkhorn_copy, cairn_sinkhorn_args, CAIRN_LANES)                                                                 \
     X(sinkhorn_step, cairn_sinkhorn_args, CAIRN_WHOLE_ROW)                                                             \

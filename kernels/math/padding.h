@@ -45,6 +45,13 @@ CAIRN_SHARED float cairn_largest_lane(cairn_pack pack) {
     return largest;
 }
 
+CAIRN_SHARED float cairn_largest_in_row(const float *row, int64_t length) {
+    cairn_pack tops = cairn_splat(-INFINITY);
+    for (int64_t at = 0; at < length; at += CAIRN_LANES)
+        cairn_keep_larger(&tops, cairn_load_real(row, at, length, -INFINITY));
+    return cairn_largest_lane(tops);
+}
+
 /* e^(scale x) for scale x <= 0, and exactly 0 far below, so that padding of minus infinity has no weight at all. It
  * keeps NaN. Softmaxes spend their time here, so it is leaner than cairn_exp: a power of 2, whose polynomial is summed
  * in pairs. Its error is 2e-7, plus that of rounding the exponent. */

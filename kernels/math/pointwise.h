@@ -15,6 +15,33 @@ CAIRN_SHARED float cairn_exp(float x) {
     return series * cairn_float_of((cairn_bits_of(shifted) + 127) << 23);
 }
 
+/* ln x for a positive x in float32's normal range, to within 3 units in the last place. It keeps NaN. */
+CAIRN_SHARED float cairn_ln(float x) {
+    const uint32_t root_half = 0x3f3504f3, shifted = cairn_bits_of(x) + (0x3f800000 - root_half);
+    float m = cairn_float_of((shifted & 0x7fffff) + root_half), n = (float)((int)(shifted >> 23) - 127); /* m 2^n */
+    float r = (m - 1) / (m + 1), square = r * r;
+    float series = 2 + square * (2.0F / 3 + square * (2.0F / 5 + square * (2.0F / 7 + square * (2.0F / 9))));
+    return r * series + n * 0.693147181F + x * 0;
+}
+
+/* sin(2 pi x), to within 3e-7 for |x| below 2^21. */
+CAIRN_SHARED float cairn_sine(float x) {
+    const float rounder = 0x1.8p23F;
+    float turn = x - ((x + rounder) - rounder);
+    float r = 6.28318531F * (fabsf(turn) > 0.25F ? copysignf(0.5F, turn) - turn : turn), square = r * r;
+    float series = -1.0F / 5040 + square * (1.0F / 362880 + square * (-1.0F / 39916800));
+    return r * (1 + square * (-1.0F / 6 + square * (1.0F / 120 + square * series)));
+}
+
+CAIRN_SHARED float cairn_clamped(float x, float low, float high) {
+    return x < low ? low : (x > high ? high : x);
+}
+
+/* As in PyTorch's binary cross-entropy, a probability of 0 costs 100. */
+CAIRN_SHARED float cairn_surprise(float p) {
+    return p < 0x1p-126F ? 100 : -cairn_ln(p);
+}
+
 typedef enum { CAIRN_LINEAR, CAIRN_RELU, CAIRN_LEAKY_RELU, CAIRN_SIGMOID, CAIRN_TANH } cairn_activation;
 
 #define CAIRN_LEAKY_SLOPE 0.1F
@@ -104,7 +131,13 @@ CAIRN_SHARED float cairn_normal_below(float x) {
     X(context, silu, 1, cairn_silu(a))                                                                                 \
     X(context, silu_grad, 2, (a * cairn_silu_slope(b)))                                                                \
     X(context, clamp, 1, a < k.low ? k.low : (a > k.high ? k.high : a))                                                \
+    X(context, clamp, 1, cairn_clamped(a, k.low, k.high))                                                              \
     X(context, clamp_grad, 2, b < k.low ? 0 : (b > k.high ? 0 : a))                                                    \
+    X(context, exp, 1, cairn_exp(a))                                                                                   \
+    X(context, bce, 2, (b * cairn_surprise(a) + (1 - b) * cairn_surprise(1 - a)))                                      \
+    X(context, bce_grad, 3, (a * (b - c) / cairn_clamped(b * (1 - b), 1e-12F, 1)))                                     \
+    X(context, sine, 1, cairn_sine(a))                                                                                 \
+    X(context, logit, 1, cairn_ln(cairn_clamped(a, k.low, 1) / cairn_clamped(1 - a, k.low, 1)))                        \
     X(context, below, 1, a < k.high ? 1.0F : 0.0F)                                                                     \
     X(context, fill, 0, k.shift)
 
