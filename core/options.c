@@ -10,6 +10,10 @@ void cairn_options_preset(const cairn_option *options, void *config) {
             memcpy(field, option->preset, option->bytes);
         else
             memset(field, 0, option->bytes);
+        if (option->kinds) {
+            *(const cairn_component **)field = option->kinds->members[0];
+            cairn_options_preset(option->kinds->members[0]->options, field);
+        }
     }
 }
 

@@ -58,6 +58,7 @@ typedef enum {
     CAIRN_OPTION_FLOATS,          /* cairn_floats */
     CAIRN_OPTION_STRINGS,         /* cairn_strings */
     CAIRN_OPTION_COMPONENTS,      /* cairn_components, from a map; empty by default */
+    CAIRN_OPTION_PART,            /* a nested node: see CAIRN_PART */
 } cairn_option_type;
 
 typedef struct cairn_option {
@@ -69,6 +70,7 @@ typedef struct cairn_option {
     int min_count, max_count;
     const char *const *choices;
     const cairn_membership *membership;
+    const struct cairn_registry *kinds; /* of a part */
 } cairn_option;
 
 /* The field's name is the key. A field of the wrong type does not compile. */
@@ -145,6 +147,15 @@ typedef struct cairn_option {
 /* A member's `_target_` names its component, and is its key by default. */
 #define CAIRN_COMPONENTS(owner, field, of, help)                                                                       \
     { CAIRN_ROW_(owner, field, COMPONENTS, cairn_components, help), .membership = (of) }
+
+/* A nested node, such as model.backbone. Its `_target_` picks one of the kinds, by default the first; their group is
+ * that of their files, "model/backbone". The field is a struct that starts with the chosen `kind`, and each kind's
+ * table lists those of its other members that the kind has. */
+#define CAIRN_PART(owner, field, of, text)                                                                             \
+    {                                                                                                                  \
+        .name = #field, .help = (text), .type = CAIRN_OPTION_PART, .bytes = sizeof(((owner *)0)->field), \
+      .offset = _Generic(((owner *)0)->field.kind, const cairn_component *: offsetof(owner, field)), .kinds = (of)             \
+    }
 
 /* The first member of every model, dataset, optimizer and scheduler descriptor. */
 typedef struct cairn_component {

@@ -1,9 +1,9 @@
-/* Bilinear reads. All three ops take (map, columns, rows, dy) or those of them that they need, and their attribute is
+/* Bilinear reads. All three ops take (columns, rows, map, dy) or those of them that they need, and their attribute is
  * the sizes. */
 #include "kernels/launch.h"
 #include "kernels/nn.h"
 
-enum { MAP, COLUMNS, ROWS, DY };
+enum { COLUMNS, ROWS, MAP, DY };
 
 typedef struct {
     int64_t height, width, groups, depth, queries, points;
@@ -36,9 +36,8 @@ CAIRN_OP(read_place_grad, .attr_bytes = sizeof(read_sizes), .kernel.run = place_
 
 static void read_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
     nn_tensor *map = y->in[MAP], *columns = y->in[COLUMNS], *rows = y->in[ROWS];
-    din[MAP] = CAIRN_RECORD(read_map_grad_op, .in = {[COLUMNS] = columns, rows, dy}, .attrs = y->attrs,
-                            .shape = map->shape, .graph = y->graph);
-    nn_tensor *both = CAIRN_RECORD(read_place_grad_op, .in = {map, columns, rows, dy}, .attrs = y->attrs,
+    din[MAP] = CAIRN_RECORD(read_map_grad_op, .in = {columns, rows, [DY] = dy}, .attrs = y->attrs, .shape = map->shape);
+    nn_tensor *both = CAIRN_RECORD(read_place_grad_op, .in = {columns, rows, map, dy}, .attrs = y->attrs,
                                    .shape = CAIRN_SHAPE(2, nn_count(rows)));
     din[COLUMNS] = nn_reshape(nn_chunk(both, 0, 0, 2), rows->shape);
     din[ROWS] = nn_reshape(nn_chunk(both, 0, 1, 2), rows->shape);
@@ -67,5 +66,5 @@ nn_tensor *nn_read_bilinear(nn_tensor *map, nn_tensor *columns, nn_tensor *rows)
     int64_t groups = nn_dim(rows, 2);
     read_sizes sizes = {nn_dim(map, NN_ROWS), nn_dim(map, NN_COLUMNS), groups, nn_dim(map, NN_CHANNELS) / groups,
                         nn_dim(rows, 1),      nn_dim(rows, 3)};
-    return CAIRN_RECORD(read_op, .in = {map, nn_float(columns), nn_float(rows)}, .attrs = &sizes);
+    return CAIRN_RECORD(read_op, .in = {nn_float(columns), nn_float(rows), map}, .attrs = &sizes);
 }

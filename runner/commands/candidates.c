@@ -53,20 +53,26 @@ static const cairn_listed_group *find_listed(const char *key) {
     return NULL;
 }
 
+/* The member that the map at `key` names, or NULL. */
+static const cairn_component *target_at(const completion *c, const cairn_registry *registry, const char *key) {
+    const cairn_config *target = cairn_config_child(cairn_config_get(c->tree.root, key), "_target_");
+    return target && target->text ? cairn_registry_find(registry, target->text) : NULL;
+}
+
 static const cairn_option *find_option(const completion *c, const char *key) {
     const cairn_listed_group *group = find_listed(key);
-    const char *dot = strchr(key, '.');
+    const char *dot = strrchr(key, '.');
     if (!group || !dot)
         return NULL;
-    const cairn_component *component = group->table;
-    const cairn_config *target =
-        cairn_config_child(cairn_config_child(c->tree.root, cairn_listed_name(group)), "_target_");
-    if (group->registry && target && target->text)
-        component = cairn_registry_find(group->registry, target->text);
-    for (const cairn_option *option = component ? component->options : NULL; option && option->name; option++)
-        if (!strcmp(option->name, dot + 1))
-            return option;
-    return NULL;
+    const char *parent = cairn_arena_printf(c->arena, "%.*s", (int)(dot - key), key);
+    const cairn_component *component = NULL;
+    if (strchr(parent, '.')) {
+        const cairn_option *part = find_option(c, parent);
+        component = part && part->kinds ? target_at(c, part->kinds, parent) : NULL;
+    } else {
+        component = group->registry ? target_at(c, group->registry, parent) : group->table;
+    }
+    return component ? cairn_option_find(component->options, dot + 1) : NULL;
 }
 
 /* Keys and values */

@@ -44,12 +44,19 @@ static void print_members(const cairn_listed_group *group) {
 static void print_options(cairn_arena *arena, const char *group, const cairn_component *component) {
     printf("%s: %s\n", component->name, component->summary);
     for (const cairn_option *option = component->options; option->name; option++) {
+        if (option->kinds)
+            continue;
         const cairn_config *preset = cairn_option_preset(arena, option);
         const char *value = preset->text && *preset->text ? preset->text : cairn_config_json(arena, preset);
         printf("\n  %s.%s=%s  (%s)\n      %s\n", group, option->name,
                preset->kind == CAIRN_CONFIG_MISSING ? "???" : value, cairn_option_describe(arena, option),
                option->help);
     }
+    for (const cairn_option *part = component->options; part->name; part++)
+        for (int i = 0; part->kinds && part->kinds->members[i]; i++) {
+            printf("\n%s=", part->kinds->group);
+            print_options(arena, cairn_arena_printf(arena, "%s.%s", group, part->name), part->kinds->members[i]);
+        }
 }
 
 static const cairn_listed_group *find_group(const char *name, cairn_error *error) {

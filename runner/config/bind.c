@@ -52,6 +52,8 @@ static const char *describe_range(cairn_arena *arena, const cairn_option *option
 }
 
 const char *cairn_option_describe(cairn_arena *arena, const cairn_option *option) {
+    if (option->kinds)
+        return cairn_arena_printf(arena, "map, chosen with %s=NAME", option->kinds->group);
     if (option->membership)
         return cairn_arena_printf(arena, "map of up to %d %ss", CAIRN_MAX_ITEMS, option->membership->registry->group);
     item_type item = types[option->type].item;
@@ -86,8 +88,18 @@ static cairn_config *preset_item(cairn_arena *arena, const cairn_option *option,
     }
 }
 
+static cairn_config *preset_part(cairn_arena *arena, const cairn_component *kind, cairn_origin origin) {
+    cairn_config *map = cairn_config_new(arena, CAIRN_CONFIG_MAP, origin);
+    cairn_config_put(arena, map, TARGET, cairn_config_text(arena, kind->name, origin));
+    for (const cairn_option *option = kind->options; option->name; option++)
+        cairn_config_put(arena, map, option->name, cairn_option_preset(arena, option));
+    return map;
+}
+
 cairn_config *cairn_option_preset(cairn_arena *arena, const cairn_option *option) {
     cairn_origin origin = {"the option's default", 0};
+    if (option->kinds)
+        return preset_part(arena, option->kinds->members[0], origin);
     if (option->membership)
         return cairn_config_new(arena, CAIRN_CONFIG_MAP, origin);
     if (!types[option->type].list)
@@ -196,13 +208,14 @@ static bool store(cairn_arena *arena, const cairn_option *option, cairn_config *
 }
 
 /* A map, and the table that it is held to. */
-typedef struct {
+typedef struct binding {
     const char *key;
     const cairn_option *options;
     const cairn_component *target;    /* what its `_target_` names, if it has one */
     const char *group;                /* of that target */
     const cairn_option *role_options; /* of a member: a second table, which fills `role` */
     char *role;
+    const struct binding *whole; /* of a part: the map that it lies in */
 } binding;
 
 static const cairn_option *role_option(const binding *b, const char *name) {
@@ -211,6 +224,13 @@ static const cairn_option *role_option(const binding *b, const char *name) {
 
 static const cairn_option *find_in(const binding *b, const char *name) {
     return role_option(b, name) ? role_option(b, name) : cairn_option_find(b->options, name);
+}
+
+/* The arguments with which `run list` shows a map's options. */
+static const char *listed_as(cairn_arena *arena, const binding *b) {
+    while (b->whole)
+        b = b->whole;
+    return b->target ? cairn_config_join(arena, b->group, ' ', b->target->name) : b->key;
 }
 
 static bool refuse_unknown(cairn_arena *arena, const binding *b, const cairn_config *item, cairn_error *error) {
@@ -225,8 +245,7 @@ static bool refuse_unknown(cairn_arena *arena, const binding *b, const cairn_con
         advise_option(arena, cairn_arena_printf(arena, "did you mean %s.%s?", b->key, suggestion.best),
                       find_in(b, suggestion.best), error);
     else
-        cairn_error_advise(error, "`run list %s` shows the options",
-                           b->target ? cairn_config_join(arena, b->group, ' ', b->target->name) : b->key);
+        cairn_error_advise(error, "`run list %s` shows the options", listed_as(arena, b));
     return false;
 }
 
@@ -248,12 +267,17 @@ static bool expect_map(const cairn_config *node, const char *key, cairn_error *e
 static bool store_members(cairn_arena *arena, cairn_config *root, const cairn_option *option, const cairn_config *map,
                           cairn_components *members, cairn_error *error);
 
+static bool store_part(cairn_arena *arena, cairn_config *root, const binding *whole, const cairn_option *option,
+                       const cairn_config *map, char *part, cairn_error *error);
+
 static bool fill_item(cairn_arena *arena, cairn_config *root, const binding *b, cairn_config *item, char *config,
                       cairn_error *error) {
     const cairn_option *option = find_in(b, item->place.key);
     if (!option)
         return (b->target && !strcmp(item->place.key, TARGET)) || refuse_unknown(arena, b, item, error);
     char *field = (role_option(b, item->place.key) ? b->role : config) + option->offset;
+    if (option->kinds)
+        return store_part(arena, root, b, option, item, field, error);
     return option->membership ? store_members(arena, root, option, item, (cairn_components *)field, error)
                               : store(arena, option, item, field, error);
 }
@@ -329,6 +353,25 @@ bool cairn_bind_component(cairn_arena *arena, cairn_config *root, const char *ke
                 &(binding){.key = key, .options = component->options, .target = component, .group = registry->group},
                 bound->config, error) &&
            (!component->check || component->check(bound->config, error));
+}
+
+static bool store_part(cairn_arena *arena, cairn_config *root, const binding *whole, const cairn_option *option,
+                       const cairn_config *map, char *part, cairn_error *error) {
+    if (map->kind != CAIRN_CONFIG_MAP)
+        return refuse_value(arena, option, map, error);
+    const char *key = cairn_config_path(arena, map);
+    const cairn_config *target = cairn_config_child(map, TARGET);
+    if (target && !target->text)
+        return refuse_value(arena, option, target, error);
+    const cairn_component *kind =
+        target ? find_target(arena, root, key, option->kinds, error) : option->kinds->members[0];
+    if (!kind)
+        return false;
+    memset(part, 0, option->bytes);
+    *(const cairn_component **)part = kind;
+    return fill(arena, root, &(binding){.key = key, .options = kind->options, .target = kind, .whole = whole}, part,
+                error) &&
+           (!kind->check || kind->check(part, error));
 }
 
 /* Members */

@@ -133,6 +133,39 @@ TEST(presets_read_as_values) {
     expect_json(test, presets, "[true,4,null,0.5,'square','??\?',null,[2,3],[0.25,0.75],[]]");
 }
 
+typedef struct {
+    struct flue_config {
+        const cairn_component *kind;
+        int bricks, blades;
+    } flue;
+} hearth_config;
+
+static const cairn_option stack_options[] = {CAIRN_INT(struct flue_config, bricks, 40, 1, 99, "its height"), {0}};
+static const cairn_option fan_options[] = {CAIRN_INT(struct flue_config, blades, 3, 1, 9, "around the hub"), {0}};
+static const cairn_component stack = {"stack", .options = stack_options}, fan = {"fan", .options = fan_options};
+static const cairn_registry flues = {"oven/flue", (const cairn_component *const[]){&stack, &fan, NULL}};
+static const cairn_option hearth_options[] = {CAIRN_PART(hearth_config, flue, &flues, "what draws the smoke"), {0}};
+
+static bool bind_hearth(cairn_test *test, const char *text, hearth_config *config) {
+    return cairn_bind(&test->arena, parse(test, text), "oven", hearth_options, config, &test->error);
+}
+
+TEST(a_part_has_the_options_of_its_kind) {
+    hearth_config config;
+    expect_ok(test, bind_hearth(test, "oven: {}", &config));
+    expect(config.flue.kind == &stack && config.flue.bricks == 40);
+    expect_ok(test, bind_hearth(test, "oven: {flue: {bricks: 7}}", &config));
+    expect(config.flue.kind == &stack && config.flue.bricks == 7);
+    expect_ok(test, bind_hearth(test, "oven: {flue: {_target_: Fan}}", &config));
+    expect(config.flue.kind == &fan && config.flue.blades == 3 && !config.flue.bricks);
+    expect_error(test, bind_hearth(test, "oven: {flue: {_target_: fan, bricks: 7}}", &config),
+                 "oven.flue.bricks is not an option of fan");
+    expect_error(test, bind_hearth(test, "oven: {flue: {brick: 7}}", &config), "did you mean oven.flue.bricks?");
+    expect_error(test, bind_hearth(test, "oven: {flue: {_target_: pipe}}", &config), "the choices are stack, fan");
+    expect_error(test, bind_hearth(test, "oven: {flue: fan}", &config), "chosen with oven/flue=NAME");
+    expect_json(test, cairn_option_preset(&test->arena, hearth_options), "{'_target_':'stack','bricks':40}");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(absent_options_take_their_presets),
@@ -143,6 +176,7 @@ int main(void) {
         TEST_CASE(the_target_must_name_a_member),
         TEST_CASE(a_plain_table_has_no_target),
         TEST_CASE(presets_read_as_values),
+        TEST_CASE(a_part_has_the_options_of_its_kind),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -12,10 +12,39 @@ static const char *shipped(cairn_test *test, const char *name) {
     return cairn_arena_printf(&test->arena, "%s/configs/%s", CAIRN_TEST_SOURCE_DIR, name);
 }
 
-static cairn_names files_in(cairn_test *test, const char *group) {
+static int files_in(cairn_test *test, const char *group) {
     cairn_names names;
     expect_ok(test, cairn_list_folder(&test->arena, shipped(test, group), &names, &test->error));
-    return names;
+    int count = 0;
+    for (int i = 0; i < names.count; i++)
+        count += strstr(names.at[i], ".yaml") != NULL;
+    return count;
+}
+
+#define bind(test, ...)                                                                                                \
+    bind_all(test, (cairn_names){.at = (const char *[]){__VA_ARGS__},                                                  \
+                                 .count = CAIRN_COUNT(((const char *[]){__VA_ARGS__}))})
+
+static cairn_experiment bind_all(cairn_test *test, cairn_names overrides) {
+    cairn_composition composition;
+    cairn_experiment experiment;
+    expect_ok(test, cairn_compose(&test->arena, &(cairn_config_source){0}, overrides, &composition, &test->error) &&
+                        cairn_experiment_bind(&test->arena, &composition, &experiment, &test->error));
+    return experiment;
+}
+
+static void expect_defaults_in(cairn_test *test, const cairn_config *node, const char *path,
+                               const cairn_option *options, bool has_target) {
+    int count = has_target;
+    for (const cairn_option *option = options; option->name; option++) {
+        if (option->kinds) /* a part has files of its own */
+            continue;
+        const cairn_config *value = cairn_config_child(node, option->name);
+        expect_that(value && cairn_config_equal(value, cairn_option_preset(&test->arena, option)),
+                    "%s must list %s with its default", path, option->name);
+        count++;
+    }
+    expect_that(node->items.count == count, "%s has a key that is no option", path);
 }
 
 static void expect_every_default(cairn_test *test, const char *group, const char *name, const cairn_option *options,
@@ -25,13 +54,25 @@ static void expect_every_default(cairn_test *test, const char *group, const char
     expect_ok(test, node);
     if (cairn_config_child(node, group)) /* the file's package is _global_ */
         node = cairn_config_child(node, group);
-    int count = has_target;
-    for (const cairn_option *option = options; option->name; option++, count++) {
-        const cairn_config *value = cairn_config_child(node, option->name);
-        expect_that(value && cairn_config_equal(value, cairn_option_preset(&test->arena, option)),
-                    "%s must list %s with its default", path, option->name);
+    expect_defaults_in(test, node, path, options, has_target);
+}
+
+/* Its values may be tied to others, so the file is composed with its model's. */
+static void expect_part_defaults(cairn_test *test, const char *model, const cairn_option *part) {
+    for (const cairn_component *const *kind = part->kinds->members; *kind; kind++) {
+        const char *choice = cairn_arena_printf(&test->arena, "%s=%s", part->kinds->group, (*kind)->name);
+        cairn_experiment experiment =
+            bind(test, cairn_arena_printf(&test->arena, "model=%s", model), choice, "dataset=hdf5");
+        expect_defaults_in(test, cairn_config_child(cairn_config_child(experiment.root, "model"), part->name), choice,
+                           (*kind)->options, true);
     }
-    expect_that(node->items.count == count, "%s has a key that is no option", path);
+}
+
+TEST(each_part_of_a_model_has_a_file_with_every_option_at_its_default) {
+    for (const cairn_component *const *model = cairn_models.members; *model; model++)
+        for (const cairn_option *option = (*model)->options; option->name; option++)
+            if (option->kinds)
+                expect_part_defaults(test, (*model)->name, option);
 }
 
 TEST(each_component_has_a_file_with_every_option_at_its_default) {
@@ -42,19 +83,10 @@ TEST(each_component_has_a_file_with_every_option_at_its_default) {
         int count = 0;
         for (const cairn_component *const *member = registries[i]->members; *member; member++, count++)
             expect_every_default(test, registries[i]->group, (*member)->name, (*member)->options, true);
-        assert_int_equal(files_in(test, registries[i]->group).count, count);
+        assert_int_equal(files_in(test, registries[i]->group), count);
     }
     for (const cairn_component *const *task = cairn_predict_options.members; *task; task++)
         expect_every_default(test, "predict", (*task)->name, (*task)->options, true);
-}
-
-static cairn_experiment bind(cairn_test *test, const char *first, const char *second) {
-    cairn_composition composition;
-    cairn_experiment experiment;
-    cairn_names overrides = {.at = (const char *[]){first, second}, .count = 2};
-    expect_ok(test, cairn_compose(&test->arena, &(cairn_config_source){0}, overrides, &composition, &test->error) &&
-                        cairn_experiment_bind(&test->arena, &composition, &experiment, &test->error));
-    return experiment;
 }
 
 TEST(every_model_binds_with_every_other_component) {
@@ -106,6 +138,7 @@ TEST(the_best_is_the_lowest_or_highest_as_suits_the_metric) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        TEST_CASE(each_part_of_a_model_has_a_file_with_every_option_at_its_default),
         TEST_CASE(each_component_has_a_file_with_every_option_at_its_default),
         TEST_CASE(every_model_binds_with_every_other_component),
         TEST_CASE(only_synthetic_data_gets_the_short_first_run),
