@@ -123,7 +123,8 @@ typedef struct {
     int before, after;
 } nn_padding;
 nn_tensor *nn_convolve_depthwise(nn_tensor *x, nn_tensor *weight, int stride, nn_padding pad);
-/* The same for volumes, [N, X, Y, Z, C], with no bias. `weight` is [out, in, k, k, k], with k up to 8. For the
+
+/* For volumes, [N, X, Y, Z, C], with no bias. `weight` is [out, in, k, k, k], with k up to 8. For the
  * transposed one it is [in, out, k, k, k], with k up to 8 whole strides, and a side of n becomes (n - 1) stride + k - 2
  * pad. */
 nn_tensor *nn_convolve_3d(nn_tensor *x, nn_tensor *weight, int pad);

@@ -130,7 +130,6 @@ CAIRN_SHARED float cairn_normal_below(float x) {
     X(context, gelu_grad, 2, (a * (cairn_normal_below(b) + b * cairn_normal_density(b))))                              \
     X(context, silu, 1, cairn_silu(a))                                                                                 \
     X(context, silu_grad, 2, (a * cairn_silu_slope(b)))                                                                \
-    X(context, clamp, 1, a < k.low ? k.low : (a > k.high ? k.high : a))                                                \
     X(context, clamp, 1, cairn_clamped(a, k.low, k.high))                                                              \
     X(context, clamp_grad, 2, b < k.low ? 0 : (b > k.high ? 0 : a))                                                    \
     X(context, exp, 1, cairn_exp(a))                                                                                   \

@@ -33,12 +33,26 @@ void nn_alias(nn_scope m, const char *name, const char *target) {
     }
 }
 
+void nn_start_as(nn_scope m, nn_scope original) {
+    cairn_params *params = m.graph->params;
+    const char *prefix = nn_child(m, "%s", "").path;
+    for (int i = 0; !params->values && i < params->entries.count; i++) {
+        cairn_param *param = params->entries.at[i];
+        if (!strncmp(param->name, prefix, strlen(prefix)))
+            param->drawn_as = cairn_arena_printf(&params->arena, "%s.%s", original.path, param->name + strlen(prefix));
+    }
+}
+
 static nn_tensor *entry(nn_scope m, const char *name, cairn_param_kind kind, cairn_shape shape, cairn_init init) {
     return cairn_graph_param(m.graph, (cairn_param){.name = nn_child(m, "%s", name).path, shape, kind, init});
 }
 
 static nn_tensor *constant(nn_scope m, const char *name, cairn_param_kind kind, cairn_shape shape, double value) {
     return entry(m, name, kind, shape, (cairn_init){CAIRN_INIT_CONSTANT, value});
+}
+
+nn_tensor *nn_weight(nn_scope m, const char *name, cairn_shape shape, cairn_init init) {
+    return entry(m, name, CAIRN_WEIGHT, shape, init);
 }
 
 nn_tensor *nn_scalar(nn_scope m, const char *name, double first_value) {
@@ -99,6 +113,30 @@ nn_tensor *nn_pad_behind(nn_tensor *x, int64_t extra) {
     return x;
 }
 
+nn_tensor *nn_conv3d(nn_scope m, const char *name, nn_tensor *x, nn_conv3d_opts opts) {
+    m = enter(m, name);
+    int64_t in = nn_dim(x, NN_CHANNELS), k = opts.kernel;
+    cairn_shape shape =
+        opts.transposed_stride ? CAIRN_SHAPE(in, opts.out, k, k, k) : CAIRN_SHAPE(opts.out, in, k, k, k);
+    double taps = (double)(k * k * k); /* PyTorch takes the fan-in from the second axis, also if it is transposed */
+    nn_tensor *weight = nn_weight(
+        m, "weight", shape, initial_weight(m.conv_init, (double)shape.dim[1] * taps, (double)shape.dim[0] * taps));
+    return leave(opts.transposed_stride ? nn_convolve_transposed_3d(x, weight, opts.transposed_stride, opts.pad)
+                                        : nn_convolve_3d(x, weight, opts.pad));
+}
+
+/* A map keeps its shape throughout, so that the convolution can absorb what follows it. */
+nn_tensor *nn_apply_linear(nn_tensor *x, nn_tensor *weight, nn_tensor *bias) {
+    int64_t in = nn_dim(x, NN_CHANNELS), out = nn_dim(weight, 0);
+    weight = nn_reshape(weight, CAIRN_SHAPE(out, in, 1, 1));
+    if (x->shape.rank == 4)
+        return nn_convolve(x, weight, bias, 1, 0);
+    cairn_shape shape = x->shape;
+    if (shape.rank)
+        shape.dim[shape.rank - 1] = out;
+    return nn_reshape(nn_convolve(nn_reshape(x, CAIRN_SHAPE(1, 1, nn_count(x) / in, in)), weight, bias, 1, 0), shape);
+}
+
 static nn_tensor *weight_like(nn_scope m, nn_scope original, const char *name, cairn_shape shape, cairn_init init) {
     return cairn_graph_param(
         m.graph,
@@ -115,12 +153,7 @@ nn_tensor *nn_linear(nn_scope m, const char *name, nn_tensor *x, nn_linear_opts 
                     initial_weight(m.conv_init, (double)in, (double)opts.out));
     cairn_init first_bias = initial_bias(opts.zero_bias, (double)in);
     nn_tensor *bias = opts.no_bias ? NULL : weight_like(m, original, "bias", CAIRN_SHAPE(opts.out), first_bias);
-    nn_tensor *row = nn_reshape(x, CAIRN_SHAPE(1, 1, nn_count(x) / in, in));
-    nn_tensor *y = nn_convolve(row, nn_reshape(weight, CAIRN_SHAPE(opts.out, in, 1, 1)), bias, 1, 0);
-    cairn_shape shape = x->shape;
-    if (shape.rank)
-        shape.dim[shape.rank - 1] = opts.out;
-    return leave(nn_reshape(y, shape));
+    return leave(nn_apply_linear(x, weight, bias));
 }
 
 const char *const nn_norm_names[] = {[NN_FROZEN_BATCH_NORM] = "batch",

@@ -24,6 +24,11 @@ nn_scope nn_child(nn_scope m, const char *format, ...) CAIRN_PRINTF(2, 3);
 /* Lists every entry of the child `target` under the child `name` too, as PyTorch does for a module with two names. */
 void nn_alias(nn_scope m, const char *name, const char *target);
 
+/* Gives the entries that lie below `m` the first values of those below `original`, as a deep copy has in PyTorch. */
+void nn_start_as(nn_scope m, nn_scope original);
+
+nn_tensor *nn_weight(nn_scope m, const char *name, cairn_shape shape, cairn_init init);
+
 /* A weight with no axes. */
 nn_tensor *nn_scalar(nn_scope m, const char *name, double first_value);
 
@@ -41,6 +46,15 @@ nn_tensor *nn_pad_behind(nn_tensor *x, int64_t extra);
 
 typedef struct {
     int64_t out;
+    int kernel, pad;
+    int transposed_stride; /* unless 0, it is PyTorch's ConvTranspose3d */
+} nn_conv3d_opts;
+
+/* On volumes, [N, X, Y, Z, C], with no bias. */
+nn_tensor *nn_conv3d(nn_scope m, const char *name, nn_tensor *x, nn_conv3d_opts opts);
+
+typedef struct {
+    int64_t out;
     bool no_bias, zero_bias; /* the latter only starts at zero */
     bool conv1d;             /* the weight is [out, in, 1], as that of PyTorch's Conv1d */
     const char *starts_as;   /* optional: a layer of the same size and scope, whose first values it shares */
@@ -48,6 +62,7 @@ typedef struct {
 
 /* Over the last axis, with a weight of [out, in]. In mixed precision it is like a convolution. */
 nn_tensor *nn_linear(nn_scope m, const char *name, nn_tensor *x, nn_linear_opts opts);
+nn_tensor *nn_apply_linear(nn_tensor *x, nn_tensor *weight, nn_tensor *bias); /* for weights that are made otherwise */
 
 typedef enum {
     NN_FROZEN_BATCH_NORM, /* always on its running statistics, which never change; gain and bias learn */

@@ -397,8 +397,12 @@ static bool bind_member(cairn_arena *arena, cairn_config *root, const cairn_memb
     *member = (cairn_nested){name, component, cairn_arena_alloc(arena, component->config_size),
                              cairn_arena_alloc(arena, membership->role_size)};
     cairn_options_preset(membership->role_options, member->role);
-    binding b = {key,         component->options, component, membership->registry->group, membership->role_options,
-                 member->role};
+    binding b = {key,
+                 component->options,
+                 component,
+                 membership->registry->group,
+                 membership->role_options,
+                 .role = member->role};
     if (!fill(arena, root, &b, member->config, error))
         return false;
     if (!component->check || component->check(member->config, error))
