@@ -2,6 +2,7 @@
 
 #include "kernels/math/lookup.h"
 #include "kernels/nn.h"
+#include "kernels/poses.h"
 
 /* Operands. Values stay near 1 through every case, so that no format overflows and no activation saturates. */
 
@@ -195,6 +196,27 @@ static nn_tensor *draws(const cairn_case_frame *f) {
     return nn_add(kept, nn_uniform(f->graph, "noise", kept->shape));
 }
 
+/* Objects in images. */
+
+/* Some reach beyond the map. */
+static nn_tensor *roi_align(const cairn_case_frame *f) {
+    nn_tensor *boxes = floats(f, "boxes", CAIRN_SHAPE(f->batch, 3, 4), (double)f->width);
+    nn_tensor *bins = nn_roi_align(map(f, "a"), boxes, (nn_roi_opts){3, 5, .samples = 2, .scale = 0.5F});
+    return nn_mul(bins, operand(f, "gain", bins->shape));
+}
+
+static nn_tensor *poses(const cairn_case_frame *f) {
+    nn_tensor *points = nn_pick_points(floats(f, "points", CAIRN_SHAPE(f->batch, 5 * f->width, 3), 0.25), f->width);
+    nn_tensor *camera = nn_scale_shift(floats(f, "camera", CAIRN_SHAPE(f->batch, 3, 3), 0.25), 1, 1);
+    nn_tensor *placed = nn_place_object(floats(f, "box", CAIRN_SHAPE(f->batch, 4), 0.25), points, camera, true);
+    nn_tensor *truth = floats(f, "truth", placed->shape, 1);
+    nn_tensor *guess = nn_disturb_pose(placed, truth, (nn_pose_noise){15, 0.01F, 0.05F});
+    nn_tensor *symmetries = floats(f, "symmetries", CAIRN_SHAPE(f->batch, 3, 4, 4), 1);
+    nn_tensor *nearest = nn_add(nn_nearest_symmetry(guess, truth, symmetries, points), nn_mul(guess, truth));
+    nn_tensor *box = nn_frame_object(guess, points, camera, (nn_frame_opts){1.25F, 1, 2}).box;
+    return nn_cat(1, nn_reshape(nearest, CAIRN_SHAPE(f->batch, 16)), nn_tanh(box));
+}
+
 /* RAFT's ops. */
 
 static nn_tensor *upsampling(const cairn_case_frame *f) {
@@ -281,6 +303,8 @@ const cairn_op_case cairn_op_cases[] = {
     CASE(thin_conv),
     CASE(depthwise_conv),
     CASE(draws),
+    CASE(roi_align),
+    CASE(poses),
     CASE(upsampling),
     CASE(stored_lookup),
     CASE(computed_lookup),

@@ -166,6 +166,15 @@ nn_tensor *nn_pad_edge(nn_tensor *x, nn_margins margins);
  * Pixel centres lie at whole numbers, and all outside is zero. */
 nn_tensor *nn_read_bilinear(nn_tensor *map, nn_tensor *columns, nn_tensor *rows);
 
+/* RoIAlign, in the older "unaligned" form, of `boxes` [N, R, 4] as x1, y1, x2, y2: a constant [N R, height, width, C].
+ */
+typedef struct {
+    int height, width;
+    int samples; /* of a bin, along each axis */
+    float scale; /* from the boxes' pixels to the map's */
+} nn_roi_opts;
+nn_tensor *nn_roi_align(nn_tensor *map, nn_tensor *boxes, nn_roi_opts opts);
+
 /* RAFT's upsampling: each fine pixel is a mix of the 3x3 coarse pixels around it (zero outside), weighted by a softmax.
  * `logits` has 9 factor^2 channels, ordered by neighbour, then fine row, then fine column. */
 nn_tensor *nn_convex_upsample(nn_tensor *x, nn_tensor *logits, int factor);

@@ -19,9 +19,11 @@
 #include "kernels/math/per_axis.h"
 #include "kernels/math/permute.h"
 #include "kernels/math/pointwise.h"
+#include "kernels/math/poses.h"
 #include "kernels/math/read.h"
 #include "kernels/math/rearrange.h"
 #include "kernels/math/resample.h"
+#include "kernels/math/roi_align.h"
 #include "kernels/math/sinkhorn.h"
 #include "kernels/math/softmax.h"
 #include "kernels/math/standardise.h"
@@ -42,6 +44,13 @@
     X(depthwise_input_grad, cairn_depthwise_args, CAIRN_LANES)                                                         \
     X(depthwise_weight_grad, cairn_depthwise_args, CAIRN_LANES)                                                        \
     X(gate, cairn_gate_args, CAIRN_LANES)                                                                              \
+    X(roi_align, cairn_roi_args, CAIRN_LANES)                                                                          \
+    X(frame_object, cairn_pose_args, 1)                                                                                \
+    X(place_object, cairn_pose_args, 1)                                                                                \
+    X(disturb_pose, cairn_pose_args, 1)                                                                                \
+    X(pick_points, cairn_pose_args, 1)                                                                                 \
+    X(symmetry_distances, cairn_pose_args, 1)                                                                          \
+    X(nearest_symmetry, cairn_pose_args, 1)                                                                            \
     X(set_draws, cairn_set_draws_args, 1)                                                                              \
     X(sample_keys, cairn_sample_keys_args, 1)                                                                          \
     X(uniform, cairn_draw_args, CAIRN_LANES)                                                                           \
