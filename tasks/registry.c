@@ -1,5 +1,6 @@
 #include "tasks/flow/flow.h"
 #include "tasks/matching/matching.h"
+#include "tasks/occupancy/occupancy.h"
 #include "tasks/stereo/stereo.h"
 
 const cairn_registry cairn_predict_options = {
@@ -9,6 +10,7 @@ const cairn_registry cairn_predict_options = {
             &cairn_task_stereo.predict,
             &cairn_task_flow.predict,
             &cairn_task_matching.predict,
+            &cairn_task_occupancy.predict,
             NULL,
         },
 };

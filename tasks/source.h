@@ -14,6 +14,7 @@ typedef struct {
     double limit;         /* only truth whose magnitude is below it is scored; 0 is no limit */
     const char *mask;     /* the pixels that have ground truth, in words: "non-occluded pixels". May be NULL */
     const char *headline; /* the score that the benchmark ranks by: "bad2". May be NULL */
+    double ranges[2];     /* the shares of the depth that near and whole scores cover; zeros are the task's own */
 } cairn_protocol;
 
 /* It lives in the arena that it was opened with. `name` and `read` may be called from several threads at once. */

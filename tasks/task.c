@@ -1,8 +1,8 @@
 #include "tasks/task.h"
 
 #include <assert.h>
-#include <ctype.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* For each capital in a spec's axes, the first field that had it, and its size there. */
@@ -11,19 +11,43 @@ typedef struct {
     int64_t size;
 } binding;
 
+/* A spec's axes as a shape, in which a capital is its negative. */
+static cairn_shape axes_of(const cairn_field_spec *spec) {
+    cairn_shape axes = {0};
+    for (const char *text = spec->axes; *text; text += strspn(text, " ")) {
+        char *end;
+        long size = strtol(text, &end, 10);
+        axes.dim[axes.rank++] = end > text ? size : -*text;
+        text = end > text ? end : text + 1;
+    }
+    return axes;
+}
+
 cairn_label cairn_field_axes_text(const cairn_field_spec *spec) {
+    cairn_shape axes = axes_of(spec);
     cairn_label label = {"N"};
     size_t used = 1;
-    for (const char *axis = spec->axes; *axis; axis++)
-        used += (size_t)snprintf(label.text + used, sizeof label.text - used, "x%c", *axis);
+    for (int axis = 0; axis < axes.rank; axis++) {
+        int size = (int)axes.dim[axis];
+        used += (size_t)snprintf(label.text + used, sizeof label.text - used, size < 0 ? "x%c" : "x%d", abs(size));
+    }
     return label;
 }
 
+cairn_array cairn_field_shaped(const cairn_field_spec *spec, const int *sizes) {
+    cairn_shape shape = axes_of(spec);
+    for (int axis = 0; axis < shape.rank; axis++)
+        if (shape.dim[axis] < 0)
+            shape.dim[axis] = *sizes++;
+    return (cairn_array){spec->name, spec->dtype, shape, NULL};
+}
+
 static bool has_layout(const cairn_array *field, const cairn_field_spec *spec) {
-    bool fits = field->dtype == spec->dtype && field->shape.rank == 1 + (int)strlen(spec->axes) &&
-                cairn_shape_count(field->shape) > 0;
-    for (int axis = 0; fits && spec->axes[axis]; axis++)
-        fits = !isdigit((unsigned char)spec->axes[axis]) || field->shape.dim[axis + 1] == spec->axes[axis] - '0';
+    cairn_shape axes = axes_of(spec);
+    bool fits =
+        field->dtype == spec->dtype && field->shape.rank == 1 + axes.rank && cairn_shape_count(field->shape) > 0;
+    for (int axis = 0; fits && axis < axes.rank; axis++)
+        fits = axes.dim[axis] < 0 || field->shape.dim[axis + 1] == axes.dim[axis];
     return fits;
 }
 
@@ -33,8 +57,8 @@ static bool check_field(const cairn_array *field, const cairn_field_spec *spec, 
                             cairn_dtype_name(field->dtype), cairn_shape_text(field->shape).text,
                             cairn_dtype_name(spec->dtype), cairn_field_axes_text(spec).text);
     for (int axis = 0; axis < field->shape.rank; axis++) {
-        int letter = axis ? spec->axes[axis - 1] : 'N';
-        if (!isupper(letter))
+        int letter = axis ? (int)-axes_of(spec).dim[axis - 1] : 'N';
+        if (letter < 0)
             continue;
         binding *first = &bound[letter - 'A'];
         if (!first->field)
@@ -99,6 +123,11 @@ const double *cairn_scores_find(const cairn_scores *scores, const char *name) {
         if (!strcmp(scores->at[i].name, name))
             return &scores->at[i].value;
     return NULL;
+}
+
+void *cairn_fields_data(const cairn_fields *fields, const char *name) {
+    const cairn_array *field = fields ? cairn_fields_find(fields, name) : NULL;
+    return field ? field->data : NULL;
 }
 
 cairn_fields cairn_batch_shapes(cairn_fields sample, int64_t count) {

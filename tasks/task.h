@@ -6,11 +6,11 @@
 #include "core/options.h"
 #include "tasks/source.h"
 
-enum { CAIRN_MAX_SCORES = 16 };
+enum { CAIRN_MAX_SCORES = 32 };
 
 typedef struct {
     const char *name;
-    const char *axes; /* of one sample: a capital for a size that the fields share, or a digit: "HW3" */
+    const char *axes; /* of one sample: a capital for a size that the fields share, or a number: "HW3", "48 16" */
     cairn_dtype dtype;
     bool derived; /* the task's `complete` can make it from the other fields */
 } cairn_field_spec;
@@ -123,6 +123,12 @@ bool cairn_task_check(const cairn_task *task, const cairn_fields *batch, bool wi
 
 /* NULL if there is none of that name. */
 const double *cairn_scores_find(const cairn_scores *scores, const char *name);
+
+/* NULL if there is no field of that name, or if `fields` is NULL. */
+void *cairn_fields_data(const cairn_fields *fields, const char *name);
+
+/* A field with NULL data, whose capitals have the sizes in `sizes`, in their order. */
+cairn_array cairn_field_shaped(const cairn_field_spec *spec, const int *sizes);
 
 /* The fields of a batch of `count` samples like this one, with NULL data. */
 cairn_fields cairn_batch_shapes(cairn_fields sample, int64_t count);

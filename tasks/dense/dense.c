@@ -6,11 +6,6 @@
 #include <math.h>
 #include <string.h>
 
-static void *data_of(const cairn_fields *fields, const char *name) {
-    const cairn_array *field = fields ? cairn_fields_find(fields, name) : NULL;
-    return field ? field->data : NULL;
-}
-
 static int channels_of(const cairn_task *task) {
     return strcmp(task->truth[0].axes, "HW") ? 2 : 1;
 }
@@ -20,11 +15,11 @@ cairn_dense cairn_dense_view(const cairn_task *task, const cairn_fields *sample,
     return (cairn_dense){.height = (int)sample->at[0].shape.dim[0],
                          .width = (int)sample->at[0].shape.dim[1],
                          .channels = channels_of(task),
-                         .first = data_of(sample, task->inputs[0].name),
-                         .second = data_of(sample, task->inputs[1].name),
-                         .truth = data_of(sample, task->truth[0].name),
-                         .valid = data_of(sample, task->truth[1].name),
-                         .predicted = data_of(outputs, task->truth[0].name)};
+                         .first = cairn_fields_data(sample, task->inputs[0].name),
+                         .second = cairn_fields_data(sample, task->inputs[1].name),
+                         .truth = cairn_fields_data(sample, task->truth[0].name),
+                         .valid = cairn_fields_data(sample, task->truth[1].name),
+                         .predicted = cairn_fields_data(outputs, task->truth[0].name)};
 }
 
 static double length_of(double x, double y) {

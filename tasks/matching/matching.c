@@ -22,36 +22,31 @@ static const cairn_field_spec truth[] = {
     {0},
 };
 
-static void *data_of(const cairn_fields *fields, const char *name) {
-    const cairn_array *field = fields ? cairn_fields_find(fields, name) : NULL;
-    return field ? field->data : NULL;
-}
-
 static cairn_matching_side view_side(const cairn_fields *sample, bool second) {
     const cairn_array *scores = cairn_fields_find(sample, second ? "scores1" : "scores0");
-    const int32_t *size = data_of(sample, second ? "size1" : "size0");
-    const int32_t *count = data_of(sample, second ? "count1" : "count0");
+    const int32_t *size = cairn_fields_data(sample, second ? "size1" : "size0");
+    const int32_t *count = cairn_fields_data(sample, second ? "count1" : "count0");
     assert(size && count);
     return (cairn_matching_side){.capacity = (int)scores->shape.dim[0],
                                  .count = *count,
                                  .width = size[0],
                                  .height = size[1],
-                                 .keypoints = data_of(sample, second ? "keypoints1" : "keypoints0"),
+                                 .keypoints = cairn_fields_data(sample, second ? "keypoints1" : "keypoints0"),
                                  .scores = scores->data,
-                                 .descriptors = data_of(sample, second ? "descriptors1" : "descriptors0"),
-                                 .matches = data_of(sample, second ? "matches1" : "matches0"),
-                                 .image = data_of(sample, second ? "image1" : "image0")};
+                                 .descriptors = cairn_fields_data(sample, second ? "descriptors1" : "descriptors0"),
+                                 .matches = cairn_fields_data(sample, second ? "matches1" : "matches0"),
+                                 .image = cairn_fields_data(sample, second ? "image1" : "image0")};
 }
 
 cairn_matching cairn_matching_view(const cairn_fields *sample, const cairn_fields *outputs) {
     return (cairn_matching){.side = {view_side(sample, false), view_side(sample, true)},
                             .descriptor_dim = (int)cairn_fields_find(sample, "descriptors0")->shape.dim[1],
-                            .homography = data_of(sample, "homography"),
-                            .intrinsics = data_of(sample, "intrinsics"),
-                            .pose = data_of(sample, "pose"),
-                            .to_files = data_of(sample, "to_files"),
-                            .predicted = data_of(outputs, "matches0"),
-                            .confidence = data_of(outputs, "matching_scores0")};
+                            .homography = cairn_fields_data(sample, "homography"),
+                            .intrinsics = cairn_fields_data(sample, "intrinsics"),
+                            .pose = cairn_fields_data(sample, "pose"),
+                            .to_files = cairn_fields_data(sample, "to_files"),
+                            .predicted = cairn_fields_data(outputs, "matches0"),
+                            .confidence = cairn_fields_data(outputs, "matching_scores0")};
 }
 
 static void add_shapes(cairn_fields *sample, const cairn_field_spec *specs, int capacity, int descriptor_dim) {
