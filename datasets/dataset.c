@@ -25,6 +25,7 @@ extern const cairn_dataset cairn_dataset_stereo_folder;
 extern const cairn_dataset cairn_dataset_synthetic_flow;
 extern const cairn_dataset cairn_dataset_synthetic_matching;
 extern const cairn_dataset cairn_dataset_synthetic_stereo;
+extern const cairn_dataset cairn_dataset_synthetic_voxel;
 extern const cairn_dataset cairn_dataset_tartanair;
 extern const cairn_dataset cairn_dataset_viper;
 
@@ -53,6 +54,7 @@ static const cairn_component *const members[] = {
     &cairn_dataset_synthetic_flow.component,
     &cairn_dataset_synthetic_matching.component,
     &cairn_dataset_synthetic_stereo.component,
+    &cairn_dataset_synthetic_voxel.component,
     &cairn_dataset_tartanair.component,
     &cairn_dataset_viper.component,
     NULL,
