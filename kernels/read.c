@@ -28,7 +28,7 @@ static void map_grad_run(const cairn_op_call *call) {
 
 static void place_grad_run(const cairn_op_call *call) {
     cairn_read_args args = args_of(call);
-    CAIRN_LAUNCH(call->backend, read_place_grad, args.count, 1, args);
+    CAIRN_LAUNCH(call->backend, read_place_grad, args.count / args.points, 1, args);
 }
 
 CAIRN_OP(read_map_grad, .attr_bytes = sizeof(read_sizes), .kernel.run = map_grad_run);
@@ -57,7 +57,7 @@ static bool read_infer(nn_tensor *y) {
 
 static void read_run(const cairn_op_call *call) {
     cairn_read_args args = args_of(call);
-    CAIRN_LAUNCH(call->backend, read, args.count, args.depth, args);
+    CAIRN_LAUNCH(call->backend, read, args.count / args.points, args.depth, args);
 }
 
 CAIRN_OP(read, .attr_bytes = sizeof(read_sizes), .infer = read_infer, .grad = read_grad, .kernel.run = read_run);

@@ -87,10 +87,11 @@ static void reduction_run(const cairn_op_call *call) {
 
 static void apply_run(const cairn_op_call *call) {
     cairn_standardise_args args = args_of(call);
+    int64_t runs = nn_dim(call->node, NN_BATCH) * cairn_norm_runs(&args);
     if (args.dy.data)
-        CAIRN_LAUNCH(call->backend, standardise_grad, nn_count(call->node) / args.channels, args.channels, args);
+        CAIRN_LAUNCH(call->backend, standardise_grad, runs, args.channels, args);
     else
-        CAIRN_LAUNCH(call->backend, standardise, nn_count(call->node) / args.channels, args.channels, args);
+        CAIRN_LAUNCH(call->backend, standardise, runs, args.channels, args);
 }
 
 static bool apply_infer(nn_tensor *y) {

@@ -16,13 +16,19 @@ typedef struct {
     float across, down;       /* the point's place among them, from 0 to 1 */
 } cairn_cell;
 
+#ifdef __CUDACC__
+#define CAIRN_EACH_CORNER(tap) CAIRN_UNROLL for (int tap = 0; tap < 4; tap++)
+#else
+#define CAIRN_EACH_CORNER(tap) _Pragma("GCC unroll 4") for (int tap = 0; tap < 4; tap++)
+#endif
+
 /* Where a group's channels start in a sample's first pixel. */
 CAIRN_SHARED int64_t cairn_group_start(const cairn_read_args *a, int64_t sample, int64_t group) {
     return (sample * a->height * a->width * a->groups + group) * a->depth;
 }
 
-CAIRN_SHARED int64_t cairn_start_for_point(const cairn_read_args *a, int64_t point) {
-    int64_t run = point / a->points;
+/* A run is the points of one query and group. */
+CAIRN_SHARED int64_t cairn_start_for_run(const cairn_read_args *a, int64_t run) {
     return cairn_group_start(a, run / (a->groups * a->queries), run % a->groups);
 }
 
@@ -56,27 +62,27 @@ CAIRN_SHARED float cairn_corner_weight(cairn_cell cell, int tap) {
     return cairn_share(cell.across, tap % 2) * cairn_share(cell.down, tap / 2);
 }
 
-/* The loop's rows are the points, and its columns a group's channels. */
+/* The loop's rows are the runs, and its columns a group's channels. */
 CAIRN_SHARED void cairn_read_item(const cairn_read_args *a, cairn_item item) {
-    cairn_cell cell = cairn_cell_of(a, item.row, cairn_start_for_point(a, item.row) + item.column);
-    cairn_pack sum = cairn_splat(0);
-    CAIRN_UNROLL
-    for (int tap = 0; tap < 4; tap++)
-        if (cairn_corner_within(a, cell, tap, 0, a->height))
-            cairn_add_scaled(&sum, cairn_corner_weight(cell, tap),
-                             cairn_load(a->map, cairn_corner_at(a, cell, tap), item.count));
-    cairn_store(a->out, item.row * a->depth + item.column, item.count, sum);
+    int64_t start = cairn_start_for_run(a, item.row) + item.column;
+    for (int64_t point = item.row * a->points; point < (item.row + 1) * a->points; point++) {
+        cairn_cell cell = cairn_cell_of(a, point, start);
+        cairn_pack sum = cairn_splat(0);
+        CAIRN_EACH_CORNER(tap)
+            if (cairn_corner_within(a, cell, tap, 0, a->height))
+                cairn_add_scaled(&sum, cairn_corner_weight(cell, tap),
+                                 cairn_load(a->map, cairn_corner_at(a, cell, tap), item.count));
+        cairn_store(a->out, point * a->depth + item.column, item.count, sum);
+    }
 }
 
-/* An item is a point. The result is all columns' gradients, and then all rows'. */
-CAIRN_SHARED void cairn_read_place_grad_item(const cairn_read_args *a, cairn_item item) {
-    cairn_cell cell = cairn_cell_of(a, item.row, cairn_start_for_point(a, item.row));
+/* The result is all columns' gradients, and then all rows'. */
+CAIRN_SHARED void cairn_place_grad(const cairn_read_args *a, int64_t point, cairn_cell cell) {
     cairn_pack across = cairn_splat(0), down = cairn_splat(0);
     for (int64_t channel = 0; channel < a->depth; channel += CAIRN_LANES) {
         int count = cairn_lanes_in(a->depth - channel);
-        cairn_pack dy = cairn_load(a->dy, item.row * a->depth + channel, count);
-        CAIRN_UNROLL
-        for (int tap = 0; tap < 4; tap++) {
+        cairn_pack dy = cairn_load(a->dy, point * a->depth + channel, count);
+        CAIRN_EACH_CORNER(tap) {
             cairn_pack products = cairn_splat(0);
             if (cairn_corner_within(a, cell, tap, 0, a->height))
                 cairn_add_product(&products, dy, cairn_load(a->map, cairn_corner_at(a, cell, tap) + channel, count));
@@ -84,8 +90,22 @@ CAIRN_SHARED void cairn_read_place_grad_item(const cairn_read_args *a, cairn_ite
             cairn_add_scaled(&down, (tap / 2 ? 1.0F : -1.0F) * cairn_share(cell.across, tap % 2), products);
         }
     }
-    cairn_set(a->out, item.row, cairn_sum_lanes(across));
-    cairn_set(a->out, a->count + item.row, cairn_sum_lanes(down));
+    cairn_set(a->out, point, cairn_sum_lanes(across));
+    cairn_set(a->out, a->count + point, cairn_sum_lanes(down));
+}
+
+/* An item is a run. */
+CAIRN_SHARED void cairn_read_place_grad_item(const cairn_read_args *a, cairn_item item) {
+    int64_t start = cairn_start_for_run(a, item.row);
+    for (int64_t point = item.row * a->points; point < (item.row + 1) * a->points; point++) {
+        cairn_cell cell = cairn_cell_of(a, point, start);
+        if (cell.left >= -1 && cell.top >= -1) {
+            cairn_place_grad(a, point, cell);
+        } else {
+            cairn_set(a->out, point, 0);
+            cairn_set(a->out, a->count + point, 0);
+        }
+    }
 }
 
 CAIRN_SHARED void cairn_return_point(const cairn_read_args *a, int64_t point, cairn_cell cell, int64_t top,
@@ -93,8 +113,7 @@ CAIRN_SHARED void cairn_return_point(const cairn_read_args *a, int64_t point, ca
     for (int64_t channel = 0; channel < a->depth; channel += CAIRN_LANES) {
         int count = cairn_lanes_in(a->depth - channel);
         cairn_pack dy = cairn_load(a->dy, point * a->depth + channel, count);
-        CAIRN_UNROLL
-        for (int tap = 0; tap < 4; tap++)
+        CAIRN_EACH_CORNER(tap)
             if (cairn_corner_within(a, cell, tap, top, bottom)) {
                 cairn_pack sum = cairn_load(a->out, cairn_corner_at(a, cell, tap) + channel, count);
                 cairn_add_scaled(&sum, cairn_corner_weight(cell, tap), dy);

@@ -146,17 +146,27 @@ CAIRN_SHARED void cairn_group_means_item(const cairn_group_means_args *a, cairn_
     }
 }
 
-/* In the last two loops, the rows are the pixels. */
-CAIRN_SHARED void cairn_store_pixel(const cairn_standardise_args *a, cairn_item item, cairn_pack pack) {
-    if (item.row % a->pixels >= cairn_real_count(a->counts, item.row / a->pixels, a->pixels))
-        pack = cairn_splat(0);
-    cairn_store(a->out, item.row * a->channels + item.column, item.count, pack);
+/* In the last two loops, a row is a run of a sample's pixels, which share the loads of their statistics. */
+enum { CAIRN_STANDARDISED_RUN = 8 };
+
+typedef struct {
+    int64_t sample, begin, padding, end; /* the last three are places in the tensor */
+} cairn_norm_run;
+
+CAIRN_SHARED int64_t cairn_norm_runs(const cairn_standardise_args *a) {
+    return (a->pixels + CAIRN_STANDARDISED_RUN - 1) / CAIRN_STANDARDISED_RUN;
 }
 
-CAIRN_SHARED void cairn_standardise_item(const cairn_standardise_args *a, cairn_item item) {
-    int64_t at = item.row * a->channels + item.column;
-    cairn_pair moments = cairn_load_pair(a, a->moments, item.row / a->pixels, item);
-    cairn_pack y = cairn_mapped(cairn_load_affine(a, item), cairn_standardised(a, moments, at, item.count));
+CAIRN_SHARED cairn_norm_run cairn_run_of(const cairn_standardise_args *a, cairn_item item) {
+    int64_t sample = item.row / cairn_norm_runs(a), first = item.row % cairn_norm_runs(a) * CAIRN_STANDARDISED_RUN;
+    int64_t start = sample * a->pixels * a->channels + item.column;
+    cairn_norm_run run = {sample, start + first * a->channels,
+                          start + cairn_real_count(a->counts, sample, a->pixels) * a->channels,
+                          start + cairn_min(first + CAIRN_STANDARDISED_RUN, a->pixels) * a->channels};
+    return run;
+}
+
+CAIRN_SHARED cairn_pack cairn_finished(const cairn_standardise_args *a, cairn_pack y, int64_t at, int count) {
     if (a->silu)
         CAIRN_EACH_LANE(i)
             y.at[i] = cairn_silu(y.at[i]);
@@ -164,21 +174,36 @@ CAIRN_SHARED void cairn_standardise_item(const cairn_standardise_args *a, cairn_
         CAIRN_EACH_LANE(i)
             y.at[i] = y.at[i] < 0 ? 0 : y.at[i];
     if (a->residual.data) {
-        cairn_pack residual = cairn_load(a->residual, at, item.count);
+        cairn_pack residual = cairn_load(a->residual, at, count);
         CAIRN_EACH_LANE(i)
             y.at[i] = cairn_relu(y.at[i] + residual.at[i]);
     }
-    cairn_store_pixel(a, item, y);
+    return y;
+}
+
+CAIRN_SHARED void cairn_standardise_item(const cairn_standardise_args *a, cairn_item item) {
+    cairn_norm_run run = cairn_run_of(a, item);
+    cairn_pair moments = cairn_load_pair(a, a->moments, run.sample, item), affine = cairn_load_affine(a, item);
+    for (int64_t at = run.begin; at < run.end; at += a->channels) {
+        cairn_expect(a->x, at + CAIRN_SUM_ROWS * a->channels);
+        cairn_pack y =
+            cairn_finished(a, cairn_mapped(affine, cairn_standardised(a, moments, at, item.count)), at, item.count);
+        cairn_store(a->out, at, item.count, at < run.padding ? y : cairn_splat(0));
+    }
 }
 
 CAIRN_SHARED void cairn_standardise_grad_item(const cairn_standardise_args *a, cairn_item item) {
-    int64_t at = item.row * a->channels + item.column, sample = item.row / a->pixels;
-    cairn_pair moments = cairn_load_pair(a, a->moments, sample, item);
-    cairn_pair means = cairn_load_pair(a, a->means, sample, item), affine = cairn_load_affine(a, item);
-    cairn_pack value = cairn_standardised(a, moments, at, item.count);
-    cairn_pack dx = cairn_standardised_grad(a, cairn_mapped(affine, value), at, item.count);
-    CAIRN_EACH_LANE(i)
-        dx.at[i] = affine.first.at[i] * moments.second.at[i] *
-                   (dx.at[i] - means.first.at[i] - value.at[i] * means.second.at[i]);
-    cairn_store_pixel(a, item, dx);
+    cairn_norm_run run = cairn_run_of(a, item);
+    cairn_pair moments = cairn_load_pair(a, a->moments, run.sample, item);
+    cairn_pair means = cairn_load_pair(a, a->means, run.sample, item), affine = cairn_load_affine(a, item);
+    for (int64_t at = run.begin; at < run.end; at += a->channels) {
+        cairn_expect(a->x, at + CAIRN_SUM_ROWS * a->channels);
+        cairn_expect(a->dy, at + CAIRN_SUM_ROWS * a->channels);
+        cairn_pack value = cairn_standardised(a, moments, at, item.count);
+        cairn_pack dx = cairn_standardised_grad(a, cairn_mapped(affine, value), at, item.count);
+        CAIRN_EACH_LANE(i)
+            dx.at[i] = affine.first.at[i] * moments.second.at[i] *
+                       (dx.at[i] - means.first.at[i] - value.at[i] * means.second.at[i]);
+        cairn_store(a->out, at, item.count, at < run.padding ? dx : cairn_splat(0));
+    }
 }
