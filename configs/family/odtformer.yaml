@@ -1,0 +1,7 @@
+# @package _global_
+# The defaults of ODTFormer's published training script.
+trainer:
+  epochs: 20
+  seed: 1
+dataloader:
+  batch_size: 16

@@ -1,0 +1,9 @@
+_target_: deformable_attn
+d_model: ${model.backbone.feat_dim}
+ff_dim: ${model.backbone.trx_ff_dim}
+num_cams: 2
+num_levels: ${model.backbone.num_levels}
+num_heads: 8
+num_points: 16
+dropout: 0.3
+cross_attn_dropout: 0.1

@@ -1,0 +1,11 @@
+# @package _global_
+# The short first run: minutes on a CPU. Any other dataset keeps the published settings.
+optimizer:
+  lr: 4.0e-3
+dataloader:
+  batch_size: 2
+trainer:
+  epochs: null
+  steps: 300
+  val_every: 50
+  save_every: 100

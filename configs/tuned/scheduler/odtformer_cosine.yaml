@@ -1,0 +1,2 @@
+# @package scheduler
+eta_min: 1.0e-8
