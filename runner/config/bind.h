@@ -1,10 +1,8 @@
 /* Checks a resolved config against option tables and fills the structs that they describe. Every failure is a refusal
- * with the value's origin and full key. Strings in a filled struct live as long as the arena and the config.
- * A number given for a text option becomes text, in the config too. */
+ * with the value's origin and full key. Strings in a filled struct live as long as the arena and the config. */
 #pragma once
 
-#include "core/options.h"
-#include "runner/config/node.h"
+#include "runner/config/option.h"
 
 /* Fills `config` from the map at `key` in `root`. Absent options take their presets, as all do if the map is absent. */
 bool cairn_bind(cairn_arena *arena, cairn_config *root, const char *key, const cairn_option *options, void *config,
@@ -23,9 +21,3 @@ bool cairn_bind_component(cairn_arena *arena, cairn_config *root, const char *ke
 /* The member of that name, or a refusal with a suggestion. */
 const cairn_component *cairn_bind_member(cairn_arena *arena, const cairn_registry *registry, const char *name,
                                          cairn_error *error);
-
-/* What an option accepts: "integer, 1 to 256". */
-const char *cairn_option_describe(cairn_arena *arena, const cairn_option *option);
-
-/* An option's default; ??? if the user must give it. */
-cairn_config *cairn_option_preset(cairn_arena *arena, const cairn_option *option);
