@@ -30,6 +30,11 @@ static bool read_sample(const cairn_source *source, int64_t index, cairn_random 
     return part->read(part, index, random, arena, sample, error);
 }
 
+static cairn_names input_files(const cairn_source *source, int64_t index, cairn_arena *arena) {
+    const cairn_source *part = locate(source, &index);
+    return cairn_source_input_files(part, index, arena);
+}
+
 static void close_parts(cairn_source *source) {
     cairn_sources_close(((joined_source *)source)->parts);
 }
@@ -54,6 +59,7 @@ cairn_source *cairn_sources_join(cairn_source_list sources, const int *repeats, 
                                   .protocol = sources.at[0]->protocol,
                                   .name = sample_name,
                                   .read = read_sample,
+                                  .input_files = input_files,
                                   .close = close_parts};
     for (int i = 0; i < sources.count; i++) {
         const cairn_source *part = sources.at[i];

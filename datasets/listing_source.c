@@ -150,19 +150,28 @@ static const char *sample_name(const cairn_source *source, int64_t index, cairn_
     return ((const listed_source *)source)->listing.samples.at[index].name;
 }
 
+static cairn_names input_files(const cairn_source *source, int64_t index, cairn_arena *arena) {
+    (void)arena;
+    const cairn_listing *listing = &((const listed_source *)source)->listing;
+    return (cairn_names){.at = listing->samples.at[index].files, .count = listing->inputs};
+}
+
 static listed_source *source_for(const cairn_listing *listing, const char *label, cairn_source_list *sets) {
     for (int i = 0; i < sets->count; i++)
         if (!strcmp(sets->at[i]->label, label))
             return (listed_source *)sets->at[i];
     listed_source *self = CAIRN_NEW(listing->arena, listed_source, 1);
-    *self = (listed_source){
-        .source = {.label = label, .protocol = listing->protocol, .name = sample_name, .read = read_sample},
-        .listing = {.inputs = listing->inputs,
-                    .sparse = listing->sparse,
-                    .read = listing->read,
-                    .finish = listing->finish},
-        .config = listing->request->config,
-        .split = listing->request->split};
+    *self = (listed_source){.source = {.label = label,
+                                       .protocol = listing->protocol,
+                                       .name = sample_name,
+                                       .read = read_sample,
+                                       .input_files = input_files},
+                            .listing = {.inputs = listing->inputs,
+                                        .sparse = listing->sparse,
+                                        .read = listing->read,
+                                        .finish = listing->finish},
+                            .config = listing->request->config,
+                            .split = listing->request->split};
     CAIRN_PUSH(listing->arena, sets, &self->source);
     return self;
 }

@@ -86,10 +86,18 @@ static bool read_pair(const cairn_source *source, int64_t index, cairn_random ra
     return self->read(self->pairs.at[index].first, self->pairs.at[index].second, arena, sample, error);
 }
 
+static cairn_names pair_files(const cairn_source *source, int64_t index, cairn_arena *arena) {
+    (void)arena;
+    return (cairn_names){.at = source->files.at + 2 * index, .count = 2};
+}
+
 cairn_source *cairn_pairs_open(cairn_pairs pairs, const char *noun, cairn_pair_reader *read, cairn_arena *arena) {
     pair_source *self = CAIRN_NEW(arena, pair_source, 1);
     const char *notice = cairn_arena_printf(arena, "%d %s%s", pairs.count, noun, pairs.count == 1 ? "" : "s");
-    *self = (pair_source){{.count = pairs.count, .notice = notice, .name = pair_name, .read = read_pair}, pairs, read};
+    *self = (pair_source){
+        {.count = pairs.count, .notice = notice, .name = pair_name, .read = read_pair, .input_files = pair_files},
+        pairs,
+        read};
     bool numbered = names_repeat(pairs, arena);
     for (int i = 0; i < pairs.count; i++) {
         if (numbered)

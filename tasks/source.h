@@ -34,8 +34,15 @@ struct cairn_source {
     bool (*read)(const cairn_source *source, int64_t index, cairn_random random, cairn_arena *arena,
                  cairn_fields *sample, cairn_error *error);
 
+    /* Optional: the files of a sample's inputs. */
+    cairn_names (*input_files)(const cairn_source *source, int64_t index, cairn_arena *arena);
+
     void (*close)(cairn_source *source); /* optional */
 };
+
+static inline cairn_names cairn_source_input_files(const cairn_source *source, int64_t index, cairn_arena *arena) {
+    return source->input_files ? source->input_files(source, index, arena) : (cairn_names){0};
+}
 
 /* Call it before freeing the source's arena. Takes NULL too. */
 static inline void cairn_source_close(cairn_source *source) {

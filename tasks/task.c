@@ -1,6 +1,8 @@
 #include "tasks/task.h"
 
 #include <assert.h>
+#include <ctype.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -108,6 +110,13 @@ bool cairn_prediction_below(const cairn_prediction *prediction, const char *subf
                             cairn_error *error) {
     *below = *prediction;
     below->folder = cairn_arena_printf(prediction->arena, "%s/%s", prediction->folder, subfolder);
+    for (int i = 0; i < prediction->input_files.count; i++) {
+        const char *input = prediction->input_files.at[i];
+        if (cairn_same_file(below->folder, dirname(cairn_arena_printf(prediction->arena, "%s", input))))
+            return cairn_refuse(error,
+                                "%s would get outputs, but it holds the input %s\n  choose another folder for -o",
+                                below->folder, input);
+    }
     return cairn_make_folders(below->folder, error);
 }
 

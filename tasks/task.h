@@ -49,6 +49,7 @@ typedef struct cairn_tally cairn_tally;
 typedef struct cairn_prediction cairn_prediction;
 struct cairn_prediction {
     const char *folder, *name; /* the folder exists */
+    cairn_names input_files;   /* none if the source has no files for each sample */
     cairn_fields sample, outputs;
     cairn_arena *arena;   /* freed after this sample */
     cairn_names warnings; /* each is printed after the sample's name */
@@ -107,7 +108,8 @@ extern const cairn_registry cairn_predict_options;
 const char *cairn_prediction_path(const cairn_prediction *prediction,
                                   const char *extension); /* FOLDER/NAME.EXTENSION */
 
-/* Makes a subfolder, and `below` a copy whose paths lie there. Files lie at most two such folders deep. */
+/* Makes a subfolder, and `below` a copy whose paths lie there. Files lie at most two such folders deep. It refuses the
+ * folder of an input. */
 bool cairn_prediction_below(const cairn_prediction *prediction, const char *subfolder, cairn_prediction *below,
                             cairn_error *error);
 

@@ -3,8 +3,6 @@
 #include "datasets/stereo/pairs.h"
 #include "formats/image.h"
 
-#include <string.h>
-
 typedef struct {
     cairn_stereo_config stereo;
     double scale;
@@ -32,20 +30,6 @@ static bool is_map_name(const char *name) {
     return cairn_has_suffix(name, ".pfm") || cairn_has_suffix(name, ".npy") || cairn_has_suffix(name, ".png");
 }
 
-/* What the three files of a pair have in common: 01 for left_01.png, 01-Right.jpg and disp01.pfm. */
-static const char *key_of(const char *name, cairn_arena *arena) {
-    static const char *const words[] = {"left", "right", "disparity", "disp"}, separators[] = "_-. ";
-    char *key = cairn_path_stem(arena, name);
-    for (int i = 0; i < CAIRN_COUNT(words); i++)
-        for (char *found; (found = strcasestr(key, words[i]));) {
-            const char *rest = found + strlen(words[i]);
-            memmove(found, rest, strlen(rest) + 1);
-        }
-    for (size_t length = strlen(key); length && strchr(separators, key[length - 1]);)
-        key[--length] = '\0';
-    return key + strspn(key, separators);
-}
-
 static bool list_files(const char *folder, bool (*belongs)(const char *name), cairn_arena *arena, cairn_matches *files,
                        cairn_error *error) {
     cairn_names names = {0};
@@ -53,8 +37,9 @@ static bool list_files(const char *folder, bool (*belongs)(const char *name), ca
         return false;
     for (int i = 0; i < names.count; i++)
         if (belongs(names.at[i]))
-            CAIRN_PUSH(arena, files,
-                       (cairn_match){cairn_path_from(folder, names.at[i], arena), key_of(names.at[i], arena)});
+            CAIRN_PUSH(
+                arena, files,
+                (cairn_match){cairn_path_from(folder, names.at[i], arena), cairn_stereo_pair_key(names.at[i], arena)});
     return true;
 }
 

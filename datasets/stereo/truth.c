@@ -116,6 +116,14 @@ static bool read_unscaled_png(const char *path, cairn_arena *arena, cairn_array 
     return false;
 }
 
+/* NumPy's users keep one channel last, and PyTorch's first. */
+static void drop_channel_axis(cairn_shape *shape) {
+    if (shape->rank == 3 && shape->dim[2] == 1)
+        *shape = CAIRN_SHAPE(shape->dim[0], shape->dim[1]);
+    else if (shape->rank == 3 && shape->dim[0] == 1)
+        *shape = CAIRN_SHAPE(shape->dim[1], shape->dim[2]);
+}
+
 bool cairn_scaled_disparity(const char *path, double scale, cairn_arena *arena, cairn_array *values,
                             cairn_error *error) {
     cairn_truth_reader *read = cairn_has_suffix(path, ".pfm")    ? cairn_pfm_read
@@ -127,6 +135,7 @@ bool cairn_scaled_disparity(const char *path, double scale, cairn_arena *arena, 
         return cairn_fail(error, "%s cannot be a disparity map, which is a .pfm, .npy or .png file", path);
     if (!read(path, arena, values, error))
         return false;
+    drop_channel_axis(&values->shape);
     unscale(values, scale > 0 ? scale : 1);
     return true;
 }

@@ -1,4 +1,5 @@
 #include "formats/hdf5.h"
+#include "formats/image.h"
 #include "runner/commands/job.h"
 #include "runner/train/checkpoint.h"
 #include "runner/train/log.h"
@@ -19,11 +20,21 @@ typedef struct {
     const void *options; /* the task's, prepared */
     cairn_hdf5 *file;    /* NULL if `out` is a folder */
     bool opened;
+    int64_t written; /* samples, to a folder */
 } prediction;
+
+/* Whoever writes -o disparity.pfm expects no folder of that name. */
+static bool names_a_file(const char *out) {
+    static const char *const suffixes[] = {".pfm", ".npy", ".npz", ".flo", ".ply", ".json", ".csv"};
+    bool has_suffix = cairn_is_image_name(out);
+    for (int i = 0; i < CAIRN_COUNT(suffixes); i++)
+        has_suffix |= cairn_has_suffix(out, suffixes[i]);
+    return cairn_is_file(out) || (has_suffix && !cairn_is_folder(out));
+}
 
 static bool check_output(const cairn_job *job, const char *out, cairn_error *error) {
     if (!cairn_has_suffix(out, ".h5"))
-        return !cairn_is_file(out) || cairn_refuse(error, "-o %s is a file, but must be a folder or end in .h5", out);
+        return !names_a_file(out) || cairn_refuse(error, "-o %s is a file, but must be a folder or end in .h5", out);
     const cairn_config *data = cairn_config_get(job->experiment.root, "dataset.path");
     const char *weights = cairn_job_weights(job);
     bool is_weights = weights && cairn_same_file(out, weights);
@@ -113,6 +124,7 @@ static bool write_sample(prediction *pass, const cairn_batch *batch, const cairn
     cairn_arena arena = {0};
     running_prediction one = {{.folder = pass->out,
                                .name = batch->names[index],
+                               .input_files = cairn_source_input_files(pass->source, pass->written++, &arena),
                                .sample = cairn_fields_sample(&batch->fields, index),
                                .outputs = cairn_fields_sample(outputs, index),
                                .arena = &arena,

@@ -23,17 +23,23 @@ static void drop_word(char *text, const char *word) {
         memmove(found, found + strlen(word), strlen(found + strlen(word)) + 1);
 }
 
+const char *cairn_stereo_pair_key(const char *path, cairn_arena *arena) {
+    static const char *const words[] = {"left", "right", "disparity", "disp"}, separators[] = "_-. ";
+    char *key = cairn_path_stem(arena, path);
+    for (int i = 0; i < CAIRN_COUNT(words); i++)
+        drop_word(key, words[i]);
+    for (size_t length = strlen(key); length && strchr(separators, key[length - 1]);)
+        key[--length] = '\0';
+    return key + strspn(key, separators);
+}
+
 static bool list_view(const char *folder, cairn_arena *arena, entry_list *images, cairn_error *error) {
     cairn_names paths;
     if (!cairn_list_images(folder, arena, &paths, error))
         return false;
     *images = (entry_list){.at = CAIRN_NEW(arena, entry, paths.count), .count = paths.count};
-    for (int i = 0; i < paths.count; i++) {
-        char *key = cairn_path_stem(arena, paths.at[i]);
-        drop_word(key, "left");
-        drop_word(key, "right");
-        images->at[i] = (entry){key, paths.at[i]};
-    }
+    for (int i = 0; i < paths.count; i++)
+        images->at[i] = (entry){cairn_stereo_pair_key(paths.at[i], arena), paths.at[i]};
     qsort(images->at, (size_t)images->count, sizeof *images->at, by_key);
     for (int i = 1; i < images->count; i++)
         if (!by_key(&images->at[i - 1], &images->at[i]))

@@ -25,4 +25,7 @@ extern const cairn_option cairn_stereo_predict_options[];
 bool cairn_stereo_check_predict(const void *untyped, cairn_error *error);
 cairn_source *cairn_stereo_open_inputs(const void *options, cairn_names paths, cairn_arena *arena, cairn_error *error);
 const void *cairn_stereo_prepare_prediction(const void *untyped, cairn_arena *arena, cairn_error *error);
+/* From prepared options. The baseline is 0 if they give no calibration. */
+bool cairn_stereo_rig_of_pair(const cairn_stereo_predict *options, cairn_prediction *pair, cairn_rig *rig,
+                              cairn_error *error);
 bool cairn_stereo_write_prediction(const void *options, cairn_prediction *prediction, cairn_error *error);

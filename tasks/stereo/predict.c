@@ -105,29 +105,6 @@ static bool write_depth(const writer *w, cairn_error *error) {
     return write_numbers(w, &below, depth, &(int64_t){0}, error) && (!w->options->ply || write_cloud(w, depth, error));
 }
 
-static cairn_rig rig_from_numbers(const cairn_stereo_predict *options, int width, int height) {
-    return (cairn_rig){.fx = options->focal,
-                       .fy = options->focal,
-                       .cx = options->centre.count ? options->centre.at[0] : (width - 1) / 2.0,
-                       .cy = options->centre.count ? options->centre.at[1] : (height - 1) / 2.0,
-                       .doffs = options->doffs,
-                       .baseline = options->baseline};
-}
-
-static bool fit_rig(writer *w, cairn_error *error) {
-    int width = w->pair.width, height = w->pair.height;
-    cairn_rig own = w->rig = w->options->calib ? w->options->rig : rig_from_numbers(w->options, width, height);
-    if (own.width == 0 || (own.width == width && own.height == height))
-        return true;
-    const char *sizes = cairn_arena_printf(w->to->arena, "%s is for images %g wide and %g high, not %d and %d",
-                                           w->options->calib, own.width, own.height, width, height);
-    if (!cairn_rig_resize(&w->rig, width, height))
-        return cairn_fail(error, "%s: %s\n  give this pair its own calibration, or predict.focal and predict.baseline",
-                          w->to->name, sizes);
-    cairn_prediction_warn(w->to, "%s; it is scaled, which is right only if they were resized", sizes);
-    return true;
-}
-
 static bool check_pair(const writer *w, cairn_error *error) {
     const char *doubt;
     if (!cairn_stereo_check_alignment(cairn_stereo_view(&w->to->sample), w->to->arena, &doubt, error))
@@ -141,7 +118,7 @@ bool cairn_stereo_write_prediction(const void *options, cairn_prediction *predic
     writer w = {.options = options,
                 .to = prediction,
                 .pair = cairn_dense_view(&cairn_task_stereo, &prediction->sample, &prediction->outputs)};
-    return fit_rig(&w, error) && (!w.options->check || check_pair(&w, error)) &&
-           write_disparity(&w, prediction, w.pair.predicted, error) &&
+    return cairn_stereo_rig_of_pair(options, prediction, &w.rig, error) &&
+           (!w.options->check || check_pair(&w, error)) && write_disparity(&w, prediction, w.pair.predicted, error) &&
            (!w.options->right || write_right_view(&w, error)) && (w.rig.baseline == 0 || write_depth(&w, error));
 }

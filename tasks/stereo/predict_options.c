@@ -12,7 +12,8 @@ const cairn_option cairn_stereo_predict_options[] = {
     CAIRN_BOOL(config, right, false, "also write the right view's disparity, and a mask of where the views agree"),
     CAIRN_FLOAT(config, tolerance, 1, 0, FAR, "pixels by which two views that agree may differ"),
     CAIRN_BOOL(config, check, true, "warn of a pair that looks swapped or not rectified"),
-    CAIRN_OPTIONAL_STRING(config, calib, "a Middlebury, ETH3D or KITTI calibration file, for depth and a point cloud"),
+    CAIRN_OPTIONAL_STRING(config, calib,
+                          "a Middlebury, ETH3D or KITTI calibration file, for depth; auto finds each pair's own"),
     CAIRN_STRING_LIST(config, cameras,
                       "the keys of calib's left and right 3x4 projections; empty is KITTI's colour pair"),
     CAIRN_FLOAT(config, focal, 0, 0, FAR, "in place of calib: the focal length in pixels; 0 is none"),
@@ -46,17 +47,4 @@ bool cairn_stereo_check_predict(const void *untyped, cairn_error *error) {
     if (!options->pfm && !options->npy && !options->kitti && !options->colour && !has_cloud)
         return cairn_refuse(error, "predict.pfm, npy, kitti and colour are all false, so nothing would be written");
     return check_calibration(options, error);
-}
-
-const void *cairn_stereo_prepare_prediction(const void *untyped, cairn_arena *arena, cairn_error *error) {
-    config *options = cairn_arena_copy(arena, untyped, sizeof *options);
-    if (!options->calib)
-        return options;
-    cairn_calibration file;
-    if (cairn_calibration_read(options->calib, arena, &file, error) &&
-        cairn_rig_of(&file, options->cameras.count ? options->cameras.at : NULL, &options->rig, error))
-        return options;
-    error->status = CAIRN_REFUSED;
-    cairn_error_advise(error, "without a file for predict.calib, give predict.focal=PIXELS predict.baseline=METRES");
-    return NULL;
 }

@@ -32,3 +32,6 @@ bool cairn_stereo_allocate(int height, int width, cairn_arena *arena, cairn_fiel
 /* Makes `sample` the two images. Unequal sizes are an error that names both files. */
 bool cairn_stereo_read_images(const char *left, const char *right, cairn_arena *arena, cairn_fields *sample,
                               cairn_error *error);
+
+/* What the files of a pair in a user's folders have in common: 01 for left_01.png, 01-Right.jpg and disp01.pfm. */
+const char *cairn_stereo_pair_key(const char *path, cairn_arena *arena);

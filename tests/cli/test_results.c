@@ -2,7 +2,9 @@
 #include "tests/support/fixtures.h"
 
 #include "core/files.h"
+#include "formats/pfm.h"
 
+#include <math.h>
 #include <stdio.h>
 
 #define RUN "logs/raftstereo#0"
@@ -62,12 +64,51 @@ TEST(bad_ground_truth_does_not_stop_a_prediction) {
     cli_ok(test, "predict " TINY_MODEL "dataset=hdf5 dataset.path=negative.h5 -o out.h5");
 }
 
+static void write_scene(cairn_test *test, const char *left, const char *right, const char *calibration, int baseline) {
+    test_write_ramp(test, left, 21, 45, 0);
+    test_write_ramp(test, right, 21, 45, 1);
+    test_write(
+        test, calibration,
+        cairn_arena_printf(&test->arena, "cam0=[1e6 0 9; 0 1e6 9; 0 0 1]\ndoffs=1e6\nbaseline=%d000\n", baseline));
+}
+
+/* With those numbers, depth is the baseline, whatever the model predicts. */
+static void expect_depth(cairn_test *test, const char *name, float metres) {
+    cairn_array depth;
+    expect_ok(test, cairn_pfm_read(test_path(test, name), &test->arena, &depth, &test->error));
+    expect(fabsf(*(float *)depth.data - metres) < 0.01f);
+}
+
+TEST(each_pair_can_have_its_own_calibration) {
+    write_scene(test, "k/image_2/0_10.png", "k/image_3/0_10.png", "k/calib_cam_to_cam/0.txt", 1);
+    write_scene(test, "k/image_2/1_10.png", "k/image_3/1_10.png", "k/calib/1.txt", 2);
+    write_scene(test, "e/a/im0.png", "e/a/im1.png", "e/a/calib.txt", 3);
+    cli_ok(test, "predict " TINY_MODEL "dataset=mix +dataset.members.kitti2015.root=k +dataset.members.eth3d.root=e "
+                 "calib=auto -o out");
+    expect_depth(test, "out/depth/kitti2015-0_10.pfm", 1);
+    expect_depth(test, "out/depth/kitti2015-1_10.pfm", 2);
+    expect_depth(test, "out/depth/eth3d-a.pfm", 3);
+    expect(!remove(test_path(test, "k/calib/1.txt")));
+    cli_refused(test, "1_10.png has no calibration", "predict " TINY "k/image_2 k/image_3 calib=auto -o out");
+    cli_refused(test, "has no image files", "predict " TINY "calib=auto -o out");
+}
+
+TEST(no_prediction_lands_among_the_inputs_or_in_a_folder_named_like_a_file) {
+    test_write_ramp(test, "rig/left/left_01.png", 21, 45, 0);
+    test_write_ramp(test, "rig/right/01-right.png", 21, 45, 1);
+    cli_refused(test, "rig/right would get outputs", "predict " TINY "rig/left rig/right right=true -o rig");
+    expect(!cli_exists(test, "rig/right/rig_left_left_01.png"));
+    cli_refused(test, "must be a folder", "predict " TINY "rig/left rig/right -o disparity.pfm");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(eval_states_how_it_measured_and_keeps_each_result),
         TEST_CASE(a_resume_leaves_the_results_of_a_run_that_never_stopped),
         TEST_CASE(predict_takes_its_options_with_or_without_their_prefix),
         TEST_CASE(bad_ground_truth_does_not_stop_a_prediction),
+        TEST_CASE(each_pair_can_have_its_own_calibration),
+        TEST_CASE(no_prediction_lands_among_the_inputs_or_in_a_folder_named_like_a_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

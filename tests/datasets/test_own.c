@@ -1,4 +1,6 @@
 /* A user's own pairs, in folders or in a CSV file. */
+
+#include "formats/npy.h"
 #include "tests/datasets/on_disk.h"
 
 #define FOLDERS "dataset=stereo_folder dataset.root=."
@@ -95,6 +97,16 @@ TEST(a_split_column_decides_what_is_held_out) {
                  "dataset.val_fraction=0");
 }
 
+TEST(an_array_of_disparity_may_have_an_axis_for_its_one_channel) {
+    write_views(test, "left/a.png", "right/a.png");
+    const cairn_shape shapes[] = {CAIRN_SHAPE(1, 2, 1), CAIRN_SHAPE(1, 1, 2)};
+    for (int i = 0; i < CAIRN_COUNT(shapes); i++) {
+        cairn_array values = {"", CAIRN_F32, shapes[i], (float[]){3, 4}};
+        expect_ok(test, cairn_npy_write(test_write(test, "disparity/a.npy", ""), &values, &test->error));
+        expect_pair(test, open_split(test, CAIRN_SPLIT_VAL, FOLDERS), 3, 4);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(folders_pair_their_files_whatever_the_extensions_and_the_words_for_the_views),
@@ -103,6 +115,7 @@ int main(void) {
         TEST_CASE(a_manifest_reads_alike_however_a_spreadsheet_saved_it),
         TEST_CASE(a_bad_manifest_is_refused_with_its_line),
         TEST_CASE(a_split_column_decides_what_is_held_out),
+        TEST_CASE(an_array_of_disparity_may_have_an_axis_for_its_one_channel),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
