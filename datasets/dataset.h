@@ -55,8 +55,8 @@ typedef struct {
 extern const cairn_registry cairn_datasets;
 
 /* Lists the split's samples without reading them. Missing, empty or unpaired data, and a dataset that lacks the task's
- * fields, are CAIRN_REFUSED. A training source's notice covers validation too, so a training run prints only that.
- * A source that has no label gets the dataset's name. */
+ * fields, are CAIRN_REFUSED. A training source's notice covers validation too, so a training run adds only the others'
+ * warnings. A source that has no label gets the dataset's name. */
 bool cairn_dataset_open_sets(const cairn_dataset *dataset, const cairn_dataset_request *request, cairn_arena *arena,
                              cairn_source_list *sets, cairn_error *error);
 

@@ -8,6 +8,6 @@ defaults:
 optimizer:
   lr: 1.0e-5
 trainer:
-  loadckpt: raftstereo-sceneflow.pth # the published file, or the best.h5 of raftstereo_sceneflow
+  loadckpt: ??? # the published raftstereo-sceneflow.pth, or the best.h5 of raftstereo_sceneflow
   steps: 5000
   val_every: 1000

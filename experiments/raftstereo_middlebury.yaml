@@ -12,6 +12,6 @@ dataloader:
 optimizer:
   lr: 2.0e-5
 trainer:
-  loadckpt: raftstereo-sceneflow.pth # the published file, or the best.h5 of raftstereo_sceneflow
+  loadckpt: ??? # the published raftstereo-sceneflow.pth, or the best.h5 of raftstereo_sceneflow
   steps: 4000
   val_every: 1000

@@ -11,4 +11,4 @@ dataloader:
   workers: 4
 trainer:
   steps: 200000
-  precision: bf16 # the paper's mixed precision is fp16, which GPUs before Ampere need
+  precision: fp16

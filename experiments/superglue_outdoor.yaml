@@ -16,3 +16,4 @@ scheduler:
 trainer:
   epochs: null
   steps: 900000
+  loadckpt: ???

@@ -1,7 +1,6 @@
 #include "tasks/task.h"
 
 #include <assert.h>
-#include <ctype.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -84,6 +84,10 @@ static bool merge_items(cairn_resolver *r, cairn_config *into, const cairn_confi
 }
 
 static bool merge(cairn_resolver *r, cairn_config *into, const cairn_config *from, bool may_add) {
+    if (from->kind == CAIRN_CONFIG_MISSING && into->kind == CAIRN_CONFIG_NULL) {
+        into->required = true;
+        into->origin = from->origin;
+    }
     if (from->kind == CAIRN_CONFIG_MISSING)
         return true;
     if (into->kind == CAIRN_CONFIG_TEMPLATE && cairn_config_is_container(from) && !expand_link(r, into))

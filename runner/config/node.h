@@ -32,6 +32,7 @@ typedef struct cairn_config cairn_config;
 struct cairn_config {
     cairn_config_kind kind;
     bool truth;
+    bool required; /* of NULL: a later file has ??? for it, at `origin` */
     union {
         int64_t integer;
         double real;

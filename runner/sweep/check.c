@@ -132,7 +132,7 @@ static bool check_gpus(const cairn_checker *checker, const cairn_experiment *exp
 bool cairn_check_job(cairn_checker *checker, cairn_experiment *experiment, cairn_error *error) {
     static const check_part parts[] = {
         {data_subject, check_data}, {plan_subject, check_plan}, {weights_subject, check_weights}};
-    if (!check_gpus(checker, experiment, error))
+    if (!cairn_experiment_has_required(experiment, error) || !check_gpus(checker, experiment, error))
         return false;
     bool whole = true;
     for (int i = 0; i < CAIRN_COUNT(parts); i++) {

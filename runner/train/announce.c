@@ -1,5 +1,6 @@
 #include "runner/train/run.h"
 
+#include "datasets/join.h"
 #include "runner/train/logdir.h"
 #include "runner/train/memory.h"
 #include "runner/train/signals.h"
@@ -21,6 +22,10 @@ static void announce_device(const cairn_run *run) {
                       plural(run->progress.threads), precision);
     else
         cairn_log_say(&run->log, "device: %s, %s", backend->hardware, precision);
+    cairn_precision chosen = run->experiment->trainer.precision;
+    if (backend->on_host && (chosen == CAIRN_PRECISION_BF16 || chosen == CAIRN_PRECISION_FP16))
+        cairn_log_say(&run->log, "        a CPU emulates %s, to save memory; trainer.precision=fp32 is faster",
+                      precision);
 }
 
 static void announce_portions(const cairn_run *run) {
@@ -48,12 +53,23 @@ static void announce_memory(const cairn_run *run) {
                       limit ? limit : "", run->learner.cost.recomputes ? "with" : "without");
 }
 
+/* Validation may read other files than training does, and lack others. */
+static void announce_val_warnings(const cairn_run *run) {
+    cairn_arena *arena = run->experiment->arena;
+    char *lines = cairn_arena_printf(arena, "%s", cairn_sources_notice(run->val_sets, arena));
+    for (const char *line; (line = strsep(&lines, "\n"));)
+        if (strstr(line, "warning: ") == line && !strstr(run->train_set->notice, line))
+            cairn_log_say(&run->log, "        %s", line);
+}
+
 static void announce_val_sets(const cairn_run *run) {
     for (int i = 0; i < run->val_sets.count; i++) {
         const cairn_source *set = run->val_sets.at[i];
         cairn_log_say(&run->log, "%-7s %s%s", i ? "" : "val:", cairn_set_text(run->experiment->arena, set),
                       run->val_sets.count > 1 && set == run->monitored ? "; it picks the best checkpoint" : "");
     }
+    if (run->val_sets.count)
+        announce_val_warnings(run);
 }
 
 void cairn_announce_start(const cairn_run *run) {

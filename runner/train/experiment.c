@@ -90,10 +90,9 @@ static void find_data_paths(cairn_experiment *experiment, cairn_config *node) {
     if (!cairn_is_data_path(cairn_config_path(experiment->arena, node)))
         return;
     CAIRN_PUSH(experiment->arena, &experiment->data_paths, node);
-    if (node->kind != CAIRN_CONFIG_MISSING)
-        return;
-    cairn_config_replace(node, cairn_config_text(experiment->arena, "", node->origin));
-    if (!experiment->unset_path)
+    if (node->kind == CAIRN_CONFIG_MISSING)
+        cairn_config_replace(node, cairn_config_text(experiment->arena, "", node->origin));
+    if (node->text && !*node->text && !experiment->unset_path)
         experiment->unset_path = node;
 }
 
@@ -189,7 +188,8 @@ static void make_repeatable(cairn_experiment *experiment) {
     const cairn_config *root = cairn_config_get(experiment->root, "dataset.root");
     for (int i = 0; i < experiment->data_paths.count; i++) {
         cairn_config *path = experiment->data_paths.at[i];
-        if (!root || !root->text || path->place.parent == root->place.parent) /* a member's path starts at the root */
+        bool of_member = root && root->text && path->place.parent != root->place.parent;
+        if (!of_member || !strcmp(path->place.key, "weights")) /* a member's data starts at the root of its mix */
             make_absolute(arena, path);
     }
     make_absolute(arena, cairn_config_get(experiment->root, "trainer.loadckpt"));
@@ -262,6 +262,22 @@ cairn_dataset_request cairn_experiment_request(const cairn_experiment *experimen
                                    .seed = (uint64_t)experiment->trainer.seed,
                                    .key = "dataset",
                                    .not_validated = !experiment->trainer.val_every};
+}
+
+static const cairn_config *first_required(const cairn_config *node) {
+    const cairn_config *found = node->required ? node : NULL;
+    for (int i = 0; !found && i < node->items.count; i++)
+        found = first_required(node->items.at[i]);
+    return found;
+}
+
+bool cairn_experiment_has_required(const cairn_experiment *experiment, cairn_error *error) {
+    const cairn_config *unset = first_required(experiment->root);
+    if (!unset)
+        return true;
+    const char *key = cairn_config_path(experiment->arena, unset);
+    return cairn_refuse_at(error, unset->origin, "%s needs a value\n  give it as %s=..., or do without: %s=null", key,
+                           key, key);
 }
 
 bool cairn_experiment_has_data_paths(const cairn_experiment *experiment, cairn_error *error) {

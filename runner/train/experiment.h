@@ -22,7 +22,7 @@ typedef struct {
     const cairn_optimizer_kind *optimizer;
     const void *model_config, *dataset_config, *optimizer_config, *predict_config;
     CAIRN_LIST(cairn_config *) data_paths;
-    const cairn_config *unset_path; /* the first of them that is ???: an error only once it is needed */
+    const cairn_config *unset_path; /* the first of them that is ??? or empty: an error only once it is needed */
     cairn_schedule schedule;
     cairn_trainer_config trainer; /* logdir_name and monitor are never NULL, and monitor_mode is not auto */
     cairn_loader_config loader;
@@ -44,8 +44,11 @@ bool cairn_experiment_count_epochs(cairn_experiment *experiment, int64_t samples
 /* Whether the key says where data lies: dataset.root or dataset.path, or the same of a dataset inside another. */
 bool cairn_is_data_path(const char *key);
 
-/* Refuses if one of those keys was left as ???. */
+/* Refuses if one of those keys was left as ???, or is empty. */
 bool cairn_experiment_has_data_paths(const cairn_experiment *experiment, cairn_error *error);
+
+/* Refuses an option that is null although a file has ??? for it, such as the weights that a recipe fine-tunes. */
+bool cairn_experiment_has_required(const cairn_experiment *experiment, cairn_error *error);
 
 cairn_dataset_request cairn_experiment_request(const cairn_experiment *experiment, cairn_split split);
 

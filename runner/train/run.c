@@ -12,6 +12,8 @@
 
 static bool prepare_alone(cairn_run *run, cairn_error *error) {
     cairn_experiment *experiment = run->experiment;
+    if (!cairn_experiment_has_required(experiment, error))
+        return false;
     run->train_set = cairn_experiment_open(experiment, CAIRN_SPLIT_TRAIN, error);
     if (!run->train_set || !cairn_experiment_count_epochs(experiment, run->train_set->count, error))
         return false;

@@ -126,6 +126,33 @@ TEST(every_shipped_experiment_composes_and_plans_without_its_data) {
     }
 }
 
+TEST(a_recipe_that_fine_tunes_does_not_train_from_scratch_unasked) {
+    static const char *const recipes[] = {"raftstereo_kitti", "raftstereo_middlebury", "superglue_outdoor"};
+    for (int i = 0; i < CAIRN_COUNT(recipes); i++)
+        cli_refused(test, "trainer.loadckpt needs a value", "train experiment=%s", recipes[i]);
+    test_write(test, "mine/experiment/tune.yaml", "# @package _global_\ntrainer:\n  loadckpt: ???\n");
+    cli_refused(test, "tune.yaml:3: trainer.loadckpt needs", "train -m -cd mine experiment=tune trainer.seed=0,1");
+    expect(!cli_exists(test, "logs"));
+    cli_ok(test, "train -cd mine experiment=tune trainer.loadckpt=null " TINY "trainer.steps=1 trainer.val_every=0");
+}
+
+TEST(an_empty_path_is_not_the_root_of_the_machine) {
+    cli_refused(test, "dataset.root has no value", "data dataset=kitti2015 dataset.root=");
+}
+
+TEST(a_run_tells_what_only_its_validation_lacks_and_that_a_cpu_is_slow_in_16_bits) {
+    write_kitti(test, "0");
+    test_write_ramp(test, "kitti/image_2/1_10.png", 16, 16, 0);
+    const char *log = cli_ok(test, "train " TINY_MODEL
+                                   "trainer.steps=1 trainer.val_first=false trainer.precision=bf16 trainer.device=cpu "
+                                   "dataloader.batch_size=1 dataset=mix "
+                                   "+dataset.members={synthetic_stereo:{crop:[32,32],validate:false},"
+                                   "kitti2015:{root:kitti,repeat:0,skip_unpaired:true}}")
+                          .err;
+    expect_contains(log, "warning: left out 1 pair");
+    expect_contains(log, "trainer.precision=fp32 is faster");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(data_tells_what_was_found_and_lists_every_unpaired_file),
@@ -136,6 +163,9 @@ int main(void) {
         TEST_CASE(a_resume_goes_on_with_the_set_that_was_not_reached),
         TEST_CASE(prediction_spares_the_file_of_a_member),
         TEST_CASE(every_shipped_experiment_composes_and_plans_without_its_data),
+        TEST_CASE(a_recipe_that_fine_tunes_does_not_train_from_scratch_unasked),
+        TEST_CASE(an_empty_path_is_not_the_root_of_the_machine),
+        TEST_CASE(a_run_tells_what_only_its_validation_lacks_and_that_a_cpu_is_slow_in_16_bits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

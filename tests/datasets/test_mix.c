@@ -78,6 +78,15 @@ TEST(a_bad_mix_is_refused_with_the_key_of_its_member) {
     expect_error(test, try_open(test, CAIRN_SPLIT_TRAIN, "dataset=[eth3d,kitti2015]"), "choose dataset=mix");
 }
 
+TEST(the_weights_of_a_member_are_saved_with_a_whole_path) {
+    cairn_experiment experiment;
+    expect_ok(test, try_bind(test,
+                             "model=superglue dataset=mix dataset.root=all" MEMBER
+                             "homography={root:photos,features:superpoint,weights:w.pth}",
+                             &experiment));
+    expect(*cairn_config_get(experiment.root, "dataset.members.homography.weights")->text == '/');
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(members_come_as_often_as_their_repeats_with_their_own_options_and_one_crop),
@@ -85,6 +94,7 @@ int main(void) {
         TEST_CASE(a_mix_from_a_file_is_planned_without_its_data_and_saved_with_whole_paths),
         TEST_CASE(the_paths_of_members_start_at_the_root_of_the_mix),
         TEST_CASE(a_bad_mix_is_refused_with_the_key_of_its_member),
+        TEST_CASE(the_weights_of_a_member_are_saved_with_a_whole_path),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
