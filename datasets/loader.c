@@ -69,8 +69,12 @@ static void note_damage(slot *into, int64_t index) {
 
 static bool read_or_replace(const cairn_loader *loader, cairn_pick pick, slot *into) {
     while (!read_pick(loader->source, pick, into)) {
-        if (!loader->training)
+        if (!loader->training) {
+            if (loader->config.skip_damaged)
+                cairn_error_advise(&into->error,
+                                   "dataloader.skip_damaged applies only to training; mend or remove this sample");
             return false;
+        }
         if (!loader->config.skip_damaged) {
             cairn_error_advise(&into->error, "dataloader.skip_damaged=N trains on past up to N such samples");
             return false;

@@ -1,5 +1,7 @@
 #include "formats/csv.h"
 
+#include "formats/lines.h"
+
 #include <csv.h>
 #include <ctype.h>
 #include <string.h>
@@ -63,16 +65,14 @@ static bool parse(reader *r, const char *text, unsigned char delimiter) {
 
 bool cairn_csv_read(const char *path, const char *column, cairn_arena *arena, cairn_csv_rows *rows,
                     cairn_error *error) {
-    static const char mark[] = "\xef\xbb\xbf";
     cairn_bytes file;
-    if (!cairn_read_file(arena, path, CAIRN_MAX_CSV_BYTES, &file, error))
+    cairn_lines lines;
+    if (!cairn_read_file(arena, path, CAIRN_MAX_CSV_BYTES, &file, error) ||
+        !cairn_lines_start(path, file, &lines, error))
         return false;
-    if (strlen(file.data) != file.size)
-        return cairn_fail(error, "%s is not a text file in UTF-8\n  save it as \"CSV UTF-8\"", path);
-    const char *text = file.data + (strncmp(file.data, mark, strlen(mark)) ? 0 : strlen(mark));
     for (const char *delimiter = ",;\t"; *delimiter; delimiter++) {
         reader r = {.arena = arena, .column = column};
-        bool closed = parse(&r, text, (unsigned char)*delimiter);
+        bool closed = parse(&r, lines.rest, (unsigned char)*delimiter);
         *rows = r.rows;
         if (rows->count)
             return closed || cairn_fail(error, "%s has a quote that is never closed, after line %d", path,

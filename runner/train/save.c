@@ -43,7 +43,8 @@ static bool take_state(cairn_save *save, const cairn_optimizer *live, cairn_erro
 }
 
 static bool publish_checkpoints(cairn_save *save, cairn_hdf5 *draft) {
-    if (!cairn_metrics_sync(&save->run->metrics, &save->error)) {
+    if (!cairn_metrics_sync(&save->run->metrics, &save->error) ||
+        !cairn_events_sync(&save->run->events, &save->error)) {
         cairn_hdf5_close(draft);
         return false;
     }

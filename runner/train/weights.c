@@ -2,6 +2,7 @@
 
 #include "formats/state_dict.h"
 #include "runner/config/text.h"
+#include "runner/train/logdir.h"
 
 #include <math.h>
 #include <string.h>
@@ -20,9 +21,17 @@ typedef struct {
     CAIRN_LIST(match) matches;
 } weights_file;
 
+/* A LightningModule usually holds the network as `model`. That goes last, since a network may have such a module too.
+ */
 static const cairn_param *find_entry(const cairn_params *params, const char *name) {
+    static const char holder[] = "model.";
+    const char *key = cairn_state_dict_key(name);
     const cairn_param *param = cairn_params_find(params, name);
-    return param ? param : cairn_params_find(params, cairn_state_dict_key(name));
+    if (!param)
+        param = cairn_params_find(params, key);
+    if (!param && !strncmp(key, holder, strlen(holder)))
+        param = cairn_params_find(params, cairn_state_dict_key(key + strlen(holder)));
+    return param;
 }
 
 /* As in PyTorch, a scalar may be stored as a list of one. */
@@ -165,6 +174,9 @@ bool cairn_weights_take(cairn_arena *arena, const cairn_checkpoint *checkpoint, 
 bool cairn_weights_load(cairn_arena *arena, const char *path, bool strict, cairn_params *params,
                         cairn_weights_report *report, cairn_error *error) {
     *report = (cairn_weights_report){0};
+    if (cairn_is_logdir(path))
+        return cairn_refuse(error, "%s is a logdir, not a file of weights\n  name %s, or a file in its checkpoints/",
+                            path, cairn_logdir_best(arena, path));
     bool ok;
     if (cairn_is_hdf5_name(path)) {
         cairn_checkpoint checkpoint;

@@ -115,6 +115,17 @@ TEST(other_files_get_advice) {
     expect_refused(test, test_path(test, "absent.h5"), true, "no such file");
 }
 
+TEST(the_holder_of_a_lightning_checkpoint_is_dropped) {
+    outcome got;
+    expect_ok(test, load(test, FILE_OF({"model.bias", 2, 5}, {"model._orig_mod.weight", 3, 4}), true, &got));
+    expect(got.weight == 4 && got.bias == 5);
+}
+
+TEST(a_logdir_is_refused_with_the_file_to_name) {
+    test_write(test, "run/config.yaml", "");
+    expect_refused(test, test_path(test, "run"), true, "run/best.h5");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(weights_load_by_name_without_the_module_prefix),
@@ -125,6 +136,8 @@ int main(void) {
         TEST_CASE(values_that_are_not_finite_are_refused_by_name),
         TEST_CASE(two_values_for_one_tensor_are_refused),
         TEST_CASE(other_files_get_advice),
+        TEST_CASE(the_holder_of_a_lightning_checkpoint_is_dropped),
+        TEST_CASE(a_logdir_is_refused_with_the_file_to_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -153,6 +153,13 @@ TEST(a_run_tells_what_only_its_validation_lacks_and_that_a_cpu_is_slow_in_16_bit
     expect_contains(log, "trainer.precision=fp32 is faster");
 }
 
+TEST(validation_says_that_it_skips_no_damaged_sample) {
+    write_kitti(test, "0");
+    test_write(test, "kitti/image_3/0_10.png", "cut");
+    expect_contains(cli_run(test, "eval " TINY_MODEL KITTI "dataloader.skip_damaged=1").err,
+                    "applies only to training");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(data_tells_what_was_found_and_lists_every_unpaired_file),
@@ -166,6 +173,7 @@ int main(void) {
         TEST_CASE(a_recipe_that_fine_tunes_does_not_train_from_scratch_unasked),
         TEST_CASE(an_empty_path_is_not_the_root_of_the_machine),
         TEST_CASE(a_run_tells_what_only_its_validation_lacks_and_that_a_cpu_is_slow_in_16_bits),
+        TEST_CASE(validation_says_that_it_skips_no_damaged_sample),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
