@@ -5,3 +5,5 @@ trainer:
   seed: 1
 dataloader:
   batch_size: 16
+predict:
+  roi_scale: ${model.roi_scale}

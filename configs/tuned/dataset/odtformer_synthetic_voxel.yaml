@@ -1,5 +1,7 @@
 # @package _global_
 # The short first run: minutes on a CPU. Any other dataset keeps the published settings.
+dataset:
+  roi_scale: ${model.roi_scale}
 optimizer:
   lr: 4.0e-3
 dataloader:
