@@ -103,9 +103,9 @@ const cairn_model cairn_model_neuflow = {
                   .config_size = sizeof(neuflow_config)},
     .task = &cairn_task_flow,
     .record = record,
-    /* At the usual rate, rounding in bf16 soon sets two runs apart. */
-    .miniature = (const char *const[]){"model.train_iters_s16=1", "model.train_iters_s8=2", "model.iters_s8=2",
-                                       "model.feature_dim_s16=16", "model.feature_dim_s8=16", "model.feature_dim_s1=16",
-                                       "model.context_dim_s16=8", "model.context_dim_s8=8", "dataset.crop=[32,48]",
-                                       "dataset.max_motion=4", "optimizer.lr=1e-6", "dataloader.batch_size=1", NULL},
+    /* With fewer pixels or the usual rate, rounding in bf16 would set two sound devices apart. */
+    .miniature = (const char *const[]){"model.train_iters_s16=1", "model.train_iters_s8=1", "model.feature_dim_s16=16",
+                                       "model.feature_dim_s8=16", "model.feature_dim_s1=16", "model.context_dim_s16=8",
+                                       "model.context_dim_s8=8", "dataset.crop=[64,64]", "dataset.max_motion=64",
+                                       "optimizer.lr=1e-6", "dataloader.batch_size=2", NULL},
 };
