@@ -3,6 +3,8 @@
 #include "datasets/join.h"
 
 extern const cairn_dataset cairn_dataset_csv;
+extern const cairn_dataset cairn_dataset_driving_voxel;
+extern const cairn_dataset cairn_dataset_drivingstereo_voxel;
 extern const cairn_dataset cairn_dataset_eth3d;
 extern const cairn_dataset cairn_dataset_fallingthings;
 extern const cairn_dataset cairn_dataset_flow_folder;
@@ -15,6 +17,7 @@ extern const cairn_dataset cairn_dataset_hpatches;
 extern const cairn_dataset cairn_dataset_kitti2012;
 extern const cairn_dataset cairn_dataset_kitti2015;
 extern const cairn_dataset cairn_dataset_kitti2015_flow;
+extern const cairn_dataset cairn_dataset_kitti_voxel;
 extern const cairn_dataset cairn_dataset_middlebury;
 extern const cairn_dataset cairn_dataset_mix;
 extern const cairn_dataset cairn_dataset_pose_pairs;
@@ -32,6 +35,8 @@ extern const cairn_dataset cairn_dataset_viper;
 // clang-format off
 static const cairn_component *const members[] = {
     &cairn_dataset_csv.component,
+    &cairn_dataset_driving_voxel.component,
+    &cairn_dataset_drivingstereo_voxel.component,
     &cairn_dataset_eth3d.component,
     &cairn_dataset_fallingthings.component,
     &cairn_dataset_flow_folder.component,
@@ -44,6 +49,7 @@ static const cairn_component *const members[] = {
     &cairn_dataset_kitti2012.component,
     &cairn_dataset_kitti2015.component,
     &cairn_dataset_kitti2015_flow.component,
+    &cairn_dataset_kitti_voxel.component,
     &cairn_dataset_middlebury.component,
     &cairn_dataset_mix.component,
     &cairn_dataset_pose_pairs.component,

@@ -67,6 +67,9 @@ typedef struct {
     bool (*read)(const void *config, const char *const *files, cairn_arena *arena, cairn_fields *sample,
                  cairn_error *error);
     void (*finish)(const void *config, cairn_fields *sample);
+    /* Optional: gives a training sample in place of those two and cairn_augment. */
+    bool (*read_augmented)(const void *config, const char *const *files, cairn_random random, cairn_arena *arena,
+                           cairn_fields *sample, cairn_error *error);
 
     CAIRN_LIST(cairn_listed) samples; /* by subset, then by key. A dataset may drop some before it opens them */
     cairn_survey survey;

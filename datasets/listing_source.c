@@ -135,6 +135,8 @@ static bool read_sample(const cairn_source *source, int64_t index, cairn_random 
     memcpy((void *)files, self->listing.samples.at[index].files, (size_t)wanted * sizeof *files);
     if (self->split != CAIRN_SPLIT_TRAIN)
         return self->listing.read(self->config, files, arena, sample, error);
+    if (self->listing.read_augmented)
+        return self->listing.read_augmented(self->config, files, random, arena, sample, error);
     cairn_arena scratch = {0}; /* so that a sample waiting in the loader holds only its crop */
     cairn_fields whole = {0};
     bool ok = self->listing.read(self->config, files, &scratch, &whole, error) &&
@@ -169,6 +171,7 @@ static listed_source *source_for(const cairn_listing *listing, const char *label
                             .listing = {.inputs = listing->inputs,
                                         .sparse = listing->sparse,
                                         .read = listing->read,
+                                        .read_augmented = listing->read_augmented,
                                         .finish = listing->finish},
                             .config = listing->request->config,
                             .split = listing->request->split};

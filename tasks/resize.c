@@ -57,15 +57,18 @@ static void mix_rows(const uint8_t *rows, taps row, int64_t length, int32_t *res
         out[i] = to_byte(sums[i]);
 }
 
-bool cairn_resize_image(const cairn_array *image, int left, int top, const cairn_array *into, cairn_error *error) {
-    const int64_t *whole = image->shape.dim, *size = into->shape.dim, height = whole[0] - top, length = 3 * size[1];
+bool cairn_resize_image(const cairn_array *image, const cairn_array *into, cairn_error *error) {
+    const int64_t *whole = image->shape.dim, *size = into->shape.dim, height = whole[0], length = 3 * size[1];
+    if (cairn_shape_equal(image->shape, into->shape)) {
+        memcpy(into->data, image->data, cairn_array_bytes(into));
+        return true;
+    }
     cairn_arena arena = {0};
-    const taps *columns = plan_axis(whole[1] - left, size[1], &arena), *rows = plan_axis(height, size[0], &arena);
+    const taps *columns = plan_axis(whole[1], size[1], &arena), *rows = plan_axis(height, size[0], &arena);
     int32_t *sums = CAIRN_NEW(&arena, int32_t, length);
     uint8_t *narrowed = cairn_arena_buffer(&arena, (size_t)(height * length), error);
     for (int64_t y = 0; narrowed && y < height; y++)
-        resize_row((const uint8_t *)image->data + 3 * ((top + y) * whole[1] + left), columns, size[1],
-                   narrowed + y * length);
+        resize_row((const uint8_t *)image->data + 3 * y * whole[1], columns, size[1], narrowed + y * length);
     for (int64_t y = 0; narrowed && y < size[0]; y++)
         mix_rows(narrowed, rows[y], length, sums, (uint8_t *)into->data + y * length);
     cairn_arena_free(&arena);

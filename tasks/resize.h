@@ -3,5 +3,5 @@
 
 #include "core/array.h"
 
-/* Fills `into` with the part of `image` that lies right of column `left` and below row `top`. Both are u8 [H,W,3]. */
-bool cairn_resize_image(const cairn_array *image, int left, int top, const cairn_array *into, cairn_error *error);
+/* Fills `into`. Both are u8 [H,W,3]. */
+bool cairn_resize_image(const cairn_array *image, const cairn_array *into, cairn_error *error);

@@ -78,7 +78,8 @@ static bool bind_group(cairn_experiment *experiment, const cairn_registry *regis
 
 bool cairn_is_data_path(const char *key) {
     return cairn_path_within(key, "dataset", '.') &&
-           (cairn_has_suffix(key, ".root") || cairn_has_suffix(key, ".path") || cairn_has_suffix(key, ".weights"));
+           (cairn_has_suffix(key, ".root") || cairn_has_suffix(key, ".path") || cairn_has_suffix(key, ".weights") ||
+            cairn_has_suffix(key, "_list"));
 }
 
 /* One that is unset becomes empty, so that it binds. */

@@ -3,6 +3,9 @@
 #include "tasks/resize.h"
 
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
 
 /* KITTI's images are those of cameras 2 and 3. These keys are the ones that the published model was trained with. */
 const cairn_camera_keys cairn_kitti_keys = {.rectified = {"00", "03"}, .placed = {"00", "01"}, .window = {370, 1224}};
@@ -61,10 +64,33 @@ cairn_cameras cairn_cameras_of_rig(const cairn_rig *rig) {
     return cameras;
 }
 
+bool cairn_window_suits(const cairn_array *image, const int window[2]) {
+    return 10 * llabs(image->shape.dim[0] - window[0]) < window[0] &&
+           10 * llabs(image->shape.dim[1] - window[1]) < window[1];
+}
+
+int cairn_window_start(const cairn_array *image, const int window[2], int axis) {
+    return MAX((int)image->shape.dim[axis] - window[axis], 0);
+}
+
+static bool resize_window(const cairn_array *image, const int window[2], const cairn_array *into, cairn_error *error) {
+    int64_t top = cairn_window_start(image, window, 0), left = cairn_window_start(image, window, 1),
+            width = image->shape.dim[1];
+    cairn_arena arena = {0};
+    cairn_array part = {.dtype = CAIRN_U8, .shape = CAIRN_SHAPE(window[0], window[1], 3)};
+    part.data = cairn_arena_buffer(&arena, cairn_array_bytes(&part), error);
+    for (int64_t y = top; part.data && y < image->shape.dim[0]; y++)
+        memcpy((uint8_t *)part.data + 3 * (y - top) * window[1], (const uint8_t *)image->data + 3 * (y * width + left),
+               (size_t)(3 * (width - left)));
+    bool ok = part.data && cairn_resize_image(&part, into, error);
+    cairn_arena_free(&arena);
+    return ok;
+}
+
 bool cairn_occupancy_frame(const cairn_fields *pair, const cairn_cameras *cameras, const int window[2],
                            const cairn_fields *sample, cairn_error *error) {
     cairn_occupancy scene = cairn_occupancy_view(sample, NULL);
-    int top = (int)pair->at[0].shape.dim[0] - window[0], left = (int)pair->at[0].shape.dim[1] - window[1];
+    int top = cairn_window_start(pair->at, window, 0), left = cairn_window_start(pair->at, window, 1);
     double down = (double)scene.height / window[0], across = (double)scene.width / window[1];
     for (int view = 0; view < 2; view++) {
         const cairn_pinhole *stored = &cameras->camera[view];
@@ -75,7 +101,7 @@ bool cairn_occupancy_frame(const cairn_fields *pair, const cairn_cameras *camera
                                               .fy = (float)(stored->fy * down),
                                               .cx = (float)((stored->cx + 0.5 - left) * across - 0.5),
                                               .cy = (float)((stored->cy + 0.5 - top) * down - 0.5)};
-        if (!cairn_resize_image(&pair->at[view], left, top, &sample->at[view], error))
+        if (!resize_window(&pair->at[view], window, &sample->at[view], error))
             return false;
     }
     return true;

@@ -25,8 +25,15 @@ bool cairn_cameras_of_file(const cairn_calibration *file, const cairn_camera_key
 /* The world is the left camera's frame. */
 cairn_cameras cairn_cameras_of_rig(const cairn_rig *rig);
 
+/* Whether an image is within a tenth of the window's height and width, as a data set's own images are. */
+bool cairn_window_suits(const cairn_array *image, const int window[2]);
+
+/* The first row (axis 0) or column (axis 1) of the window, which keeps the bottom right of a larger image. */
+int cairn_window_start(const cairn_array *image, const int window[2], int axis);
+
 /* Fills the images, cameras and poses of an allocated sample from `pair`, whose first fields are the two images. It
- * keeps their bottom right `window`, a height and a width that they must have room for, and resizes that. */
+ * resizes what lies in `window`, a height and a width. A smaller image is extended with black, below and to the right.
+ */
 bool cairn_occupancy_frame(const cairn_fields *pair, const cairn_cameras *cameras, const int window[2],
                            const cairn_fields *sample, cairn_error *error);
 

@@ -31,16 +31,12 @@ static bool read_calibration(calibrated_source *self, cairn_arena *arena, cairn_
            (!self->published || cairn_cameras_of_file(&file, self->published, &self->cameras, error));
 }
 
-static bool is_just_above(int size, int window) {
-    return size >= window && size < 1.1 * window;
-}
-
 /* A data set's own pair is read as in training. Any other is taken whole. */
 static bool frame(const calibrated_source *self, const cairn_fields *pair, const cairn_fields *sample,
                   cairn_error *error) {
     const int size[] = {(int)pair->at[0].shape.dim[0], (int)pair->at[0].shape.dim[1]};
     const cairn_camera_keys *keys = self->published;
-    if (keys && is_just_above(size[0], keys->window[0]) && is_just_above(size[1], keys->window[1]))
+    if (keys && cairn_window_suits(pair->at, keys->window))
         return cairn_occupancy_frame(pair, &self->cameras, keys->window, sample, error);
     cairn_rig rig = self->rig;
     bool differs = rig.width > 0 && fmax(fabs(size[0] / rig.height - 1), fabs(size[1] / rig.width - 1)) >= 0.1;
