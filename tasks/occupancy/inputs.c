@@ -81,8 +81,10 @@ cairn_source *cairn_occupancy_open_inputs(const void *untyped, cairn_names paths
         error->status = CAIRN_REFUSED;
         return NULL;
     }
-    self->source = *self->pairs;
-    self->source.name = pair_name;
-    self->source.read = read_pair;
+    self->source = (cairn_source){.count = self->pairs->count,
+                                  .notice = self->pairs->notice,
+                                  .files = self->pairs->files,
+                                  .name = pair_name,
+                                  .read = read_pair};
     return &self->source;
 }

@@ -2,6 +2,8 @@
 # The short first run: minutes on a CPU. Any other dataset keeps the published settings.
 dataset:
   roi_scale: ${model.roi_scale}
+predict:
+  resize_shape: ${dataset.crop}
 optimizer:
   lr: 4.0e-3
 dataloader:

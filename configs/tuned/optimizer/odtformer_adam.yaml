@@ -1,0 +1,2 @@
+# @package optimizer
+lr: 1.0e-5
