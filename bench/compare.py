@@ -13,6 +13,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 MIB = 2**20
@@ -20,6 +21,13 @@ CAIRNS = {"cairn": "Cairn", "nondeterministic": "Cairn, not deterministic"}
 PEERS = {"eager": "PyTorch", "channels-last": "PyTorch, channels last", "compiled": "PyTorch, compiled"}
 TITLES = CAIRNS | PEERS
 AUTOCAST = {"fp32": [], "tf32": [], "bf16": ["--autocast", "bfloat16"], "fp16": ["--autocast", "float16"]}
+# For oneDNN, which Cairn follows; for PyTorch's own kernels; and for either library of its matrix products.
+AVX2 = {
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "OPENBLAS_CORETYPE": "Haswell",
+}
 
 
 @dataclass(frozen=True)
@@ -39,11 +47,17 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
+def common_parser(about: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=about, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     parser.add_argument("--run", default=str(ROOT / "run"), help="Cairn's launcher")
     parser.add_argument("--peer", default=str(ROOT.parent / "shared/peer/bench.py"), help="the PyTorch benchmark")
     parser.add_argument("--python", default=sys.executable, help="an interpreter that has PyTorch")
+    parser.add_argument("--avx2", action="store_true", help="limit both sides to AVX2")
+    return parser
+
+
+def full_parser() -> argparse.ArgumentParser:
+    parser = common_parser(__doc__)
     parser.add_argument("--size", type=positive, nargs=2, default=(128, 256), metavar=("H", "W"), help="of an image")
     parser.add_argument("--batch", type=positive, default=2, help="image pairs in a step")
     parser.add_argument("--iters", type=positive, default=8, help="disparity updates")
@@ -57,7 +71,13 @@ def arguments() -> argparse.Namespace:
     choice.add_argument("--only", choices=TITLES, action="append", help="time just this program; may be repeated")
     parser.add_argument("--record", type=Path, help="add each measurement to this file, and tabulate its others too")
     parser.add_argument("overrides", nargs="*", metavar="OVERRIDE", help="for Cairn")
-    return parser.parse_args()
+    return parser
+
+
+def limit_instructions(args: argparse.Namespace) -> None:
+    """For every program that this one starts."""
+    if args.avx2:
+        os.environ.update(AVX2)
 
 
 def chosen(args: argparse.Namespace) -> list[str]:
@@ -68,9 +88,10 @@ def chosen(args: argparse.Namespace) -> list[str]:
 def describe(args: argparse.Namespace) -> str:
     """All that must be equal for two measurements to stand in one table."""
     height, width = args.size
+    device = f"{args.device} with AVX2" if args.avx2 else args.device
     return (
         f"{'Prediction' if args.predict else 'Training'} at {height}x{width}, batch {args.batch}, "
-        f"{args.iters} iterations, {', '.join([args.precision, args.device, *args.overrides])}; "
+        f"{args.iters} iterations, {', '.join([args.precision, device, *args.overrides])}; "
         f"{args.steps} steps a round"
     )
 
@@ -98,19 +119,22 @@ def commands(args: argparse.Namespace) -> dict[str, list[str]]:
     }
 
 
-def measure(program: str, args: argparse.Namespace) -> Measurement:
-    command = commands(args)[program]
-    # Left alone, PyTorch lets cuDNN use TF32 for float32.
-    environment = os.environ | ({"NVIDIA_TF32_OVERRIDE": "0"} if args.precision == "fp32" else {})
+def last_json_line(command: list[str], environment: dict[str, str] | None = None) -> Any:
     try:
         done = subprocess.run(command, capture_output=True, text=True, check=True, env=environment)
-        result = json.loads(done.stdout.splitlines()[-1])
-        figures = {key: result[key] for key in ("step_s", "first_step_s", "peak_bytes")}
-        return Measurement(program, describe(args), **figures, torch=result.get("torch"), device=result.get("device"))
+        return json.loads(done.stdout.splitlines()[-1])
     except subprocess.CalledProcessError as error:
         sys.exit(f"error: exit status {error.returncode} from {shlex.join(command)}\n{error.stderr}")
     except (OSError, ValueError, LookupError) as error:
         sys.exit(f"error: {shlex.join(command)} gave no measurement: {error!r}")
+
+
+def measure(program: str, args: argparse.Namespace) -> Measurement:
+    # Left alone, PyTorch lets cuDNN use TF32 for float32.
+    environment = os.environ | ({"NVIDIA_TF32_OVERRIDE": "0"} if args.precision == "fp32" else {})
+    result = last_json_line(commands(args)[program], environment)
+    figures = {key: result[key] for key in ("step_s", "first_step_s", "peak_bytes")}
+    return Measurement(program, describe(args), **figures, torch=result.get("torch"), device=result.get("device"))
 
 
 def measure_in_turn(args: argparse.Namespace) -> Iterator[Measurement]:
@@ -183,7 +207,8 @@ def caption(results: list[Measurement]) -> str:
 
 
 def main() -> None:
-    args = arguments()
+    args = full_parser().parse_args()
+    limit_instructions(args)
     results = measure_into_record(args) if args.record else list(measure_in_turn(args))
     by_program = {program: rounds for program in TITLES if (rounds := [m for m in results if m.program == program])}
     print(*table(by_program), "", *speedups(by_program), caption(results), sep="\n")
