@@ -96,12 +96,19 @@ char *cairn_arena_printf(cairn_arena *arena, const char *format, ...) {
     return text;
 }
 
+size_t cairn_arena_bytes(const cairn_arena *arena) {
+    size_t bytes = 0;
+    for (const struct cairn_arena_block *block = arena->blocks; block; block = block->next)
+        bytes += (size_t)(block->end - (const char *)(block + 1));
+    return bytes;
+}
+
 void cairn_arena_free(cairn_arena *arena) {
+    measure(-(ptrdiff_t)cairn_arena_bytes(arena));
     struct cairn_arena_block *block = arena->blocks;
     arena->blocks = NULL; /* first, since the arena may lie in one of its own blocks */
     while (block) {
         struct cairn_arena_block *next = block->next;
-        measure((char *)(block + 1) - block->end);
         free(block);
         block = next;
     }

@@ -21,6 +21,8 @@ void *cairn_arena_copy(cairn_arena *arena, const void *data, size_t bytes) __att
 char *cairn_arena_printf(cairn_arena *arena, const char *format, ...) CAIRN_PRINTF(2, 3)
     __attribute__((returns_nonnull));
 
+size_t cairn_arena_bytes(const cairn_arena *arena); /* that it has taken */
+
 /* Frees everything. The arena is empty afterwards and can be used again. */
 void cairn_arena_free(cairn_arena *arena);
 

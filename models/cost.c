@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { LIBRARY_OP_BYTES = 6 << 10 }; /* measured with oneDNN */
+
 static double flops_of(const nn_tensor *node) {
     return node->op->flops ? node->op->flops(node) : 0;
 }
@@ -22,6 +24,7 @@ static cairn_module_cost *module_row(cairn_network_cost *cost, const char *name,
 
 cairn_network_cost cairn_plan_cost(const cairn_plan *plan, cairn_arena *arena) {
     cairn_network_cost cost = {.workspace_bytes = plan->workspace_bytes,
+                               .plan_bytes = cairn_arena_bytes(&plan->program.graph->arena),
                                .recomputes = plan->program.recomputes,
                                .mixes_samples = plan->program.graph->mixes_samples};
     const cairn_params *params = plan->program.graph->params;
@@ -33,7 +36,8 @@ cairn_network_cost cairn_plan_cost(const cairn_plan *plan, cairn_arena *arena) {
     for (int i = 0; i < plan->program.order.count; i++) {
         const nn_tensor *node = plan->program.order.at[i];
         double flops = flops_of(node);
-        cost.ops += plan->steps[i].kernel != NULL;
+        const cairn_kernel *kernel = plan->steps[i].kernel;
+        cost.plan_bytes += kernel && kernel->release ? LIBRARY_OP_BYTES : 0;
         cost.flops += flops;
         if (flops > 0)
             module_row(&cost, node->module ? node->module : "(no parameters)", arena)->flops += flops;

@@ -30,7 +30,7 @@ typedef struct {
 typedef struct {
     double flops;           /* of one replay: convolutions and matrix products, a multiply-add counted as two */
     size_t workspace_bytes; /* every activation, intermediate gradient and scratch buffer */
-    int ops;
+    size_t plan_bytes;      /* on the host: the graph, the plan and what the libraries keep for it */
     bool recomputes;
     bool mixes_samples;                    /* whether a sample's result depends on the others in its micro-batch */
     CAIRN_LIST(cairn_module_cost) modules; /* two levels of names deep */

@@ -6,6 +6,7 @@
 #include "runner/train/weights.h"
 
 #include <fnmatch.h>
+#include <malloc.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -95,7 +96,9 @@ bool cairn_learner_plan(cairn_learner *learner, cairn_error *error) {
             return false;
     if (all_frozen(learner->params))
         return cairn_refuse(error, "trainer.freeze leaves no parameter to train");
-    return cairn_fit_step(learner, error);
+    bool ok = cairn_fit_step(learner, error);
+    malloc_trim(0); /* of the plans that were only tried */
+    return ok;
 }
 
 static bool draw_weights(cairn_learner *learner, cairn_error *error) {

@@ -3,11 +3,11 @@
 #include <math.h>
 #include <sys/param.h>
 
-/* Measured: the program with its libraries, and what the graph and the kernels keep for each op of a plan. */
-enum { PROCESS_BYTES = 42 << 20, OP_BYTES = 4 << 10 };
+/* Measured: the program with its libraries, once it has computed and saved. */
+enum { PROCESS_BYTES = 42 << 20 };
 
 /* What a thread that reads samples takes outside its arenas: its stack, and the libraries' buffers. */
-enum { READER_BYTES = 3 << 20 };
+enum { READER_BYTES = 1 << 20 };
 
 /* The one in use, and two that are on their way to it. */
 enum { BATCHES_ON_A_GPU = 3 };
@@ -42,7 +42,8 @@ static double data_bytes(const cairn_learner *learner) {
 static double process_bytes(const cairn_learner *learner) {
     int training_plans = learner->portion.rounds > 1 ? 2 : 1; /* the last micro-batch may be smaller */
     int val_plans = learner->needs.val_shapes_differ ? CAIRN_CACHED_PLANS - 1 : 1;
-    return PROCESS_BYTES + (double)OP_BYTES * (training_plans * learner->cost.ops + val_plans * learner->val_cost.ops);
+    return PROCESS_BYTES +
+           (double)(training_plans * learner->cost.plan_bytes + val_plans * learner->val_cost.plan_bytes);
 }
 
 /* On the host, pages that are never touched take no memory, so only trained weights count for gradients and optimizer
