@@ -88,9 +88,9 @@ static int64_t gain_of(segment s) {
     return s.saved - s.kept;
 }
 
-static bool is_kept(const cairn_lifetimes *lives, int step, int end) {
-    return cairn_is_collective(node_at(lives, step)) ||
-           (!lives->steps[step].constant && lives->steps[step].last_forward >= end);
+static bool is_kept(const cairn_lifetimes *lives, int result, int cut) {
+    return cairn_is_collective(node_at(lives, result)) ||
+           (!lives->steps[result].constant && lives->steps[result].last_forward >= cut);
 }
 
 static bool is_earlier_input(const cairn_lifetimes *lives, const nn_tensor *node, int input) {

@@ -7,7 +7,7 @@
 #include <sys/param.h>
 
 /* What is planned may take this share of trainer.memory_limit. The rest is for the error of the estimate. */
-#define PLANNED_SHARE 0.97
+#define PLANNED_SHARE 0.95
 
 static double peak_of(const cairn_learner *learner) {
     return cairn_training_memory(learner).peak;

@@ -12,31 +12,40 @@ enum { READER_BYTES = 1 << 20 };
 /* The one in use, and two that are on their way to it. */
 enum { BATCHES_ON_A_GPU = 3 };
 
-static double bytes_of_a_sample(const cairn_fields *batch) {
+static double bytes_of(const cairn_fields *batch) {
     double bytes = 0;
     for (int i = 0; i < batch->count; i++)
-        bytes += (double)cairn_array_bytes(&batch->at[i]) / (double)batch->at[i].shape.dim[0];
+        bytes += (double)cairn_array_bytes(&batch->at[i]);
     return bytes;
+}
+
+static double val_batch_bytes(const cairn_data_needs *needs) {
+    double bytes = 0;
+    for (int i = 0; i < needs->largest.count; i++)
+        bytes = fmax(bytes, bytes_of(&needs->largest.at[i]));
+    return bytes;
+}
+
+/* A sample in the ring is being read or is waiting. Scoring and drawing one count as another reader. */
+static double val_loader_bytes(const cairn_loader_config *loader, const cairn_data_needs *needs) {
+    if (!needs->largest.count)
+        return 0;
+    double ring = (double)MIN(loader->val_batch_size + loader->workers, needs->val_samples);
+    double readers = fmin(MAX(loader->workers, 1), ring);
+    return val_batch_bytes(needs) + (ring - readers) * needs->val.held +
+           (readers + 1) * (needs->val.reading + READER_BYTES);
 }
 
 /* Every rank counts the largest portion, so that all make the same choices. */
 static double data_bytes(const cairn_learner *learner) {
     const cairn_loader_config *loader = &learner->experiment->loader;
     const cairn_data_needs *needs = &learner->needs;
-    double batch = howmany(learner->portion.global, learner->portion.ranks);
-    double sample = bytes_of_a_sample(&learner->batch_shapes), val_batch = 0;
-    for (int i = 0; i < needs->largest.count; i++)
-        val_batch = fmax(val_batch, bytes_of_a_sample(&needs->largest.at[i]) * loader->val_batch_size);
+    int batch = howmany(learner->portion.global, learner->portion.ranks);
+    double sample = bytes_of(&learner->batch_shapes) / learner->portion.micro;
     if (!learner->backend->on_host)
-        return BATCHES_ON_A_GPU * fmax(batch * sample, val_batch);
-    double readers = MAX(loader->workers, 1), held = fmax(needs->train.held, sample);
-    double training =
-        batch * sample + (2 * batch + loader->workers) * held + readers * (needs->train.reading + READER_BYTES);
-    if (!val_batch)
-        return training;
-    /* Scoring and drawing a sample count as one more reader. */
-    return training + val_batch + loader->val_batch_size * needs->val.held +
-           (readers + 1) * (needs->val.reading + READER_BYTES);
+        return BATCHES_ON_A_GPU * fmax(batch * sample, val_batch_bytes(needs));
+    return batch * sample + (2 * batch + loader->workers) * fmax(needs->train.held, sample) +
+           MAX(loader->workers, 1) * (needs->train.reading + READER_BYTES) + val_loader_bytes(loader, needs);
 }
 
 static double process_bytes(const cairn_learner *learner) {

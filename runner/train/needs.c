@@ -53,8 +53,10 @@ cairn_data_needs cairn_needs_of(const cairn_experiment *experiment, const cairn_
     bool thorough = experiment->trainer.memory_limit != NULL;
     cairn_data_needs needs = {0};
     read_some(experiment, train, thorough ? MANY : FEW, false, &needs);
-    for (int i = 0; i < val.count; i++)
+    for (int i = 0; i < val.count; i++) {
         read_some(experiment, val.at[i], thorough ? INT64_MAX : FEW, true, &needs);
+        needs.val_samples = MAX(needs.val_samples, val.at[i]->count);
+    }
     malloc_trim(0); /* the loader's threads cannot use what these ones have freed */
     return needs;
 }

@@ -13,6 +13,7 @@ typedef struct {
     cairn_sample_bytes train, val;
     CAIRN_LIST(cairn_fields) largest; /* batches, without data: each validation batch fits within one of them */
     bool val_shapes_differ;
+    int64_t val_samples; /* of the largest set */
 } cairn_data_needs;
 
 /* Under trainer.memory_limit it reads every validation sample, and otherwise a few. It passes over samples that cannot

@@ -71,22 +71,20 @@ TEST(a_limit_that_nothing_meets_is_refused_before_the_logdir_is_made) {
     const char *err = cli_run(test, "train " WIDE "trainer.memory_limit=1MB").err, *least = strstr(err, "at least ");
     expect(least);
     cli_ok(test, "train --dry-run " WIDE "trainer.memory_limit=%.*s", (int)strcspn(least + 9, "\n"), least + 9);
-    double live = planned_mib(test, "model.freeze_bn=false trainer.recompute=true");
-    cli_refused(test, "would change the result", "train " WIDE "model.freeze_bn=false %s", limit_of(test, live));
+    cli_refused(test, "would change the result", "train " WIDE "model.freeze_bn=false trainer.memory_limit=1MB");
     cli_refused(test, "validation needs at least",
-                "train " WIDE "trainer.val_every=1 dataset.val_samples=64 dataloader.val_batch_size=64 %s",
-                limit_of(test, planned_mib(test, "")));
+                "train " WIDE
+                "trainer.val_every=1 dataset.val_samples=64 dataloader.val_batch_size=64 trainer.memory_limit=1MB");
     cli_refused(test, "such as 8GiB", "train trainer.memory_limit=8");
     expect(!cli_exists(test, "run#0") && !cli_exists(test, "logs"));
 }
 
 TEST(a_plan_suggests_a_micro_batch_that_fits_the_machine) {
-    const char *huge =
-        "plan " TINY
-        "dataset.crop=[1024,1024] dataloader.batch_size=128 trainer.val_every=0 model.n_downsample=2 --json";
+    const char *huge = "plan " TINY "dataset.crop=[128,128] model.n_downsample=0 model.train_iters=8 "
+                       "dataloader.batch_size=2048 trainer.val_every=0 --json";
     const char *plan = cli_ok(test, "%s", huge).out;
     double size = cli_number(plan, "suggested_micro_batch_size");
-    if (isnan(size) || size == 128)
+    if (isnan(size) || size == 2048)
         skip(); /* the machine is very small or very large */
     plan = cli_ok(test, "%s trainer.micro_batch_size=%.0f", huge, size).out;
     expect(cli_number(plan, "suggested_micro_batch_size") == size);
