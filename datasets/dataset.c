@@ -27,6 +27,7 @@ extern const cairn_dataset cairn_dataset_sintel_stereo;
 extern const cairn_dataset cairn_dataset_stereo_folder;
 extern const cairn_dataset cairn_dataset_synthetic_flow;
 extern const cairn_dataset cairn_dataset_synthetic_matching;
+extern const cairn_dataset cairn_dataset_synthetic_pose;
 extern const cairn_dataset cairn_dataset_synthetic_stereo;
 extern const cairn_dataset cairn_dataset_synthetic_voxel;
 extern const cairn_dataset cairn_dataset_tartanair;
@@ -59,6 +60,7 @@ static const cairn_component *const members[] = {
     &cairn_dataset_stereo_folder.component,
     &cairn_dataset_synthetic_flow.component,
     &cairn_dataset_synthetic_matching.component,
+    &cairn_dataset_synthetic_pose.component,
     &cairn_dataset_synthetic_stereo.component,
     &cairn_dataset_synthetic_voxel.component,
     &cairn_dataset_tartanair.component,

@@ -60,13 +60,13 @@ static bool add_stored(hdf5_source *self, const cairn_field_spec *spec, cairn_er
 static void advise_layout(const cairn_field_spec *specs, cairn_error *error) {
     for (const cairn_field_spec *spec = specs; spec->name; spec++)
         cairn_error_advise(error, "  /%s  %s %s%s", spec->name, cairn_dtype_name(spec->dtype),
-                           cairn_field_axes_text(spec).text, spec->derived ? " (optional)" : "");
+                           cairn_field_axes_text(spec).text, spec->derived || spec->optional ? " (optional)" : "");
 }
 
 static bool find_fields(hdf5_source *self, const cairn_field_spec *specs, cairn_error *error) {
     for (const cairn_field_spec *spec = specs; spec->name; spec++) {
         bool present = cairn_hdf5_has(self->file, spec->name);
-        if (!present && !spec->derived)
+        if (!present && !spec->derived && !spec->optional)
             return cairn_refuse(error, "%s has no array named %s", self->path, spec->name);
         if (present && !add_stored(self, spec, error))
             return false;

@@ -3,6 +3,7 @@
 #include "kernels/math/lookup.h"
 #include "kernels/nn.h"
 #include "kernels/poses.h"
+#include "kernels/render.h"
 
 /* Operands. Values stay near 1 through every case, so that no format overflows and no activation saturates. */
 
@@ -217,6 +218,17 @@ static nn_tensor *poses(const cairn_case_frame *f) {
     return nn_cat(1, nn_reshape(nearest, CAIRN_SHAPE(f->batch, 16)), nn_tanh(box));
 }
 
+/* Some faces pass behind the camera, and some name no vertex. */
+static nn_tensor *rendering(const cairn_case_frame *f) {
+    nn_tensor *corners = nn_scale_shift(floats(f, "faces", CAIRN_SHAPE(f->batch, 9, 3), 7), 1, 6);
+    nn_meshes meshes = {nn_scale_shift(floats(f, "vertices", CAIRN_SHAPE(f->batch, 12, 8), 0.75), 1, 0.5F),
+                        nn_cast(corners, CAIRN_I32), cairn_graph_input(f->graph, 0, CAIRN_U8, map_shape(f, 3))};
+    nn_tensor *camera = nn_scale_shift(floats(f, "camera", CAIRN_SHAPE(f->batch, 3, 3), 1), 1, 4);
+    nn_tensor *picture =
+        nn_render(meshes, floats(f, "pose", CAIRN_SHAPE(f->batch, 4, 4), 1), camera, (int)f->height, (int)f->width);
+    return nn_mul(picture, floats(f, "gain", picture->shape, 1));
+}
+
 /* RAFT's ops. */
 
 static nn_tensor *upsampling(const cairn_case_frame *f) {
@@ -305,6 +317,7 @@ const cairn_op_case cairn_op_cases[] = {
     CASE(draws),
     CASE(roi_align),
     CASE(poses),
+    CASE(rendering),
     CASE(upsampling),
     CASE(stored_lookup),
     CASE(computed_lookup),

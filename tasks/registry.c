@@ -1,6 +1,7 @@
 #include "tasks/flow/flow.h"
 #include "tasks/matching/matching.h"
 #include "tasks/occupancy/occupancy.h"
+#include "tasks/pose/pose.h"
 #include "tasks/stereo/stereo.h"
 
 const cairn_registry cairn_predict_options = {
@@ -11,6 +12,7 @@ const cairn_registry cairn_predict_options = {
             &cairn_task_flow.predict,
             &cairn_task_matching.predict,
             &cairn_task_occupancy.predict,
+            &cairn_task_pose.predict,
             NULL,
         },
 };

@@ -11,10 +11,11 @@ typedef enum { CAIRN_OVER_PIXELS, CAIRN_OVER_IMAGES, CAIRN_ALL_OVER_PIXELS } cai
 /* How a benchmark scores a set. All zeros counts every pixel that has ground truth. */
 typedef struct {
     cairn_averaging averaging;
-    double limit;         /* only truth whose magnitude is below it is scored; 0 is no limit */
-    const char *mask;     /* the pixels that have ground truth, in words: "non-occluded pixels". May be NULL */
-    const char *headline; /* the score that the benchmark ranks by: "bad2". May be NULL */
-    double ranges[2];     /* the shares of the depth that near and whole scores cover; zeros are the task's own */
+    double limit;          /* only truth whose magnitude is below it is scored; 0 is no limit */
+    const char *mask;      /* the pixels that have ground truth, in words: "non-occluded pixels". May be NULL */
+    const char *headline;  /* the score that the benchmark ranks by: "bad2". May be NULL */
+    double ranges[2];      /* the shares of the depth that near and whole scores cover; zeros are the task's own */
+    const void *benchmark; /* ground truth that belongs to no one sample, in a type of the task's. May be NULL */
 } cairn_protocol;
 
 /* It lives in the arena that it was opened with. `name` and `read` may be called from several threads at once. */

@@ -85,7 +85,7 @@ static bool check_fields(const cairn_field_spec *specs, const cairn_fields *batc
 static void list_missing(const cairn_field_spec *specs, const cairn_fields *batch, cairn_label *missing) {
     for (const cairn_field_spec *spec = specs; spec->name; spec++) {
         size_t used = strlen(missing->text);
-        if (!cairn_fields_find(batch, spec->name))
+        if (!spec->optional && !cairn_fields_find(batch, spec->name))
             snprintf(missing->text + used, sizeof missing->text - used, "%s%s", used ? ", " : "", spec->name);
     }
 }

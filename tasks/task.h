@@ -12,7 +12,8 @@ typedef struct {
     const char *name;
     const char *axes; /* of one sample: a capital for a size that the fields share, or a number: "HW3", "48 16" */
     cairn_dtype dtype;
-    bool derived; /* the task's `complete` can make it from the other fields */
+    bool derived;  /* the task's `complete` can make it from the other fields */
+    bool optional; /* a batch may lack it */
 } cairn_field_spec;
 
 cairn_label cairn_field_axes_text(const cairn_field_spec *spec); /* of a batch: "NxHxWx3" */
@@ -100,6 +101,9 @@ struct cairn_task {
 
     /* Writes one sample's files, each at a cairn_prediction_path. */
     bool (*write_prediction)(const void *options, cairn_prediction *prediction, cairn_error *error);
+
+    /* Optional, after the last sample: writes the files that span several. If not `complete`, it only cleans up. */
+    bool (*finish_prediction)(const void *options, const char *folder, bool complete, cairn_error *error);
 };
 
 /* Each member is the `predict` of a cairn_task. */

@@ -22,6 +22,7 @@
 #include "kernels/math/poses.h"
 #include "kernels/math/read.h"
 #include "kernels/math/rearrange.h"
+#include "kernels/math/render.h"
 #include "kernels/math/resample.h"
 #include "kernels/math/roi_align.h"
 #include "kernels/math/sinkhorn.h"
@@ -99,6 +100,11 @@
     X(best_partners, cairn_assignment_args, CAIRN_LANES)                                                               \
     X(mutual_matches, cairn_assignment_args, 1)                                                                        \
     X(true_assignment, cairn_assignment_args, 1)                                                                       \
+    X(place_vertices, cairn_render_args, 1)                                                                            \
+    X(bound_faces, cairn_render_args, 1)                                                                               \
+    X(sort_faces, cairn_render_args, CAIRN_WHOLE_ROW)                                                                  \
+    X(draw_tiles, cairn_render_args, 1)                                                                                \
+    X(shade, cairn_render_args, 1)                                                                                     \
     X(collect, cairn_collect_args, CAIRN_LANES)                                                                        \
     X(collect_fixed, cairn_collect_args, CAIRN_LANES)                                                                  \
     X(unfix, cairn_unfix_args, 1)                                                                                      \

@@ -159,7 +159,11 @@ static bool write_batch(void *context, const cairn_batch *batch, const cairn_res
 static bool predict_into(cairn_job *job, prediction *pass, cairn_error *error) {
     if (!cairn_job_predictor(job, (cairn_source_list){.at = &pass->source, .count = 1}, &pass->learner, error))
         return false;
-    if (!cairn_pass_run(&(cairn_pass){&pass->learner, pass->source, CAIRN_PREDICT, write_batch, pass}, error)) {
+    bool ok = cairn_pass_run(&(cairn_pass){&pass->learner, pass->source, CAIRN_PREDICT, write_batch, pass}, error);
+    const cairn_task *task = job->experiment.model->task;
+    if (task->finish_prediction && pass->opened && !pass->file)
+        ok = task->finish_prediction(pass->options, pass->out, ok, error) && ok;
+    if (!ok) {
         cairn_hdf5_close(pass->file);
         return false;
     }

@@ -1,0 +1,6 @@
+_target_: synthetic_pose
+crop: [96, 128]
+surfaces: 4
+train_samples: 10000
+val_samples: 16
+objects: 4
