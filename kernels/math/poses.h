@@ -127,7 +127,7 @@ CAIRN_SHARED void cairn_place_object_item(const cairn_pose_args *a, cairn_item i
 
 /* A GPU's sinf needs local memory, for large arguments. */
 CAIRN_SHARED float cairn_sine_of_turns(float turns) {
-#ifdef __CUDA_ARCH__
+#if defined(__CUDA_ARCH__) && defined(__NVCC__) /* the simulated GPU defines only the first */
     return sinpif(2 * turns);
 #else
     return sinf(6.2831853F * turns);
