@@ -11,6 +11,7 @@
 #include <stdbool.h>
 
 #if defined(__AVX512F__)
+#include <immintrin.h>
 #define CAIRN_REGISTER_FLOATS 16
 #elif defined(__AVX2__)
 #define CAIRN_REGISTER_FLOATS 8
@@ -220,10 +221,21 @@ CAIRN_RARE void cairn_load_other(cairn_values from, int64_t at, int count, cairn
     *pack = cairn_widened(from.dtype, *(const cairn_narrow_vector *)address);
 }
 
+/* With 16 lanes, part of a pack is not rare: many layers have 24 or 40 channels. */
+#ifdef __AVX512F__
+CAIRN_SHARED __mmask16 cairn_first_lanes(int count) {
+    return (__mmask16)((1U << cairn_max(count, 0)) - 1);
+}
+#endif
+
 /* The lanes past `count` are zero. */
 CAIRN_SHARED cairn_pack cairn_load(cairn_values from, int64_t at, int count) {
     if (__builtin_expect(from.dtype == CAIRN_F32 && cairn_is_vector((const float *)from.data + at, count), 1))
         return ((const cairn_wide_vector *)((const float *)from.data + at))->pack;
+#ifdef __AVX512F__
+    if (from.dtype == CAIRN_F32)
+        return (cairn_pack){_mm512_maskz_loadu_ps(cairn_first_lanes(count), (const float *)from.data + at)};
+#endif
     cairn_pack pack;
     cairn_load_other(from, at, count, &pack);
     return pack;
@@ -264,6 +276,10 @@ CAIRN_RARE void cairn_store_other(cairn_values to, int64_t at, int count, const 
 CAIRN_SHARED void cairn_store(cairn_values to, int64_t at, int count, cairn_pack pack) {
     if (__builtin_expect(to.dtype == CAIRN_F32 && cairn_is_vector((float *)to.data + at, count), 1)) {
         CAIRN_ASSIGN_VECTOR(((cairn_wide_vector *)((float *)to.data + at))->pack, pack);
+#ifdef __AVX512F__
+    } else if (to.dtype == CAIRN_F32) {
+        _mm512_mask_storeu_ps((float *)to.data + at, cairn_first_lanes(count), pack.at);
+#endif
     } else {
         cairn_pack copy = pack; /* whose address is taken, so that the pack's own need not be */
         cairn_store_other(to, at, count, &copy);

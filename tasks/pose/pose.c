@@ -80,8 +80,14 @@ cairn_fields cairn_pose_shapes(cairn_pose_layout layout) {
     return sample;
 }
 
+/* A model's inputs are the batch's fields cast to float32. */
+static nn_tensor *as_stored(nn_tensor *input) {
+    return input && input->in[0] ? input->in[0] : input;
+}
+
 nn_tensor *nn_render_objects(const nn_named *batch, nn_tensor *poses, nn_tensor *intrinsics, int height, int width) {
-    nn_meshes meshes = {nn_find(batch, "vertices"), nn_find(batch, "faces"), nn_find(batch, "texture")};
+    nn_meshes meshes = {nn_find(batch, "vertices"), as_stored(nn_find(batch, "faces")),
+                        as_stored(nn_find(batch, "texture"))};
     if (!meshes.vertices || !meshes.faces)
         return cairn_graph_fail(poses->graph, "the data has no mesh to render: it lacks vertices or faces");
     return nn_slice(nn_render(meshes, poses, intrinsics, height, width), NN_CHANNELS, 0, 3);

@@ -1,0 +1,2 @@
+# @package optimizer
+lr: 3.0e-4

@@ -1,0 +1,42 @@
+#include "tests/support/cli.h"
+
+#define SMALL                                                                                                          \
+    "model=cosypose model.backbone_str=efficientnet-b0 model.render_size=[32,48] model.drop_connect_rate=0.5 "         \
+    "model.n_points_loss=50 dataset.val_samples=1 dataloader.batch_size=4 trainer.log_every=1 "                        \
+    "trainer.val_first=false trainer.logdir=. "
+
+static double ratio(cairn_test *test, const char *logdir, const char *metric) {
+    return cli_metric(test, logdir, 1, metric) / cli_metric(test, "cosypose#0", 1, metric);
+}
+
+TEST(a_resumed_run_draws_what_it_would_have_drawn) {
+    cli_ok(test, "train " SMALL "trainer.steps=3");
+    cli_ok(test, "train " SMALL "trainer.steps=3 trainer.stop_after=1");
+    cli_ok(test, "resume cosypose#1");
+    expect(cli_same_tensors(test, "cosypose#0/checkpoints/step-00000003.h5", "cosypose#1/checkpoints/step-00000003.h5",
+                            "/model"));
+    assert_string_equal(cli_metrics_without_times(test, "cosypose#0"), cli_metrics_without_times(test, "cosypose#1"));
+}
+
+TEST(two_ranks_that_recompute_draw_what_one_does) {
+    cli_ok(test, "train " SMALL "trainer.steps=1");
+    cli_ok(test, "train " SMALL "trainer.steps=1 dist.nproc=2 trainer.recompute=true");
+    expect_near(ratio(test, "cosypose#1", "loss"), 1, 1e-3);
+    expect_near(ratio(test, "cosypose#1", "grad_norm"), 1, 1e-2);
+}
+
+TEST(options_that_cannot_work_are_refused_with_their_cause) {
+    cli_refused(test, "must be 9, for two axes, or 7, for a quaternion", "train model=cosypose model.n_pose_dims=8");
+    cli_refused(test, "set model.n_iterations=1", "train model=cosypose model.renderer=given model.n_iterations=2");
+    cli_refused(test, "needs the fields render and TCO_input", "train model=cosypose model.renderer=given");
+    expect(!cli_exists(test, "logs"));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST_CASE(a_resumed_run_draws_what_it_would_have_drawn),
+        TEST_CASE(two_ranks_that_recompute_draw_what_one_does),
+        TEST_CASE(options_that_cannot_work_are_refused_with_their_cause),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
