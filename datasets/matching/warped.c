@@ -9,11 +9,9 @@
 enum { FEWEST_KEYPOINTS = 2, FEWEST_TRIES = 16, MOST_TRIES = 256 };
 
 static bool is_convex(const cairn_point_pair corners[4]) {
-    for (int i = 0; i < 4; i++) {
-        cairn_point a = corners[i].to, b = corners[(i + 1) % 4].to, c = corners[(i + 2) % 4].to;
-        if ((b.x - a.x) * (c.y - b.y) <= (b.y - a.y) * (c.x - b.x))
+    for (int i = 0; i < 4; i++)
+        if (cairn_point_turn(corners[i].to, corners[(i + 1) % 4].to, corners[(i + 2) % 4].to) <= 0)
             return false;
-    }
     return true;
 }
 

@@ -71,6 +71,24 @@ TEST(least_squares_recovers_a_homography_and_ransac_does_so_among_outliers) {
     }
 }
 
+/* If folded samples counted as iterations, the mean would be 0.88 px and not 0.80. */
+TEST(ransac_fits_noisy_matches_closely_whether_or_not_they_are_mirrored) {
+    enum { TRIALS = 400 };
+    cairn_random random = cairn_random_named(5, "planes");
+    double mean = 0;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        cairn_mat3 truth = cairn_draw_homography(WIDTH, HEIGHT, 100, &random), fitted;
+        truth = cairn_mat3_product((cairn_mat3){{{trial % 2 ? -1 : 1, 0, 0}, {0, 1, 0}, {0, 0, 1}}}, truth);
+        cairn_point_pair matches[POINTS];
+        draw_matches(truth, matches, &random);
+        for (int i = 0; i < POINTS; i++)
+            disturb(&matches[i].to, i % 3 ? 1 : 1000, &random);
+        expect(cairn_homography_fit_robustly(matches, POINTS, 3, &fitted));
+        mean += cairn_homography_error(fitted, truth, WIDTH, HEIGHT) / TRIALS;
+    }
+    expect(mean < 0.84);
+}
+
 TEST(too_few_or_degenerate_matches_fix_nothing) {
     cairn_point_pair same[8] = {0}, line[8];
     for (int i = 0; i < 8; i++)
@@ -127,6 +145,7 @@ int main(void) {
         TEST_CASE(a_polynomials_real_roots_are_found_in_order),
         TEST_CASE(a_drawn_homography_moves_corners_by_whole_pixels_and_never_folds),
         TEST_CASE(least_squares_recovers_a_homography_and_ransac_does_so_among_outliers),
+        TEST_CASE(ransac_fits_noisy_matches_closely_whether_or_not_they_are_mirrored),
         TEST_CASE(too_few_or_degenerate_matches_fix_nothing),
         TEST_CASE(exact_matches_give_the_pose_with_the_sign_of_its_translation),
         TEST_CASE(the_pose_is_found_among_outliers_and_is_the_same_each_time),

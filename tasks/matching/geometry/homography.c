@@ -41,12 +41,25 @@ static int solve_four(const cairn_point_pair *sample, cairn_mat3 solutions[CAIRN
     return cairn_homography_fit(sample, 4, solutions);
 }
 
+/* A view of a plane keeps the sense of every three points, or mirrors them all. */
+static bool turns_alike(const cairn_point_pair *sample) {
+    int kept = 0, mirrored = 0;
+    for (int i = 0; i < 4; i++) {
+        cairn_point_pair a = sample[i], b = sample[(i + 1) % 4], c = sample[(i + 2) % 4];
+        double agreement = cairn_point_turn(a.from, b.from, c.from) * cairn_point_turn(a.to, b.to, c.to);
+        kept += agreement > 0;
+        mirrored += agreement < 0;
+    }
+    return kept == 4 || mirrored == 4;
+}
+
 bool cairn_homography_fit_robustly(cairn_point_pair *matches, int count, double pixels, cairn_mat3 *homography) {
     static const cairn_ransac method = {.sample_size = 4,
                                         .max_iterations = 3000,
                                         .confidence = 0.995,
                                         .solve = solve_four,
-                                        .distance2 = cairn_homography_distance2};
+                                        .distance2 = cairn_homography_distance2,
+                                        .is_plausible = turns_alike};
     return cairn_homography_fit(matches, cairn_ransac_fit(&method, pixels, matches, count, homography), homography);
 }
 

@@ -4,6 +4,10 @@ double cairn_point_distance2(cairn_point a, cairn_point b) {
     return (a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y);
 }
 
+double cairn_point_turn(cairn_point a, cairn_point b, cairn_point c) {
+    return (b.x - a.x) * (c.y - b.y) - (b.y - a.y) * (c.x - b.x);
+}
+
 double cairn_vec3_dot(cairn_vec3 a, cairn_vec3 b) {
     return a.x * b.x + a.y * b.y + a.z * b.z;
 }

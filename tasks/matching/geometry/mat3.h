@@ -15,6 +15,9 @@ typedef struct {
 
 double cairn_point_distance2(cairn_point a, cairn_point b); /* squared */
 
+/* Positive if the path turns clockwise in an image, and 0 if it is straight. */
+double cairn_point_turn(cairn_point a, cairn_point b, cairn_point c);
+
 double cairn_vec3_dot(cairn_vec3 a, cairn_vec3 b);
 cairn_vec3 cairn_vec3_cross(cairn_vec3 a, cairn_vec3 b);
 

@@ -3,6 +3,8 @@
 
 #include "tasks/matching/geometry/mat3.h"
 
+#include <stdbool.h>
+
 enum { CAIRN_MAX_SOLUTIONS = 10 };
 
 /* One scene point in two images. */
@@ -15,6 +17,7 @@ typedef struct {
     double confidence; /* it stops once a sample of inliers alone has been drawn with this probability */
     int (*solve)(const cairn_point_pair *sample, cairn_mat3 solutions[CAIRN_MAX_SOLUTIONS]); /* counts them */
     double (*distance2)(const cairn_mat3 *model, cairn_point_pair match);                    /* squared */
+    bool (*is_plausible)(const cairn_point_pair *sample); /* optional; a sample that is not costs no iteration */
 } cairn_ransac;
 
 /* Finds the model with most matches within `threshold`, moves those to the front and counts them; 0 if there is no
