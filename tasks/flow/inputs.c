@@ -3,6 +3,19 @@
 
 #include "tasks/pairs.h"
 
+#include <string.h>
+
+/* Two formats of one frame would pass for a pair without motion. */
+static bool check_distinct(cairn_names frames, cairn_arena *arena, cairn_error *error) {
+    for (int i = 1; i < frames.count; i++)
+        if (!strcmp(cairn_path_stem(arena, frames.at[i - 1]), cairn_path_stem(arena, frames.at[i])))
+            return cairn_refuse(error,
+                                "%s and %s take one place in the order of the frames\n"
+                                "  remove one of them, or name the frames themselves",
+                                frames.at[i - 1], frames.at[i]);
+    return true;
+}
+
 static bool add_sequence(cairn_pairs *pairs, cairn_names frames, cairn_arena *arena, cairn_error *error) {
     if (frames.count < 2)
         return cairn_refuse(error,
@@ -24,7 +37,8 @@ static bool add_inputs(cairn_pairs *pairs, cairn_names paths, cairn_arena *arena
         return add_sequence(pairs, paths, arena, error);
     for (int i = 0; i < paths.count; i++) {
         cairn_names frames;
-        if (!cairn_list_images(paths.at[i], arena, &frames, error) || !add_sequence(pairs, frames, arena, error))
+        if (!cairn_list_images(paths.at[i], arena, &frames, error) || !check_distinct(frames, arena, error) ||
+            !add_sequence(pairs, frames, arena, error))
             return false;
     }
     return true;

@@ -98,6 +98,8 @@ TEST(each_frame_of_a_folder_is_paired_with_the_next_by_number) {
     expect(open_inputs(test, "clip/f10.png", "clip/f8.png")->count == 1);
     expect_error(test, open_inputs(test, "clip/f8.png", NULL), "needs a frame that follows");
     expect_error(test, open_inputs(test, "clip/f8.png", "clip"), "both be frames or both be folders");
+    test_write_ramp(test, "clip/f8.jpg", 2, 3, 8);
+    expect_error(test, open_inputs(test, "clip", NULL), "f8.png take one place in the order");
 }
 
 int main(void) {
