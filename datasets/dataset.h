@@ -49,6 +49,9 @@ typedef struct {
                                  cairn_arena *arena, cairn_error *error);
     /* Optional: the fields of a training sample, with NULL data, where the config alone fixes their shapes. */
     cairn_fields (*train_shapes)(const void *config);
+    /* Optional, and ends with NULL: the options that weights depend on, so a saved run keeps its values of them when
+     * this dataset takes the place of its own. */
+    const char *const *inherited;
 } cairn_dataset;
 
 /* Each member is the `component` of a cairn_dataset. */

@@ -10,6 +10,10 @@ enum { PADDING = 128 };
 
 const char *const cairn_feature_names[] = {"sift", "superpoint", NULL};
 
+/* The number of keypoints is left to each benchmark. */
+const char *const cairn_features_inherited[] = {"features",           "weights",        "nms_radius",
+                                                "keypoint_threshold", "remove_borders", NULL};
+
 static int descriptor_dim(const cairn_features_config *config) {
     return config->features == CAIRN_SIFT ? CAIRN_SIFT_DIM : CAIRN_SUPERPOINT_DIM;
 }

@@ -31,9 +31,10 @@ typedef struct {
         CAIRN_INT(cairn_features_config, remove_borders, 4, 0, 1024,                                                   \
                   "pixels at the edges where SuperPoint keeps none")
 
-/* A dataset's `check` and `train_shapes`. */
+/* A dataset's `check`, `train_shapes` and `inherited`. */
 bool cairn_features_check(const void *config, cairn_error *error);
 cairn_fields cairn_features_shapes(const void *config);
+extern const char *const cairn_features_inherited[];
 
 /* The start of such a dataset's source. */
 typedef struct {

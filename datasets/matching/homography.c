@@ -135,4 +135,5 @@ const cairn_dataset cairn_dataset_homography = {
     .open = open_photos,
     .open_inputs = cairn_file_pairs_open_inputs,
     .train_shapes = cairn_features_shapes,
+    .inherited = cairn_features_inherited,
 };

@@ -103,4 +103,5 @@ const cairn_dataset cairn_dataset_hpatches = {
     .open = open_sequences,
     .open_inputs = cairn_file_pairs_open_inputs,
     .train_shapes = cairn_features_shapes,
+    .inherited = cairn_features_inherited,
 };

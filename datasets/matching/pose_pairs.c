@@ -64,4 +64,5 @@ const cairn_dataset cairn_dataset_pose_pairs = {
     .open = open_list,
     .open_inputs = cairn_file_pairs_open_inputs,
     .train_shapes = cairn_features_shapes,
+    .inherited = cairn_features_inherited,
 };

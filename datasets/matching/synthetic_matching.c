@@ -107,4 +107,5 @@ const cairn_dataset cairn_dataset_synthetic_matching = {
     .open = open_synthetic,
     .open_inputs = cairn_file_pairs_open_inputs,
     .train_shapes = cairn_features_shapes,
+    .inherited = cairn_features_inherited,
 };

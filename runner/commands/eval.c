@@ -17,6 +17,7 @@ typedef struct {
     int worst_count;
     const char *folder; /* for the files; NULL for none */
     cairn_text summary; /* of the sets so far */
+    cairn_scores shown; /* each score that one of those has */
     FILE *text;         /* gets the summary: stdout, unless JSON goes there */
 } evaluation;
 
@@ -76,6 +77,9 @@ static bool report(evaluation *self, const cairn_validation *done, const cairn_v
         self->folder = claim_folder(job);
     if (self->text != stdout)
         cairn_json_print_line(cairn_val_line(metrics), stdout);
+    for (int i = 0; i < metrics->scores.count; i++)
+        if (!cairn_scores_find(&self->shown, metrics->scores.at[i].name))
+            self->shown.at[self->shown.count++] = metrics->scores.at[i];
     const char *weights = cairn_job_weights(job);
     add_to_summary(self, cairn_result_text(arena, &job->experiment, done->set, metrics));
     add_to_summary(self, cairn_result_note(arena, "weights:", weights ? weights : "untrained"));
@@ -100,7 +104,7 @@ static bool evaluate_set(evaluation *self, const cairn_source *set, cairn_error 
 
 static bool finish(evaluation *self, cairn_error *error) {
     cairn_arena *arena = self->job->call->arena;
-    add_to_summary(self, cairn_results_legend(arena, self->job->experiment.model->task));
+    add_to_summary(self, cairn_results_legend(arena, self->job->experiment.model->task, &self->shown));
     fflush(self->text);
     if (!self->folder) {
         fputs("add -o FOLDER for each sample's scores and pictures of the worst\n", stderr);

@@ -7,11 +7,36 @@
 #include "runner/dist/alike.h"
 #include "runner/dist/ranks.h"
 
+/* Also among a mix's members. */
+static const cairn_config *first_value(const cairn_config *node, const char *name) {
+    const cairn_config *value = cairn_config_child(node, name);
+    for (int i = 0; node && !value && i < node->items.count; i++)
+        value = first_value(node->items.at[i], name);
+    return value;
+}
+
+static void inherit_dataset_options(cairn_arena *arena, const cairn_config *saved, cairn_composition *composition) {
+    cairn_config *node = cairn_config_child(composition->root, "dataset");
+    const cairn_config *target = cairn_config_child(node, "_target_");
+    if (!cairn_composition_choice(composition, "dataset") || !target || !target->text)
+        return;
+    const cairn_dataset *dataset = (const cairn_dataset *)cairn_registry_find(&cairn_datasets, target->text);
+    for (const char *const *name = dataset ? dataset->inherited : NULL; name && *name; name++) {
+        const cairn_config *value = first_value(cairn_config_child(saved, "dataset"), *name);
+        if (value && !cairn_overrides_find(&composition->overrides, cairn_config_join(arena, "dataset", '.', *name)))
+            cairn_config_put(arena, node, *name, cairn_config_copy(arena, value));
+    }
+}
+
 bool cairn_job_compose(const cairn_job *job, cairn_composition *composition, cairn_error *error) {
     cairn_arena *arena = job->call->arena;
     cairn_config_source source = cairn_call_source(job->call);
-    return job->saved ? cairn_recompose(arena, &source, job->saved, job->overrides, composition, error)
-                      : cairn_compose(arena, &source, job->overrides, composition, error);
+    if (!job->saved)
+        return cairn_compose(arena, &source, job->overrides, composition, error);
+    if (!cairn_recompose(arena, &source, job->saved, job->overrides, composition, error))
+        return false;
+    inherit_dataset_options(arena, job->saved, composition);
+    return true;
 }
 
 static bool find_world(const cairn_job *job, cairn_world *world, cairn_error *error) {

@@ -50,10 +50,11 @@ const char *cairn_result_text(cairn_arena *arena, const cairn_experiment *experi
     return cairn_text_join(arena, lines, CAIRN_COUNT(lines), "");
 }
 
-const char *cairn_results_legend(cairn_arena *arena, const cairn_task *task) {
+const char *cairn_results_legend(cairn_arena *arena, const cairn_task *task, const cairn_scores *shown) {
     const char *text = "";
     for (const cairn_score_spec *score = task->scores; score->name; score++)
-        text = cairn_arena_printf(arena, "%s%s: %s\n", text, score->name, score->meaning);
+        if (!shown || cairn_scores_find(shown, score->name))
+            text = cairn_arena_printf(arena, "%s%s: %s\n", text, score->name, score->meaning);
     return text;
 }
 
@@ -96,7 +97,7 @@ bool cairn_results_append(const char *logdir, const cairn_experiment *experiment
                           const cairn_val_metrics *metrics, cairn_error *error) {
     cairn_arena arena = {0};
     const char *path = cairn_logdir_join(&arena, logdir, CAIRN_RESULTS_FILE);
-    const char *legend = cairn_results_legend(&arena, experiment->model->task);
+    const char *legend = cairn_results_legend(&arena, experiment->model->task, NULL);
     const char *result = cairn_result_text(&arena, experiment, set, metrics);
     FILE *file = fopen(path, "ae");
     bool ok = finish(file, file && fprintf(file, "%s\n%s", ftello(file) ? "" : legend, result) > 0 && !fflush(file),

@@ -14,8 +14,8 @@ const char *cairn_result_text(cairn_arena *arena, const cairn_experiment *experi
 /* One more of those lines. */
 const char *cairn_result_note(cairn_arena *arena, const char *topic, const char *text);
 
-/* What each of the task's scores means. */
-const char *cairn_results_legend(cairn_arena *arena, const cairn_task *task);
+/* What each of the task's scores means, or only each of `shown` if that is not NULL. */
+const char *cairn_results_legend(cairn_arena *arena, const cairn_task *task, const cairn_scores *shown);
 
 /* For a run that stands after `step`, with `validated` of that step's sets done: drops the results that it will write
  * again. */

@@ -43,19 +43,39 @@ TEST(in_evaluation_an_image_without_keypoints_is_a_failure_and_no_error) {
     expect_contains(cli_ok(test, "data model=superglue %s", pose).out, "2 pairs");
 }
 
+TEST(another_dataset_keeps_the_runs_front_end_unless_that_is_overridden) {
+    write_photos(test);
+    cli_ok(test, "train " SMALL PHOTOS " trainer.val_every=0 dataset.nms_radius=7 dataset.remove_borders=9");
+    const char *config = cli_ok(test, "eval superglue#0 dataset.remove_borders=2 dataset=hpatches --cfg job").out;
+    expect_contains(config, "nms_radius: 7\n");
+    expect_contains(config, "remove_borders: 2\n");
+    expect_contains(config, "max_keypoints: 1024\n");
+    expect(!strstr(cli_ok(test, "eval superglue#0 dataset=hdf5 --cfg job").out, "nms_radius"));
+}
+
+TEST(eval_explains_only_the_scores_that_it_gives) {
+    write_photos(test);
+    const char *out = cli_ok(test, "eval " SMALL PHOTOS).out;
+    expect_contains(out, "\nauc_ransac: ");
+    expect(!strstr(out, "auc20") && !strstr(out, "matching_score"));
+}
+
 TEST(a_mix_predicts_with_the_front_end_of_its_first_member) {
     write_photos(test);
     cli_ok(test, "train " SMALL
                  "dataset=mix trainer.val_every=0 dataset.crop=[48,64] +dataset.members.homography.root=photos "
-                 "+dataset.members.homography.max_keypoints=9");
+                 "+dataset.members.homography.max_keypoints=9 +dataset.members.homography.nms_radius=7");
     expect_contains(cli_ok(test, "predict superglue#0 photos/1.png photos/2.png predict.resize=[] -o out").err,
                     "up to 9 SIFT");
+    expect_contains(cli_ok(test, "eval superglue#0 dataset=hpatches --cfg job").out, "nms_radius: 7\n");
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(a_run_on_photos_draws_its_matches_and_predicts_with_its_own_front_end),
         TEST_CASE(in_evaluation_an_image_without_keypoints_is_a_failure_and_no_error),
+        TEST_CASE(another_dataset_keeps_the_runs_front_end_unless_that_is_overridden),
+        TEST_CASE(eval_explains_only_the_scores_that_it_gives),
         TEST_CASE(a_mix_predicts_with_the_front_end_of_its_first_member),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
