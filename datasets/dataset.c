@@ -77,7 +77,7 @@ static bool suits_task(const cairn_dataset *dataset, const cairn_task *task, cai
     cairn_fields offered = dataset->task->example();
     if (cairn_task_check(task, &offered, true, error))
         return true;
-    cairn_error_prefix(error, "%s is a %s dataset: ", dataset->component.name, dataset->task->name);
+    cairn_error_prefix(error, "%s is a dataset for %s: ", dataset->component.name, dataset->task->name);
     return false;
 }
 

@@ -96,7 +96,7 @@ bool cairn_task_check(const cairn_task *task, const cairn_fields *batch, bool wi
     if (with_truth)
         list_missing(task->truth, batch, &missing);
     if (missing.text[0])
-        return cairn_refuse(error, "the data lacks fields that a %s model needs: %s", task->name, missing.text);
+        return cairn_refuse(error, "the data lacks fields that a model for %s needs: %s", task->name, missing.text);
     binding bound['Z' - 'A' + 1] = {0};
     return check_fields(task->inputs, batch, bound, error) && check_fields(task->truth, batch, bound, error);
 }

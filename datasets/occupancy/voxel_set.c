@@ -115,6 +115,13 @@ static bool add_pairs(cairn_listing *listing, cairn_error *error) {
     return true;
 }
 
+static cairn_protocol protocol_of(const cairn_voxel_config *config, cairn_arena *arena) {
+    const double *shares = config->depth_range.at, depth = config->roi_scale.at[5] - config->roi_scale.at[4];
+    return (cairn_protocol){.mask = cairn_arena_printf(arena, "the region's first %g m, and %g m in the near range",
+                                                       shares[1] * depth, shares[0] * depth),
+                            .ranges = {shares[0], shares[1]}};
+}
+
 bool cairn_voxel_set_open(const cairn_voxel_set *set, const cairn_dataset_request *request, cairn_arena *arena,
                           cairn_source_list *sets, cairn_error *error) {
     cairn_voxel_config *config = cairn_arena_copy(arena, request->config, sizeof *config);
@@ -124,7 +131,7 @@ bool cairn_voxel_set_open(const cairn_voxel_set *set, const cairn_dataset_reques
     cairn_listing listing = {.request = &own,
                              .arena = arena,
                              .label = set->label,
-                             .protocol = {.ranges = {config->depth_range.at[0], config->depth_range.at[1]}},
+                             .protocol = protocol_of(config, arena),
                              .inputs = 2, /* that a scan pairs by their names */
                              .read = cairn_voxel_read,
                              .read_augmented = cairn_voxel_read_augmented};

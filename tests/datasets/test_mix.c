@@ -69,7 +69,7 @@ TEST(a_bad_mix_is_refused_with_the_key_of_its_member) {
         {MEMBER "eth3d=data", "must be a map of options"},
         {MEMBER "a-b._target_=eth3d", "only letters, digits and _"},
         {MEMBER "mix.crop=[]", "is a mix itself"},
-        {MEMBER "sintel.root=.", "sintel is a flow dataset"},
+        {MEMBER "sintel.root=.", "sintel is a dataset for flow"},
         {MEMBER "synthetic_stereo.repeat=1 dataset.crop=[8,8]", "below the width"},
         {" dataset.crop=[8]", "[HEIGHT,WIDTH]"},
     };
