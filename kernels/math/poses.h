@@ -4,7 +4,7 @@
 #pragma once
 
 #include "core/random.h"
-#include "kernels/math/pack.h"
+#include "kernels/math/pointwise.h"
 
 enum { CAIRN_POSE = 16, CAIRN_CAMERA = 9, CAIRN_CROP = 4 + CAIRN_CAMERA };
 
@@ -125,31 +125,22 @@ CAIRN_SHARED void cairn_place_object_item(const cairn_pose_args *a, cairn_item i
     cairn_store_motion(a->out, item.row, pose);
 }
 
-/* A GPU's sinf needs local memory, for large arguments. */
-CAIRN_SHARED float cairn_sine_of_turns(float turns) {
-#if defined(__CUDA_ARCH__) && defined(__NVCC__) /* the simulated GPU defines only the first */
-    return sinpif(2 * turns);
-#else
-    return sinf(6.2831853F * turns);
-#endif
-}
-
-CAIRN_SHARED float cairn_cosine_of_turns(float turns) {
-    return cairn_sine_of_turns(turns + 0.25F);
+CAIRN_SHARED float cairn_cosine(float turns) {
+    return cairn_sine(turns + 0.25F);
 }
 
 /* Box-Muller. */
 CAIRN_SHARED float cairn_normal_of(uint64_t key, int index) {
     uint64_t bits = cairn_fork_key(key, (uint64_t)index);
     float radius = sqrtf(-2 * logf((float)(uint32_t)(bits >> 40 | 1) * 0x1p-24F));
-    return radius * cairn_sine_of_turns((float)(uint32_t)(bits & 0xFFFFFF) * 0x1p-24F);
+    return radius * cairn_sine((float)(uint32_t)(bits & 0xFFFFFF) * 0x1p-24F);
 }
 
 CAIRN_SHARED cairn_motion cairn_turn_about(int axis, float turns) {
     cairn_motion turn = {{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}};
     int from = (axis + 1) % 3, to = (axis + 2) % 3;
-    turn.at[from][from] = turn.at[to][to] = cairn_cosine_of_turns(turns);
-    turn.at[to][from] = cairn_sine_of_turns(turns);
+    turn.at[from][from] = turn.at[to][to] = cairn_cosine(turns);
+    turn.at[to][from] = cairn_sine(turns);
     turn.at[from][to] = -turn.at[to][from];
     return turn;
 }
