@@ -79,7 +79,7 @@ static bool bind_group(cairn_experiment *experiment, const cairn_registry *regis
 bool cairn_is_data_path(const char *key) {
     return cairn_path_within(key, "dataset", '.') &&
            (cairn_has_suffix(key, ".root") || cairn_has_suffix(key, ".path") || cairn_has_suffix(key, ".weights") ||
-            cairn_has_suffix(key, "_list"));
+            cairn_has_suffix(key, "_list") || cairn_has_suffix(key, "_file"));
 }
 
 /* One that is unset becomes empty, so that it binds. */
@@ -190,7 +190,8 @@ static void make_repeatable(cairn_experiment *experiment) {
     for (int i = 0; i < experiment->data_paths.count; i++) {
         cairn_config *path = experiment->data_paths.at[i];
         bool of_member = root && root->text && path->place.parent != root->place.parent;
-        if (!of_member || !strcmp(path->place.key, "weights")) /* a member's data starts at the root of its mix */
+        bool starts_at_mix = of_member && (!strcmp(path->place.key, "root") || !strcmp(path->place.key, "path"));
+        if (!starts_at_mix)
             make_absolute(arena, path);
     }
     make_absolute(arena, cairn_config_get(experiment->root, "trainer.loadckpt"));

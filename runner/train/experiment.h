@@ -41,7 +41,7 @@ bool cairn_experiment_overrides(const cairn_experiment *experiment, const char *
 /* Settles what is counted in epochs, the run's length first, for a training set of this size. */
 bool cairn_experiment_count_epochs(cairn_experiment *experiment, int64_t samples, cairn_error *error);
 
-/* Whether the key says where data lies: dataset.root or dataset.path, or the same of a dataset inside another. */
+/* Whether the key says where data lies: a dataset's root, path or weights, or a key that ends in _list or _file. */
 bool cairn_is_data_path(const char *key);
 
 /* Refuses if one of those keys was left as ???, or is empty. */
