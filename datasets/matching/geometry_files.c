@@ -11,7 +11,7 @@ enum { PAIR_WORDS = 38, MAX_HOMOGRAPHY_BYTES = 1 << 16 };
 static const double max_number = 1e15; /* so that float32 holds what follows from it */
 
 typedef struct {
-    const char *path;
+    const char *path, *separators;
     cairn_lines lines;
     int count;               /* of the current line's words */
     char *words[PAIR_WORDS]; /* the first of them */
@@ -21,7 +21,8 @@ typedef struct {
 static bool next_line(reader *r) {
     r->count = 0;
     for (char *line, *place; !r->count && (line = cairn_lines_next(&r->lines));)
-        for (char *word = strtok_r(line, " \t", &place); word && *word != '#'; word = strtok_r(NULL, " \t", &place))
+        for (char *word = strtok_r(line, r->separators, &place); word && *word != '#';
+             word = strtok_r(NULL, r->separators, &place))
             if (r->count++ < PAIR_WORDS)
                 r->words[r->count - 1] = word;
     return r->count > 0;
@@ -46,7 +47,7 @@ static cairn_mat3 matrix_of(const double *numbers, int64_t stride) {
 }
 
 bool cairn_homography_parse(const char *path, cairn_bytes text, cairn_mat3 *homography, cairn_error *error) {
-    reader r = {.path = path};
+    reader r = {.path = path, .separators = " \t,"}; /* a decimal comma then makes one number too many */
     double numbers[9];
     int count = 0;
     if (!cairn_lines_start(path, text, &r.lines, error))
@@ -113,7 +114,7 @@ static bool read_pose(const reader *r, cairn_pose *pose, cairn_error *error) {
 
 bool cairn_pair_list_parse(const char *path, cairn_bytes text, cairn_arena *arena, cairn_file_pairs *pairs,
                            cairn_error *error) {
-    reader r = {.path = path};
+    reader r = {.path = path, .separators = " \t"};
     *pairs = (cairn_file_pairs){0};
     if (!cairn_lines_start(path, text, &r.lines, error))
         return false;

@@ -46,12 +46,24 @@ static bool add_pair(const sequence *s, const struct layout *layout, cairn_match
     return true;
 }
 
+/* Editors add .txt to a name that has no extension. Such a file counts unless the bare one is there too. */
+static bool find_homographies(const sequence *s, const char *pattern, cairn_matches *files, cairn_error *error) {
+    cairn_matches texts = {0};
+    if (!cairn_pattern_find(s->folder, pattern, s->arena, files, error) ||
+        !cairn_pattern_find(s->folder, cairn_arena_printf(s->arena, "%s.txt", pattern), s->arena, &texts, error))
+        return false;
+    for (int i = 0; i < texts.count; i++)
+        if (!cairn_find_entry(s->folder, cairn_pattern_fill(pattern, texts.at[i].key, s->arena), s->arena))
+            CAIRN_PUSH(s->arena, files, texts.at[i]);
+    return true;
+}
+
 static bool add_sequence(sequence *s, cairn_file_pairs *pairs, cairn_error *error) {
     if (!cairn_list_folder(s->arena, s->folder, &s->entries, error))
         return false;
     for (const struct layout *layout = layouts; layout < layouts + CAIRN_COUNT(layouts); layout++) {
         cairn_matches files = {0};
-        if (!cairn_pattern_find(s->folder, layout->homography, s->arena, &files, error))
+        if (!find_homographies(s, layout->homography, &files, error))
             return false;
         for (int i = 0; i < files.count; i++)
             if (!add_pair(s, layout, files.at[i], pairs, error))

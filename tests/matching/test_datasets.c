@@ -111,7 +111,8 @@ static void write_two_views(cairn_test *test, const char *first, const char *sec
 TEST(sequences_are_read_in_both_layouts_and_their_homographies_follow_the_resize) {
     write_two_views(test, "sets/v_wall/1.png", "sets/v_wall/2.png");
     write_two_views(test, "sets/graf/img1.png", "sets/graf/IMG3.PNG");
-    test_write(test, "sets/v_wall/H_1_2", "1.5 0 -30\n0 1.5 -15\n0 0 1\n");
+    test_write(test, "sets/v_wall/H_1_2.txt", "1.5,0,-30\n0, 1.5, -15\n0,0,1\n");
+    test_write(test, "sets/graf/H1to3p.txt", "");
     test_write(test, "sets/v_wall/H_1_2.bak", "");
     test_write(test, "sets/graf/H1to3p", "\xEF\xBB\xBF  1.5e0\t0 -30 \r\n\r\n0 1.5 -15\r\n0 0 1 # last");
     cairn_source *source = open_set(test, "hpatches", "root: @/sets, resize: [80]", CAIRN_SPLIT_VAL);
@@ -183,6 +184,7 @@ TEST(a_faulty_list_or_homography_names_its_line) {
     }
     static const char *const matrices[][2] = {{"1 0 0\n0 1 0\n", "H holds 6 numbers"},
                                               {"1 0 0\n0 1 0\n0 0 1\n4", "H:4: a homography has only nine"},
+                                              {"1,5 0 0\n0 1 0\n0 0 1", "H:3: a homography has only nine"},
                                               {"1 0 0\n0 nan 0\n0 0 1", "H:2: word 2 is 'nan'"},
                                               {"1 0 0\n2 0 0\n0 0 1", "singular"}};
     for (int i = 0; i < CAIRN_COUNT(matrices); i++)
