@@ -1,6 +1,7 @@
 /* One of a few lumpy objects, rendered in any attitude before dim shapes. Each object's colours follow its own axes, so
  * its look tells how it is turned. It is near the camera, where a wrong distance shows as a clearly wrong size. */
 #include "datasets/cutout.h"
+#include "datasets/pose/sightings.h"
 #include "datasets/synthetic.h"
 
 #include "kernels/render.h"
@@ -137,5 +138,6 @@ const cairn_dataset cairn_dataset_synthetic_pose = {
                   .config_size = sizeof(synthetic_config)},
     .task = &cairn_task_pose,
     .open = open_synthetic,
+    .open_inputs = cairn_pose_open_photos,
     .train_shapes = train_shapes,
 };

@@ -63,8 +63,9 @@ static bool lies_among_outputs(const char *path, const char *out) {
     return false;
 }
 
-/* A sample's outputs have its name, with one extension or another. */
-static bool spare_inputs(const cairn_source *source, const char *out, cairn_arena *arena, cairn_error *error) {
+/* A sample's outputs have its name, with one extension or another. Files that span samples may have any name. */
+static bool spare_inputs(const cairn_task *task, const cairn_source *source, const char *out, cairn_arena *arena,
+                         cairn_error *error) {
     if (!source->files.count)
         return true;
     size_t count = (size_t)source->count;
@@ -76,7 +77,7 @@ static bool spare_inputs(const cairn_source *source, const char *out, cairn_aren
         const char *path = source->files.at[i];
         const char *stem = cairn_path_stem(arena, path);
         bool is_namesake = bsearch((void *)&stem, (void *)names, count, sizeof *names, by_name);
-        if ((is_namesake && lies_among_outputs(path, out)) ||
+        if (((is_namesake || task->finish_prediction) && lies_among_outputs(path, out)) ||
             (cairn_has_suffix(path, ".h5") && cairn_same_file(path, out)))
             return cairn_refuse(error, "-o %s could overwrite the input %s\n  choose another folder", out, path);
     }
@@ -217,7 +218,8 @@ static bool predict(cairn_job *job, cairn_error *error) {
     const char *out = cairn_call_flag(job->call, "--output");
     cairn_source *source = open_source(job, out, error);
     prediction pass = {.source = source, .out = out};
-    bool ok = source && spare_inputs(source, out, job->call->arena, error) && prepare(&job->experiment, &pass, error);
+    bool ok = source && spare_inputs(job->experiment.model->task, source, out, job->call->arena, error) &&
+              prepare(&job->experiment, &pass, error);
     ok = cairn_group_agree(job->experiment.group, ok, error) && ok && predict_into(job, &pass, error);
     cairn_learner_free(&pass.learner);
     cairn_source_close(source);

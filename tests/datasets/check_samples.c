@@ -7,6 +7,7 @@
 #include "formats/image.h"
 #include "runner/config/bind.h"
 #include "runner/config/compose.h"
+#include "tests/datasets/bop_samples.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -56,6 +57,15 @@ static const kind kinds[] = {
      .field = "flow"},
     {"kitti2015_flow/training/flow_noc/", "flow_v", .overrides = "dataset=kitti2015_flow dataset.mask=nonocc",
      .field = "flow", .channel = 1},
+    {"bop/", "depth_mm", .read = read_bop_depth, .positive = true},
+    {"bop/", "mask", .read = cairn_image_read, .positive = true},
+    {"bop/", "vertex_x", .read = read_vertices},
+    {"bop/", "vertex_y", .read = read_vertices, .channel = 1},
+    {"bop/", "vertex_z", .read = read_vertices, .channel = 2},
+    {"bop/", "faces", .read = read_faces},
+    {"bop/", "projected_u", .read = read_bop_poses},
+    {"bop/", "projected_v", .read = read_bop_poses, .channel = 1},
+    {"bop/", "t_z_mm", .read = read_bop_poses, .channel = 2},
     {"photos/", "red", .read = cairn_image_read},
     {"photos/", "grey16", .read = cairn_png_read_grey16},
 };
@@ -65,12 +75,13 @@ enum { FILE_NAME, QUANTITY, WIDTH, HEIGHT, VALID, MIN, MAX, MEAN, X, Y, VALUE, C
 typedef struct {
     const char *folder, *path;
     const char *const *cells;
+    int columns; /* a row may end after its count */
     const kind *kind;
     cairn_arena *arena;
 } row;
 
 static double number(const row *r, int column) {
-    return strtod(r->cells[column], NULL);
+    return column < r->columns ? strtod(r->cells[column], NULL) : 0;
 }
 
 /* Training samples are whole too, with a crop of the row's size and no augmentation. */
@@ -164,7 +175,7 @@ static bool check_row(const row *r, const char *const *header, cairn_error *erro
     if (!read_figures(r, figures, error))
         return false;
     int first = *r->cells[WIDTH] ? WIDTH : VALID; /* a list has no size */
-    for (int column = first; column < COLUMNS; column++)
+    for (int column = first; column < r->columns; column++)
         if (column != X && column != Y && !(fabs(figures[column] - number(r, column)) <= tolerance(r, column)))
             return cairn_fail(error, "%s is %.9g, not %s", header[column], figures[column], r->cells[column]);
     return true;
@@ -178,7 +189,8 @@ static bool is_claimed(const char *name) {
 }
 
 static const kind *kind_of(cairn_names cells) {
-    for (const kind *k = kinds; cells.count == COLUMNS && k < kinds + CAIRN_COUNT(kinds); k++)
+    for (const kind *k = kinds; (cells.count == COLUMNS || cells.count == VALID + 1) && k < kinds + CAIRN_COUNT(kinds);
+         k++)
         if (!strncmp(cells.at[FILE_NAME], k->start, strlen(k->start)) && !strcmp(cells.at[QUANTITY], k->quantity))
             return k;
     return NULL;
@@ -189,7 +201,12 @@ static bool judge(const char *folder, const cairn_csv_row *line, const char *con
     cairn_arena arena = {0};
     cairn_error error = {0};
     const char *name = line->cells.at[FILE_NAME];
-    row r = {folder, cairn_arena_printf(&arena, "%s/%s", folder, name), line->cells.at, kind_of(line->cells), &arena};
+    row r = {folder,
+             cairn_arena_printf(&arena, "%s/%s", folder, name),
+             line->cells.at,
+             line->cells.count,
+             kind_of(line->cells),
+             &arena};
     bool ok = r.kind ? check_row(&r, header, &error) : cairn_fail(&error, "nothing checks this kind of row");
     if (r.kind)
         matched[r.kind - kinds]++;
