@@ -86,6 +86,15 @@ CAIRN_SHARED int64_t cairn_max(int64_t a, int64_t b) {
     return a > b ? a : b;
 }
 
+/* a b + c, in one instruction where there is one. */
+CAIRN_SHARED float cairn_multiply_add(float a, float b, float c) {
+#ifdef FP_FAST_FMAF
+    return fmaf(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
+
 /* The lanes of a pack that starts `left` values before the end. */
 CAIRN_SHARED int cairn_lanes_in(int64_t left) {
     return (int)cairn_min(left, CAIRN_LANES);
@@ -135,7 +144,7 @@ CAIRN_SHARED void cairn_add_scaled(cairn_pack *sum, float factor, cairn_pack ter
 
 CAIRN_SHARED void cairn_add_product(cairn_pack *sum, cairn_pack a, cairn_pack b) {
     CAIRN_EACH_LANE(i)
-        sum->at[i] += a.at[i] * b.at[i];
+        sum->at[i] = cairn_multiply_add(a.at[i], b.at[i], sum->at[i]);
 }
 
 CAIRN_SHARED float cairn_sum_lanes(cairn_pack pack) {

@@ -8,10 +8,11 @@ CAIRN_SHARED float cairn_exp(float x) {
     const float rounder = 0x1.8p23F; /* adding it leaves the nearest integer in the low bits */
     x = x < -87.0F ? -87.0F : x;
     x = x > 88.0F ? 88.0F : x;
-    float shifted = x * 1.44269504F + rounder, n = shifted - rounder;
-    float r = x - n * 0.693359375F + n * 2.12194440e-4F; /* x - n ln 2, with ln 2 in two parts */
-    float series = 1.0F / 24 + r * (1.0F / 120 + r * (1.0F / 720 + r * (1.0F / 5040)));
-    series = 1 + r * (1 + r * (0.5F + r * (1.0F / 6 + r * series)));
+    float shifted = cairn_multiply_add(x, 1.44269504F, rounder), n = shifted - rounder;
+    float r = cairn_multiply_add(n, 2.12194440e-4F, cairn_multiply_add(n, -0.693359375F, x)); /* x - n ln 2 */
+    float series = cairn_multiply_add(r, cairn_multiply_add(r, 1.0F / 5040, 1.0F / 720), 1.0F / 120);
+    series = cairn_multiply_add(r, cairn_multiply_add(r, series, 1.0F / 24), 1.0F / 6);
+    series = cairn_multiply_add(r, cairn_multiply_add(r, cairn_multiply_add(r, series, 0.5F), 1), 1);
     return series * cairn_float_of((cairn_bits_of(shifted) + 127) << 23);
 }
 

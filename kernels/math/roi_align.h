@@ -42,6 +42,19 @@ CAIRN_SHARED cairn_bin_taps cairn_taps_of(cairn_bin_axis axis, int sample, int64
     return taps;
 }
 
+/* The taps of the next samples that lie between the same two pixels, added up. In a small bin that is most of them. */
+CAIRN_SHARED cairn_bin_taps cairn_next_taps(cairn_bin_axis axis, int *sample, int samples, int64_t size) {
+    cairn_bin_taps sum = cairn_taps_of(axis, *sample, size);
+    for (++*sample; *sample < samples; ++*sample) {
+        cairn_bin_taps taps = cairn_taps_of(axis, *sample, size);
+        if (taps.low != sum.low || taps.high != sum.high)
+            break;
+        sum.low_weight += taps.low_weight;
+        sum.high_weight += taps.high_weight;
+    }
+    return sum;
+}
+
 /* It reads a whole pack where it can, which is quicker than an image's three channels. The surplus is never stored. */
 CAIRN_SHARED cairn_pack cairn_roi_pixel(const cairn_roi_args *a, int64_t row, int64_t column, cairn_item item) {
     int64_t at = (row * a->map_width + column) * a->channels + item.column;
@@ -55,11 +68,11 @@ CAIRN_SHARED void cairn_roi_align_item(const cairn_roi_args *a, cairn_item item)
     cairn_bin_axis down = cairn_bin_along(a, box[1], box[3], (int)(line % a->height), a->height);
     float share = 1 / (float)(a->samples * a->samples);
     cairn_pack mean = cairn_splat(0);
-    for (int j = 0; j < a->samples; j++) {
-        cairn_bin_taps y = cairn_taps_of(down, j, a->map_height);
+    for (int j = 0; j < a->samples;) {
+        cairn_bin_taps y = cairn_next_taps(down, &j, a->samples, a->map_height);
         cairn_pack above = cairn_splat(0), below = cairn_splat(0);
-        for (int i = 0; i < a->samples; i++) {
-            cairn_bin_taps x = cairn_taps_of(across, i, a->map_width);
+        for (int i = 0; i < a->samples;) {
+            cairn_bin_taps x = cairn_next_taps(across, &i, a->samples, a->map_width);
             cairn_add_scaled(&above, x.low_weight, cairn_roi_pixel(a, top + y.low, x.low, item));
             cairn_add_scaled(&below, x.low_weight, cairn_roi_pixel(a, top + y.high, x.low, item));
             cairn_add_scaled(&above, x.high_weight, cairn_roi_pixel(a, top + y.low, x.high, item));
