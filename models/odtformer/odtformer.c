@@ -74,7 +74,9 @@ const cairn_model cairn_model_odtformer = {
                   .check = odt_check_options},
     .task = &cairn_task_occupancy,
     .record = record,
-    .miniature = (const char *const[]){"model.backbone.feat_dim=16", "model.num_decoder_layers=[1]",
-                                       "model.decoder_layer.num_heads=2", "model.decoder_layer.num_points=2",
-                                       "dataloader.batch_size=2", NULL},
+    /* Batch norms over a few pixels make the fresh body's gradient so sensitive that two sound devices would differ. */
+    .miniature =
+        (const char *const[]){"model.backbone.feat_dim=16", "model.num_decoder_layers=[1]",
+                              "model.decoder_layer.num_heads=2", "model.decoder_layer.num_points=2",
+                              "trainer.freeze=[backbone.body.*]", "optimizer.lr=1e-6", "dataloader.batch_size=1", NULL},
 };
