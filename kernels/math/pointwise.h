@@ -30,7 +30,7 @@ CAIRN_SHARED float cairn_sine(float x) {
     const float rounder = 0x1.8p23F;
     float turn = x - ((x + rounder) - rounder);
     float r = 6.28318531F * (fabsf(turn) > 0.25F ? copysignf(0.5F, turn) - turn : turn), square = r * r;
-    float series = -1.0F / 5040 + square * (1.0F / 362880 + square * (-1.0F / 39916800));
+    float series = -1.0F / 5040 + square * (1.0F / 362880 + square * (-1.0F / 39916800.0F));
     return r * (1 + square * (-1.0F / 6 + square * (1.0F / 120 + square * series)));
 }
 
