@@ -121,7 +121,6 @@ static bool make_benchmark(const builder *b, cairn_pose_benchmark *benchmark, ca
 
 static void add_sighting(builder *b, cairn_sighting seen) {
     seen.image_name = cairn_arena_printf(b->set->arena, "%06d_%06d", seen.image->scene, seen.image->id);
-    seen.truth = b->set->request->split == CAIRN_SPLIT_VAL ? seen.truth : NULL;
     CAIRN_PUSH(b->set->arena, &b->sightings.list, seen);
 }
 
