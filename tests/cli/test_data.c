@@ -111,15 +111,18 @@ static const char *choices_left_by(const char *experiment) {
                : " dataset=homography dataset.features=superpoint dataset.weights=superpoint_v1.pth";
 }
 
-/* Only the shapes of dataset=hdf5 are unknown until there is a file. */
+/* Only the shapes of dataset=hdf5, and the sizes of a BOP set's meshes, are unknown until there are files. */
 TEST(every_shipped_experiment_composes_and_plans_without_its_data) {
     cairn_names files;
     expect_ok(test, cairn_list_folder(&test->arena, CAIRN_TEST_SOURCE_DIR "/experiments", &files, &test->error));
     expect(files.count > 0);
     for (int i = 0; i < files.count; i++) {
         const char *name = cairn_path_stem(&test->arena, files.at[i]);
-        if (strstr(cli_ok(test, "config -p dataset experiment=%s", name).out, "_target_: hdf5"))
+        const char *dataset = cli_ok(test, "config -p dataset experiment=%s", name).out;
+        if (strstr(dataset, "_target_: hdf5"))
             cli_refused(test, "dataset.path has no value", "plan experiment=%s", name);
+        else if (strstr(dataset, "_target_: bop"))
+            cli_refused(test, "has no split named train_pbr", "plan experiment=%s dataset.root=.", name);
         else
             expect(cli_number(cli_ok(test, "plan --json experiment=%s%s", name, choices_left_by(name)).out, "flops") >
                    0);
