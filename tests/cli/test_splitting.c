@@ -1,6 +1,8 @@
 /* However a run is split over ranks and micro-batches, it ends where the single one does. */
 #include "tests/support/cli.h"
 
+#include <stdlib.h>
+
 #define RECIPE TINY "trainer.threads=1 trainer.logdir=. scheduler=constant dataloader.workers=0 "
 #define SGD "optimizer=sgd optimizer.lr=0.01 optimizer.momentum=0.9 trainer.val_every=0 "
 
@@ -33,6 +35,18 @@ TEST(ranks_and_micro_batches_give_the_whole_batch) {
 }
 
 /* The fourth rank has no sample, and runs a stand-in. */
+TEST(a_limit_on_openmps_threads_leaves_no_work_undone) {
+    static const char *const limits[][2] = {{"OMP_THREAD_LIMIT", "1"}, {"OMP_MAX_ACTIVE_LEVELS", "0"}};
+    cli_ok(test, "train " RECIPE SGD "trainer.steps=1");
+    for (int i = 0; i < CAIRN_COUNT(limits); i++) {
+        setenv(limits[i][0], limits[i][1], 1);
+        cli_result result = cli_run(test, "train " RECIPE SGD "trainer.steps=1 trainer.threads=2");
+        unsetenv(limits[i][0]);
+        assert_int_equal(result.status, 0);
+        expect_close_runs(test, i + 1, 1);
+    }
+}
+
 TEST(batch_norm_takes_in_all_ranks) {
 #define LIVE RECIPE SGD "model.freeze_bn=false dataloader.batch_size=3 trainer.steps=2 "
     for (int run = 0; run < 3; run++) {
@@ -115,6 +129,7 @@ TEST(a_bad_sample_on_one_rank_is_reported_once_by_all) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(ranks_and_micro_batches_give_the_whole_batch),
+        TEST_CASE(a_limit_on_openmps_threads_leaves_no_work_undone),
         TEST_CASE(batch_norm_takes_in_all_ranks),
         TEST_CASE(an_invariant_run_has_the_same_bits_on_any_ranks_and_across_a_resume),
         TEST_CASE(so_has_one_in_fp16_that_overflows),
