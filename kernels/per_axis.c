@@ -98,7 +98,6 @@ static void dot_run(const cairn_op_call *call) {
     cairn_fold(call->backend, sums, call->out, call->in[2]);
 }
 
-/* A recurrent layer's bias has a gradient from each iteration. */
 /* The gradient of a bias in front of a norm would be rounding errors alone. */
 static nn_tensor *dot_lower(const nn_tensor *y) {
     if (y->in[1] || axis_attr(y) != y->in[0]->shape.rank - 1 || !cairn_channels_sum_to_zero(y->in[0]))
@@ -106,6 +105,7 @@ static nn_tensor *dot_lower(const nn_tensor *y) {
     return y->in[2] ? y->in[2] : nn_fill(y->graph, y->shape, 0);
 }
 
+/* It takes in a running sum, since a recurrent layer's bias has a gradient from each iteration. */
 CAIRN_OP(axis_dot, .lower = dot_lower, .attr_bytes = sizeof(int), .infer = dot_infer, .grad = dot_grad,
          .absorb = cairn_absorb_running_sum, .in_place = 1U << 2, .kernel = {.prepare = dot_prepare, .run = dot_run});
 

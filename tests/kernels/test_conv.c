@@ -146,6 +146,22 @@ TEST(a_bias_has_no_gradient_before_instance_norm_but_has_before_group_norm) {
     }
 }
 
+TEST(nor_has_it_with_padding_or_whatever_a_batch_norm_takes_in) {
+    for (int variant = 0; variant < 3; variant++) {
+        test_rig *rig = rig_start(test);
+        nn_tensor *bias = rig_weight(rig, 4), *counts = variant == 2 ? NULL : rig_vector(rig, 4, 0, 7);
+        nn_tensor *x = nn_convolve(rig_weight(rig, 3, 1, 7, 2), rig_weight(rig, 4, 2, 1, 1), bias, 1, 0);
+        x = variant ? nn_standardise_batch(x, counts, 1e-2F).result : nn_standardise_padded(x, counts, 4, 1e-2F);
+        if (!counts)
+            x = nn_axis_affine(x, NN_CHANNELS, rig_weight(rig, 4), rig_weight(rig, 4));
+        nn_tensor *y = nn_relu(x), *dy = rig_noise(rig, y->shape, 1);
+        const float *lowered = rig_gradients(rig, y, dy, true), *plain = rig_gradients(rig, y, dy, false);
+        expect(lowered[cairn_param_of(bias)->offset] == 0);
+        expect_near(plain[cairn_param_of(bias)->offset], 0, 1e-5);
+        rig_end(rig);
+    }
+}
+
 TEST(a_weight_can_serve_two_sizes) {
     test_rig *rig = rig_start(test);
     nn_tensor *x = rig_weight(rig, 1, 7, 5, 3), *weight = rig_weight(rig, 3, 3, 3, 3);
@@ -175,6 +191,7 @@ int main(void) {
         TEST_CASE(a_sample_too_large_to_count_in_32_bits_is_refused),
         TEST_CASE(a_recurrent_weight_is_packed_and_unpacked_once),
         TEST_CASE(a_bias_has_no_gradient_before_instance_norm_but_has_before_group_norm),
+        TEST_CASE(nor_has_it_with_padding_or_whatever_a_batch_norm_takes_in),
         TEST_CASE(a_weight_can_serve_two_sizes),
         TEST_CASE(a_weight_of_another_width_is_an_error),
     };

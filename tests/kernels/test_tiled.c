@@ -1,8 +1,11 @@
 /* The CPU's own convolutions, at sizes that take several blocks and each way of sharing them among threads. */
 #include "tests/support/rig.h"
 
+#include "core/random.h"
 #include "kernels/cpu/isa.h"
 #include "kernels/cpu/parallel.h"
+
+#include <sys/param.h>
 
 typedef struct {
     int64_t batch, height, width, in, out, kernel;
@@ -116,12 +119,97 @@ TEST(the_gradient_of_an_input_passes_its_relu_in_the_same_op) {
     rig_end(rig);
 }
 
+enum { GUARD_BYTES = 4096, GUARD = 0xFF /* in all its bytes, a float is NaN */ };
+
+static size_t with_guard(size_t bytes) {
+    return roundup(bytes, CAIRN_BUFFER_ALIGNMENT) + GUARD_BYTES;
+}
+
+/* A sanitizer cannot see inside the workspace, so each buffer gets a place of its own, between guards. */
+static char *guarded_workspace(cairn_test *test, cairn_plan *plan) {
+    size_t bytes = GUARD_BYTES;
+    for (int i = 0; i < plan->buffers.count; i++) {
+        plan->buffers.at[i].offset = bytes;
+        bytes += with_guard(plan->buffers.at[i].bytes);
+    }
+    char *workspace = cairn_arena_buffer(&test->arena, bytes, &test->error);
+    expect_ok(test, workspace);
+    return memset(workspace, GUARD, bytes);
+}
+
+static void expect_whole_guards(const cairn_plan *plan, const char *workspace) {
+    for (int i = 0; i < plan->buffers.count; i++) {
+        const cairn_buffer *buffer = &plan->buffers.at[i];
+        for (size_t at = buffer->bytes; at < with_guard(buffer->bytes); at++)
+            expect_that(workspace[buffer->offset + at] == (char)GUARD, "%s's buffer of %zu bytes was written at %zu",
+                        plan->program.order.at[buffer->first]->op->name, buffer->bytes, at);
+    }
+}
+
+static int between(cairn_random *random, int least, int most) {
+    return least + (int)cairn_random_below(random, most - least + 1);
+}
+
+static nn_tensor *random_filter(test_rig *rig, int64_t out, int64_t in, int kernel) {
+    return nn_scale(rig_weight(rig, out, in, kernel, kernel), 1 / sqrtf((float)(in * kernel * kernel)));
+}
+
+/* Two turns of a cell give parts, a residual, a gate and a running sum; any other convolution follows. */
+static nn_tensor *random_layers(test_rig *rig, cairn_random *random) {
+    int64_t batch = between(random, 1, 3), height = between(random, 1, 20), width = between(random, 1, 20);
+    nn_tensor *parts[CAIRN_MAX_INPUTS] = {0};
+    int count = between(random, 1, 4), state = between(random, 0, count - 1);
+    for (int i = 0; i < count; i++)
+        parts[i] = nn_relu(rig_weight(rig, batch, height, width, between(random, 1, 35)));
+    int64_t channels = nn_dim(parts[state], NN_CHANNELS);
+    nn_tensor *weight = random_filter(rig, channels, nn_dim(nn_cat_all(NN_CHANNELS, parts), NN_CHANNELS), 3);
+    nn_tensor *bias = rig_weight(rig, channels);
+    for (int turn = 0; turn < 2; turn++)
+        parts[state] = nn_tanh(nn_add(nn_convolve(nn_cat_all(NN_CHANNELS, parts), weight, bias, 1, 1), parts[state]));
+    int kernel = between(random, 0, 1) ? 3 : between(random, 2, 5), stride = between(random, 1, 2);
+    int pad = between(random, (int)MAX(kernel - MIN(height, width) + 1, 0) / 2, kernel - 1);
+    return nn_convolve(parts[state], random_filter(rig, between(random, 1, 70), channels, kernel), NULL, stride, pad);
+}
+
+static void expect_like_plain(const float *got, const float *plain, int64_t count) {
+    for (int64_t i = 0; i < count; i++)
+        expect_near(got[i], plain[i], 1e-4 * fmaxf(1, fabsf(plain[i])));
+}
+
+static void try_random_layers(cairn_test *test, cairn_random random) {
+    test_rig *rig = rig_start(test);
+    nn_tensor *y = random_layers(rig, &random), *dy = rig_noise(rig, y->shape, 1);
+    const float *values = rig_run(rig, y, false), *gradients = rig_gradients(rig, y, dy, false);
+
+    cairn_cpu_start(between(&random, 1, 3));
+    cairn_plan *plan = cairn_plan_create(rig_program(rig, y, dy), CAIRN_REUSE_MEMORY, &test->error);
+    expect_ok(test, plan);
+    cairn_replay replay = {guarded_workspace(test, plan), .batch = &rig->batch};
+    cairn_cpu_start(between(&random, 1, 3));
+    expect_ok(test, cairn_plan_replay(plan, &replay, &test->error));
+    cairn_cpu_start(1);
+
+    expect_whole_guards(plan, replay.workspace);
+    expect_like_plain(cairn_plan_result(plan, &replay, 0), values, nn_count(y));
+    expect_like_plain(rig->params.device_gradients, gradients, rig->params.size);
+    cairn_plan_release(plan);
+    rig_end(rig);
+}
+
+TEST(lowered_layers_stay_in_their_buffers_on_other_threads_than_they_were_planned_for) {
+    if (!has_tiled_kernels())
+        skip();
+    for (uint64_t seed = 0; seed < 40; seed++)
+        try_random_layers(test, cairn_random_named(seed, "layers"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(every_pass_matches_a_plain_loop_on_any_number_of_threads),
         TEST_CASE(a_recurrent_layer_needs_no_copy_mirror_or_sum_of_its_own),
         TEST_CASE(more_parts_than_a_convolution_takes_are_joined_first),
         TEST_CASE(the_gradient_of_an_input_passes_its_relu_in_the_same_op),
+        TEST_CASE(lowered_layers_stay_in_their_buffers_on_other_threads_than_they_were_planned_for),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
