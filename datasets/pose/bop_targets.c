@@ -84,7 +84,9 @@ static void thin_out(const builder *b) {
     int64_t count = 0, most = b->set->config->val_images, place = 0;
     for (int i = 0; i < b->set->images.count; i++)
         count += b->of_image[i].count > 0;
-    for (int i = 0; most && count > most && i < b->set->images.count; i++)
+    if (most <= 0 || count <= most)
+        return;
+    for (int i = 0; i < b->set->images.count; i++)
         if (b->of_image[i].count && place++ * most % count >= most)
             b->of_image[i].count = 0;
 }

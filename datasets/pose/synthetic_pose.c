@@ -63,8 +63,9 @@ static cairn_pose draw_view(const cairn_pose_sample *view, cairn_random *random)
     return pose;
 }
 
-static void paint_background(const cairn_scenes *scenes, const cairn_pose_sample *view, cairn_random *random) {
-    cairn_cutout shapes[1 + CAIRN_MAX_SURFACES];
+static void paint_background(const cairn_scenes *scenes, const cairn_pose_sample *view, cairn_random *random,
+                             cairn_arena *arena) {
+    cairn_cutout *shapes = CAIRN_NEW(arena, cairn_cutout, 1 + scenes->surfaces);
     for (int i = 0; i <= scenes->surfaces; i++) {
         shapes[i] = i ? cairn_draw_outline(scenes->crop.at, random) : cairn_backdrop(scenes->crop.at);
         cairn_draw_texture(&shapes[i], &style, random);
@@ -115,7 +116,7 @@ static bool make_scene(const void *options, cairn_random random, cairn_arena *ar
     view.symmetries[0] = view.symmetries[5] = view.symmetries[10] = view.symmetries[15] = 1;
     cairn_pose pose = draw_view(&view, &random);
     cairn_pose_store_whole(pose, view.truth);
-    paint_background(&config->scenes, &view, &random);
+    paint_background(&config->scenes, &view, &random, arena);
     paint_object(&view, pose, arena);
     return true;
 }

@@ -21,7 +21,7 @@ cairn_pose_errors cairn_pose_errors_of(const cairn_pose_sample *sample, const ca
 
 extern const cairn_score_spec cairn_pose_scores[];
 cairn_tally *cairn_pose_tally_start(cairn_protocol protocol, cairn_arena *arena);
-cairn_scores cairn_pose_tally_add(cairn_tally *tally, const cairn_fields *sample, const cairn_fields *outputs);
+cairn_scores cairn_pose_tally_add(cairn_tally *tally, const cairn_fields *fields, const cairn_fields *outputs);
 cairn_scores cairn_pose_tally_scores(const cairn_tally *tally);
 nn_ratios cairn_pose_record_scores(const nn_named *batch, const nn_named *outputs);
 

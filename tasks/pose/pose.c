@@ -3,6 +3,7 @@
 #include "kernels/nn.h"
 #include "kernels/render.h"
 
+#include <assert.h>
 #include <math.h>
 
 _Static_assert(sizeof(cairn_vertex) == CAIRN_VERTEX_FLOATS * sizeof(float), "a vertex is a row of `vertices`");
@@ -129,6 +130,7 @@ static bool complete(cairn_fields *sample, cairn_arena *arena, cairn_error *erro
         if (!check_finite(&sample->at[i], error))
             return false;
     cairn_pose_sample view = cairn_pose_view(sample, NULL);
+    assert(view.K);
     for (int face = 0; face < view.mesh.face_count; face++)
         for (int i = 0; i < 3; i++)
             if (view.mesh.faces[face][i] < 0 || view.mesh.faces[face][i] >= view.mesh.vertex_count)

@@ -10,7 +10,7 @@ static int32_t two_squares[][3] = {{0, 1, 2}, {0, 3, 2}, {4, 5, 6}, {4, 6, 7}};
 
 static void put_square(cairn_vertex *corners, float reach, float z, const float *rgb) {
     for (int i = 0; i < 4; i++) {
-        float right = i == 1 || i == 2, low = i >= 2;
+        float right = i == 1 || i == 2 ? 1.0F : 0.0F, low = i >= 2 ? 1.0F : 0.0F;
         corners[i] = (cairn_vertex){
             {(2 * right - 1) * reach, (2 * low - 1) * reach, z}, {rgb[0], rgb[1], rgb[2]}, {right, 1 - low}};
     }
@@ -28,7 +28,7 @@ TEST(the_nearer_face_hides_the_other_whatever_their_order_and_no_ray_slips_throu
     for (int64_t order = 0; order < 2; order++) {
         cairn_vertex corners[8];
         put_square(corners + 4 * order, 0.2F, 1, (float[]){1, 0, 0});
-        put_square(corners + 4 * !order, 1, 2, (float[]){0, 0, 1});
+        put_square(corners + 4 * (1 - order), 1, 2, (float[]){0, 0, 1});
         const float *picture = render(test, (cairn_mesh){8, 4, corners, .faces = two_squares}, unmoved);
         for (int i = 0; i < HEIGHT * WIDTH; i++) {
             int x = i % WIDTH, y = i / WIDTH;
@@ -74,8 +74,11 @@ TEST(the_op_draws_each_sample_as_the_host_does_and_is_black_at_a_pose_that_is_no
         int32_t corners[FACES][3];
         for (int i = 0; i < VERTICES * 8; i++)
             vertices[s][i] = (float)cairn_random_uniform(&random, -1, 1);
-        for (int i = 0; i < FACES * 3; i++)
-            faces[s][i] = (float)(corners[i / 3][i % 3] = (int)cairn_random_below(&random, VERTICES + 2) - 1);
+        for (int i = 0; i < FACES * 3; i++) {
+            int vertex = (int)cairn_random_below(&random, VERTICES + 2) - 1;
+            corners[i / 3][i % 3] = vertex;
+            faces[s][i] = (float)vertex;
+        }
         cairn_pose pose = {cairn_rotation_about((cairn_vec3){1, 2, 3}, (double)s), {0, 0, s == 1 ? NAN : 1}};
         cairn_pose_store_whole(pose, poses[s]);
         memcpy(cameras[s], camera, sizeof camera);

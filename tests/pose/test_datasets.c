@@ -111,6 +111,30 @@ TEST(validation_takes_the_listed_targets_and_depth_where_there_is_some) {
            view.depth[0] == 0.5);
 }
 
+TEST(val_images_thins_the_targets_too) {
+    write_set(test);
+    test_write(test, "set/test/000002/scene_gt.json", "{\"3\": [" POSE(1, 0) "], \"10\": [" POSE(2, 0) "]}");
+    test_write(test, "set/test/000002/scene_gt_info.json", "{\"3\": [" SEEN(1, 1) "], \"10\": [" SEEN(1, 1) "]}");
+    expect(open_split(test, CAIRN_SPLIT_VAL, BOP "dataset.val_images=2")->count == 2);
+    const cairn_source *source = open_split(test, CAIRN_SPLIT_VAL, BOP "dataset.val_images=1");
+    expect(source->count == 1 && ((const cairn_pose_benchmark *)source->protocol.benchmark)->targets.count == 1);
+}
+
+TEST(a_synthetic_scene_shows_its_own_mesh_at_its_true_pose_within_its_box) {
+    cairn_pose_sample view = read_view(test, open_split(test, CAIRN_SPLIT_VAL, "model=cosypose"), 3, 0);
+    const float *rendered = cairn_pose_render(&view, &view.mesh, cairn_pose_load(view.truth), &test->arena);
+    int covered = 0;
+    for (int64_t i = 0; i < (int64_t)view.height * view.width; i++) {
+        if (!rendered[4 * i + 3])
+            continue;
+        covered++;
+        float x = (float)(i % view.width);
+        expect(x >= view.box[0] && x <= view.box[2]);
+        expect_near(view.image[3 * i + 1], 255 * rendered[4 * i + 1], 1);
+    }
+    expect(covered > 400);
+}
+
 TEST(estimates_stand_in_for_the_true_boxes) {
     write_set(test);
     test_write(test, "e.csv",
@@ -171,6 +195,8 @@ int main(void) {
         TEST_CASE(symmetries_are_each_turn_after_each_discrete_one),
         TEST_CASE(a_background_replaces_all_but_the_objects),
         TEST_CASE(validation_takes_the_listed_targets_and_depth_where_there_is_some),
+        TEST_CASE(val_images_thins_the_targets_too),
+        TEST_CASE(a_synthetic_scene_shows_its_own_mesh_at_its_true_pose_within_its_box),
         TEST_CASE(estimates_stand_in_for_the_true_boxes),
         TEST_CASE(a_fault_is_told_with_its_file),
         TEST_CASE(one_prediction_on_a_photo_feeds_the_next),
