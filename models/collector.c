@@ -94,7 +94,8 @@ bool cairn_collect_begin(cairn_collector *c, const cairn_planned_mode *planned, 
     double seed = loss_scale ? loss_scale / batch_terms(c) : 1;
     set(c, SEED, seed);
     set(c, UNSCALE, 1 / seed);
-    set(c, TOO_LARGE, 0);
+    if (c->portion.invariant)
+        set(c, TOO_LARGE, 0);
     cairn_fill(backend_of(c), cairn_floats_at((float *)c->table.memory), table_floats(c), 0);
     return true;
 }
@@ -124,13 +125,15 @@ void cairn_collect_totals(cairn_collector *c, int round, const void *totals) {
     float *row = (float *)c->table.memory + (c->portion.first + part.first) * c->width;
     if (!part.stand_in)
         backend_of(c)->copy(backend_of(c), row, totals, (size_t)c->width * sizeof *row);
-    cairn_stopwatch_lap(&c->stopwatch, CAIRN_BACKWARD);
+    if (round < c->portion.rounds - 1) /* the last one's time runs on until the end */
+        cairn_stopwatch_lap(&c->stopwatch, CAIRN_BACKWARD);
 }
 
 cairn_device_loss cairn_collect_end(cairn_collector *c, cairn_array *table) {
     cairn_backend *backend = backend_of(c);
     float *rows = (float *)c->table.memory, *loss = address_of(c, LOSS);
-    backend->copy(backend, rows + table_floats(c) - 1, address_of(c, TOO_LARGE), sizeof *rows);
+    if (c->portion.invariant)
+        backend->copy(backend, rows + table_floats(c) - 1, address_of(c, TOO_LARGE), sizeof *rows);
     if (c->portion.ranks > 1) {
         backend->start_sum(backend, rows, table_floats(c), CAIRN_SUM_F32);
         backend->await_sums(backend);

@@ -89,6 +89,15 @@ TEST(nor_do_they_with_a_loss_scale) {
     expect_repeatable(test, "fp16");
 }
 
+/* With frozen batch norm, images this small would leave nothing to gain. */
+TEST(nor_does_recomputing) {
+    simulate();
+    train(test, "kept", "trainer.device=cuda model.freeze_bn=false");
+    expect_contains(train(test, "again", "trainer.device=cuda model.freeze_bn=false trainer.recompute=true").err,
+                    "with recomputation");
+    expect(same_bits(test, "kept", "again"));
+}
+
 TEST(without_determinism_only_the_last_bits_differ) {
     simulate();
     train(test, "first", "trainer.device=cuda trainer.deterministic=false");
@@ -124,9 +133,13 @@ TEST(a_step_is_one_graph_launch_and_one_wait) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST_CASE(each_precision_follows_the_cpus_losses),        TEST_CASE(a_checkpoint_moves_between_devices),
-        TEST_CASE(neither_graphs_nor_a_resume_change_a_bit),      TEST_CASE(nor_do_they_with_a_loss_scale),
-        TEST_CASE(without_determinism_only_the_last_bits_differ), TEST_CASE(a_step_is_one_graph_launch_and_one_wait),
+        TEST_CASE(each_precision_follows_the_cpus_losses),
+        TEST_CASE(a_checkpoint_moves_between_devices),
+        TEST_CASE(neither_graphs_nor_a_resume_change_a_bit),
+        TEST_CASE(nor_do_they_with_a_loss_scale),
+        TEST_CASE(nor_does_recomputing),
+        TEST_CASE(without_determinism_only_the_last_bits_differ),
+        TEST_CASE(a_step_is_one_graph_launch_and_one_wait),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
