@@ -33,7 +33,10 @@ typedef struct {
     int64_t across, down, tiles, block;
     int teams;
     cairn_planes inputs, results, weights;
-    int64_t first_floats, team_floats, inputs_start, results_start; /* in the scratch memory */
+
+    /* The scratch memory holds the teams' sums of a gradient, and then each team's planes. */
+    int64_t sums_floats, team_floats;
+    int64_t inputs_start, results_start; /* within a team's part */
 } job;
 
 static size_t weight_bytes(const job *j) {
@@ -64,12 +67,12 @@ static void choose_blocks(job *j, blocking limits) {
 }
 
 static size_t scratch_bytes(const job *j) {
-    return (size_t)(j->first_floats + MAX(j->teams, 1) * j->team_floats) * sizeof(float);
+    return (size_t)(j->sums_floats + MAX(j->teams, 1) * j->team_floats) * sizeof(float);
 }
 
 static cairn_planes team_planes(const cairn_op_call *call, cairn_team team, cairn_planes layout, int64_t start) {
     const job *j = call->state;
-    return cairn_planes_at(layout, (float *)call->scratch + j->first_floats + team.number * j->team_floats + start, 0);
+    return cairn_planes_at(layout, (float *)call->scratch + j->sums_floats + team.number * j->team_floats + start, 0);
 }
 
 static cairn_corner corner_of(const job *j, int64_t tile, int pad) {
@@ -90,14 +93,20 @@ static void transform_input(const cairn_op_call *call, cairn_planes to, int64_t 
 
 /* The convolution. */
 
+/* A lone thread takes the points in order, so each one's results can replace the inputs of the point before. */
+static void overlap_planes(job *j) {
+    int64_t point = MAX(j->inputs.point, j->results.point);
+    j->inputs.point = j->results.point = point;
+    j->results_start = 0;
+    j->inputs_start = point;
+    j->team_floats = (CAIRN_POINTS + 1) * point;
+}
+
 static bool conv_prepare(cairn_op_call *call, cairn_arena *arena) {
     job *j = start_job(call, arena);
     choose_blocks(j, for_weight);
-    if (j->teams != CAIRN_ALL_THREADS) { /* each point's results can then replace the inputs of the point before */
-        j->inputs_start = j->inputs.point = j->results.point = MAX(j->inputs.point, j->results.point);
-        j->results_start = 0;
-        j->team_floats = (CAIRN_POINTS + 1) * j->inputs.point;
-    }
+    if (j->teams != CAIRN_ALL_THREADS)
+        overlap_planes(j);
     call->scratch_bytes = scratch_bytes(j);
     return true;
 }
@@ -136,7 +145,7 @@ static void conv_run(const cairn_op_call *call) {
 static bool weight_grad_prepare(cairn_op_call *call, cairn_arena *arena) {
     job *j = start_job(call, arena);
     choose_blocks(j, for_gradient);
-    j->first_floats = (int64_t)MAX(j->teams - 1, 0) * CAIRN_POINTS * j->weights.point;
+    j->sums_floats = (int64_t)MAX(j->teams - 1, 0) * CAIRN_POINTS * j->weights.point;
     call->scratch_bytes = scratch_bytes(j);
     call->out_bytes = weight_bytes(j);
     return true;
