@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-static char *put_point(char *to, const cairn_point *point) {
+static char *put_point(char *to, const cairn_ply_point *point) {
     for (int axis = 0; axis < 3; axis++) {
         uint32_t bits = htole32(cairn_bits_of(point->position[axis]));
         to = mempcpy(to, &bits, sizeof bits);
@@ -15,7 +15,7 @@ static char *put_point(char *to, const cairn_point *point) {
     return mempcpy(to, point->rgb, sizeof point->rgb);
 }
 
-bool cairn_ply_write(const char *path, const cairn_point *points, int64_t count, cairn_error *error) {
+bool cairn_ply_write(const char *path, const cairn_ply_point *points, int64_t count, cairn_error *error) {
     cairn_arena scratch = {0};
     const char *head = cairn_arena_printf(&scratch,
                                           "ply\nformat binary_little_endian 1.0\nelement vertex %" PRId64 "\n"

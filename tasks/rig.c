@@ -1,7 +1,35 @@
 #include "tasks/rig.h"
 
+#include <libgen.h>
 #include <math.h>
 #include <string.h>
+
+bool cairn_calibration_is_auto(const char *calib) {
+    return calib && !strcmp(calib, "auto");
+}
+
+/* Where Middlebury and ETH3D keep it, then KITTI 2015, KITTI 2012, and KITTI's odometry. */
+const char *cairn_calibration_beside(cairn_names images, cairn_arena *arena, cairn_error *error) {
+    if (!images.count) {
+        cairn_refuse(error, "predict.calib=auto looks beside a pair's images, but this dataset has no image files\n"
+                            "  give predict.calib=FILE");
+        return NULL;
+    }
+    const char *left = images.at[0], *folder = dirname(cairn_arena_printf(arena, "%s", left));
+    char *scene = cairn_path_stem(arena, left);
+    scene[strcspn(scene, "_")] = '\0';
+    const char *places[] = {"calib.txt", cairn_arena_printf(arena, "../calib_cam_to_cam/%s.txt", scene),
+                            cairn_arena_printf(arena, "../calib/%s.txt", scene), "../calib.txt"};
+    for (int i = 0; i < CAIRN_COUNT(places); i++) {
+        const char *path = cairn_arena_printf(arena, "%s/%s", folder, places[i]);
+        if (cairn_is_file(path))
+            return path;
+    }
+    cairn_refuse(error, "%s has no calibration\n  give predict.calib=FILE, or add one of these:", left);
+    for (int i = 0; i < CAIRN_COUNT(places); i++)
+        cairn_error_advise(error, "  %s/%s", folder, places[i]);
+    return NULL;
+}
 
 /* The two cameras' fx, fy, cx and cy, from row-major matrices of 3 or 4 columns. */
 static bool take_intrinsics(const cairn_calibration *file, const char *const keys[2], const double *left,
@@ -104,7 +132,7 @@ double cairn_rig_depth(const cairn_rig *rig, double disparity) {
     return disparity + rig->doffs <= 0 ? INFINITY : rig->fx * rig->baseline / (disparity + rig->doffs);
 }
 
-cairn_point cairn_rig_point(const cairn_rig *rig, double column, double row, double depth) {
-    return (cairn_point){.position = {(float)((column - rig->cx) * depth / rig->fx),
-                                      (float)((row - rig->cy) * depth / rig->fy), (float)depth}};
+cairn_ply_point cairn_rig_point(const cairn_rig *rig, double column, double row, double depth) {
+    return (cairn_ply_point){.position = {(float)((column - rig->cx) * depth / rig->fx),
+                                          (float)((row - rig->cy) * depth / rig->fy), (float)depth}};
 }

@@ -8,7 +8,8 @@
 typedef cairn_occupancy_predict config;
 
 const cairn_option cairn_occupancy_predict_options[] = {
-    CAIRN_OPTIONAL_STRING(config, calib, "the input pairs' KITTI, DrivingStereo, Middlebury or ETH3D calibration file"),
+    CAIRN_OPTIONAL_STRING(config, calib,
+                          "a KITTI, DrivingStereo, Middlebury or ETH3D calibration file; auto finds each pair's own"),
     CAIRN_STRING_LIST(config, cameras, "the keys of calib's left and right 3x4 projections; empty is the usual pair"),
     CAIRN_RESIZE_SHAPE_OPTION(config),
     CAIRN_ROI_OPTION(config, -8),
@@ -26,8 +27,8 @@ bool cairn_occupancy_check_predict(const void *untyped, cairn_error *error) {
     return cairn_check_roi("predict.roi_scale", options->roi_scale.at, error);
 }
 
-static cairn_point centre_of(int level, int index, const double corner[3]) {
-    cairn_point point;
+static cairn_ply_point centre_of(int level, int index, const double corner[3]) {
+    cairn_ply_point point;
     memcpy(point.rgb, cairn_voxel_colour(level, index % cairn_voxels_along(level, 2)).rgb, sizeof point.rgb);
     for (int axis = 2; axis >= 0; index /= cairn_voxels_along(level, axis--))
         point.position[axis] =
@@ -41,7 +42,7 @@ static bool write_centres(const config *options, cairn_prediction *prediction, c
     double corner[3];
     for (int64_t axis = 0; axis < 3; axis++)
         corner[axis] = scene.roi ? scene.roi[2 * axis] : options->roi_scale.at[2 * axis];
-    cairn_point *points = CAIRN_NEW(prediction->arena, cairn_point, cairn_voxel_count(level));
+    cairn_ply_point *points = CAIRN_NEW(prediction->arena, cairn_ply_point, cairn_voxel_count(level));
     for (int i = 0; i < cairn_voxel_count(level); i++)
         if (scene.predicted[level][i] >= options->threshold)
             points[count++] = centre_of(level, i, corner);

@@ -1,13 +1,6 @@
 /* From the options of a prediction to the rig of each pair. */
 #include "tasks/stereo/parts.h"
 
-#include <libgen.h>
-#include <string.h>
-
-static bool is_automatic(const cairn_stereo_predict *options) {
-    return options->calib && !strcmp(options->calib, "auto");
-}
-
 static bool read_rig(const char *path, const cairn_stereo_predict *options, cairn_arena *arena, cairn_rig *rig,
                      cairn_error *error) {
     cairn_calibration file;
@@ -17,34 +10,11 @@ static bool read_rig(const char *path, const cairn_stereo_predict *options, cair
 
 const void *cairn_stereo_prepare_prediction(const void *untyped, cairn_arena *arena, cairn_error *error) {
     cairn_stereo_predict *options = cairn_arena_copy(arena, untyped, sizeof *options);
-    if (!options->calib || is_automatic(options) || read_rig(options->calib, options, arena, &options->rig, error))
+    if (!options->calib || cairn_calibration_is_auto(options->calib) ||
+        read_rig(options->calib, options, arena, &options->rig, error))
         return options;
     error->status = CAIRN_REFUSED;
     cairn_error_advise(error, "without a file for predict.calib, give predict.focal=PIXELS predict.baseline=METRES");
-    return NULL;
-}
-
-/* Where Middlebury and ETH3D keep it, then KITTI 2015, KITTI 2012, and KITTI's odometry. */
-static const char *find_calibration(const cairn_prediction *pair, cairn_error *error) {
-    if (!pair->input_files.count) {
-        cairn_refuse(error, "predict.calib=auto looks beside a pair's images, but this dataset has no image files\n"
-                            "  give predict.calib=FILE");
-        return NULL;
-    }
-    cairn_arena *arena = pair->arena;
-    const char *left = pair->input_files.at[0], *folder = dirname(cairn_arena_printf(arena, "%s", left));
-    char *scene = cairn_path_stem(arena, left);
-    scene[strcspn(scene, "_")] = '\0';
-    const char *places[] = {"calib.txt", cairn_arena_printf(arena, "../calib_cam_to_cam/%s.txt", scene),
-                            cairn_arena_printf(arena, "../calib/%s.txt", scene), "../calib.txt"};
-    for (int i = 0; i < CAIRN_COUNT(places); i++) {
-        const char *path = cairn_arena_printf(arena, "%s/%s", folder, places[i]);
-        if (cairn_is_file(path))
-            return path;
-    }
-    cairn_refuse(error, "%s has no calibration\n  give predict.calib=FILE, or add one of these:", left);
-    for (int i = 0; i < CAIRN_COUNT(places); i++)
-        cairn_error_advise(error, "  %s/%s", folder, places[i]);
     return NULL;
 }
 
@@ -74,8 +44,8 @@ static cairn_rig rig_from_numbers(const cairn_stereo_predict *options, cairn_ste
 
 bool cairn_stereo_rig_of_pair(const cairn_stereo_predict *options, cairn_prediction *pair, cairn_rig *rig,
                               cairn_error *error) {
-    if (is_automatic(options)) {
-        const char *path = find_calibration(pair, error);
+    if (cairn_calibration_is_auto(options->calib)) {
+        const char *path = cairn_calibration_beside(pair->input_files, pair->arena, error);
         return path && read_rig(path, options, pair->arena, rig, error) && fit_to_pair(path, pair, rig, error);
     }
     *rig = options->calib ? options->rig : rig_from_numbers(options, cairn_stereo_view(&pair->sample));

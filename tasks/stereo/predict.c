@@ -80,7 +80,7 @@ static bool write_right_view(writer *w, cairn_error *error) {
 }
 
 static bool write_cloud(const writer *w, const float *depth, cairn_error *error) {
-    cairn_point *points = for_each_pixel(w, sizeof *points, error);
+    cairn_ply_point *points = for_each_pixel(w, sizeof *points, error);
     if (!points)
         return false;
     int64_t count = 0, i = 0;

@@ -173,6 +173,29 @@ TEST(an_input_pair_is_resized_with_its_calibration) {
     expect_error(test, read_input(test, NULL, 40, 80, &(cairn_fields){0}), "add calib=FILE");
 }
 
+TEST(each_pair_of_a_folder_can_have_its_own_calibration) {
+    cairn_occupancy_predict options = defaults();
+    options.resize_shape = (cairn_ints){2, {10, 20}};
+    options.calib = "auto";
+    for (int scene = 0; scene < 3; scene++) {
+        test_write_ramp(test, cairn_arena_printf(&test->arena, "left/%d_10.png", scene), 10, 20, 0);
+        test_write_ramp(test, cairn_arena_printf(&test->arena, "right/%d_10.png", scene), 10, 20, 1);
+    }
+    test_write(test, "calib/0.txt", "cam0=[30 0 9; 0 30 4; 0 0 1]\ndoffs=0\nbaseline=200\n");
+    test_write(test, "calib/1.txt", "cam0=[31 0 9; 0 31 4; 0 0 1]\ndoffs=0\nbaseline=200\n");
+    const char *paths[] = {test_path(test, "left"), test_path(test, "right")};
+    cairn_source *source =
+        task->open_inputs(&options, (cairn_names){.at = paths, .count = 2}, &test->arena, &test->error);
+    expect_ok(test, source);
+    cairn_fields sample;
+    for (int scene = 0; scene < 2; scene++) {
+        expect_ok(test, source->read(source, scene, (cairn_random){0}, &test->arena, &sample, &test->error));
+        expect(cairn_occupancy_view(&sample, NULL).camera[0]->fx == (float)(30 + scene));
+    }
+    expect_error(test, source->read(source, 2, (cairn_random){0}, &test->arena, &sample, &test->error),
+                 "2_10.png has no calibration");
+}
+
 /* Halving weighs four pixels by 1, 3, 3 and 1, less those beyond the edge. */
 TEST(resizing_widens_its_filter_where_it_shrinks) {
     uint8_t row[6][3] = {{0}, {70}, {0}, {160}, {0}, {0}}, half[3][3], doubled[6][3];
@@ -194,6 +217,7 @@ int main(void) {
         TEST_CASE(a_picture_has_the_truth_above_the_prediction),
         TEST_CASE(a_prediction_is_the_grid_and_the_centres_of_its_voxels),
         TEST_CASE(an_input_pair_is_resized_with_its_calibration),
+        TEST_CASE(each_pair_of_a_folder_can_have_its_own_calibration),
         TEST_CASE(resizing_widens_its_filter_where_it_shrinks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -29,7 +29,7 @@ TEST(each_layout_of_one_rig_gives_the_same_depth) {
         expect_ok(test, read_rig(test, files[i], NULL, &rig));
         expect_near(cairn_rig_depth(&rig, 28), 2, 1e-12);
         expect(isinf(cairn_rig_depth(&rig, -20)));
-        cairn_point point = cairn_rig_point(&rig, 700, 40, 2);
+        cairn_ply_point point = cairn_rig_point(&rig, 700, 40, 2);
         assert_memory_equal(point.position, ((float[]){1, -0.5f, 2}), sizeof point.position);
     }
     cairn_rig rig;
@@ -59,10 +59,10 @@ TEST(a_file_that_is_wrong_or_ambiguous_is_explained) {
 TEST(a_resized_image_shows_the_same_points) {
     cairn_rig rig;
     expect_ok(test, read_rig(test, CAM0 CAM1 "baseline=120\nwidth=640\nheight=480", NULL, &rig));
-    cairn_point corner = cairn_rig_point(&rig, -0.5, -0.5, cairn_rig_depth(&rig, 28));
+    cairn_ply_point corner = cairn_rig_point(&rig, -0.5, -0.5, cairn_rig_depth(&rig, 28));
     expect(!cairn_rig_resize(&rig, 632, 474) && !cairn_rig_resize(&rig, 320, 200));
     expect(cairn_rig_resize(&rig, 160, 120));
-    cairn_point again = cairn_rig_point(&rig, -0.5, -0.5, cairn_rig_depth(&rig, 7));
+    cairn_ply_point again = cairn_rig_point(&rig, -0.5, -0.5, cairn_rig_depth(&rig, 7));
     expect(test_distance(again.position, corner.position, 3) < 1e-6);
 }
 
