@@ -69,6 +69,8 @@ void cairn_network_seed(cairn_network *network, uint64_t seed, int64_t step) {
 
 bool cairn_network_plan(cairn_network *network, cairn_mode mode, const cairn_fields *batch, cairn_arena *arena,
                         cairn_network_cost *cost, cairn_error *error) {
+    if (!cairn_plans_check(&network->plans, mode, batch, error))
+        return false;
     const cairn_planned_mode *p = cairn_plans_get(&network->plans, mode, batch, error);
     if (p)
         *cost = cairn_plan_cost(p->plan, arena);
@@ -103,12 +105,17 @@ static bool replay(cairn_network *network, const cairn_planned_mode *p, const ca
     return true;
 }
 
+static bool land(cairn_network *network, cairn_mode mode, cairn_fields *batch, cairn_error *error) {
+    return cairn_plans_check(&network->plans, mode, batch, error) &&
+           cairn_transfer_land(&network->transfer, batch, error);
+}
+
 static bool land_portion(cairn_network *network, cairn_fields *batch, cairn_error *error) {
     int samples = (int)batch->at[0].shape.dim[0];
     cairn_portion portion = network->plans.portion;
     network->collector.portion = portion.global ? portion : cairn_portion_of(samples, 0, false, 0, 1);
     assert(samples == cairn_portion_load(&network->collector.portion));
-    return cairn_transfer_land(&network->transfer, batch, error);
+    return land(network, CAIRN_TRAIN, batch, error);
 }
 
 /* With `hooks`, they stand in for the collector's. */
@@ -193,8 +200,7 @@ bool cairn_network_run(cairn_network *network, cairn_mode mode, const cairn_fiel
                cairn_network_finish_step(network, result, error);
     cairn_backend *backend = network->params.backend;
     cairn_fields inputs = *batch, *results = &network->results;
-    const cairn_planned_mode *p =
-        cairn_transfer_land(&network->transfer, &inputs, error) ? take_in(network, mode, &inputs, error) : NULL;
+    const cairn_planned_mode *p = land(network, mode, &inputs, error) ? take_in(network, mode, &inputs, error) : NULL;
     if (!p || !replay(network, p, &inputs, NULL, error) || !cairn_transfer_out(&network->transfer, results, error) ||
         !backend->wait(backend, error))
         return false;

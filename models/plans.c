@@ -44,11 +44,14 @@ static bool admit_for_training(cairn_plans *plans, const cairn_planned_mode *p, 
                       plans->model->component.name);
 }
 
+bool cairn_plans_check(const cairn_plans *plans, cairn_mode mode, const cairn_fields *batch, cairn_error *error) {
+    const cairn_model *model = plans->model;
+    return cairn_task_check(model->task, batch, mode != CAIRN_PREDICT, error) &&
+           (!model->check_batch || model->check_batch(plans->config, batch, error));
+}
+
 static cairn_planned_mode *make(cairn_plans *plans, cairn_mode mode, const cairn_fields *batch, cairn_error *error) {
     const cairn_task *task = plans->model->task;
-    if (!cairn_task_check(task, batch, mode != CAIRN_PREDICT, error) ||
-        (plans->model->check_batch && !plans->model->check_batch(plans->config, batch, error)))
-        return NULL;
     cairn_planned_mode *p = record(plans, mode, batch);
     /* The model did record on its example. */
     if ((cairn_mode_plan(p, task, plans->budget, error) || cairn_plans_blame(plans, batch, error)) &&

@@ -22,7 +22,11 @@ typedef struct {
 /* Records the model once, so that it declares its parameters. */
 bool cairn_plans_declare(const cairn_plans *plans, cairn_error *error);
 
-/* It is valid until the next call. */
+/* Refuses a batch that does not suit the task or the model's options. The model may read its data, which must be NULL
+ * or on the host. */
+bool cairn_plans_check(const cairn_plans *plans, cairn_mode mode, const cairn_fields *batch, cairn_error *error);
+
+/* For a batch that has passed that check, or a part of one. The plan is valid until the next call. */
 const cairn_planned_mode *cairn_plans_get(cairn_plans *plans, cairn_mode mode, const cairn_fields *batch,
                                           cairn_error *error);
 

@@ -74,6 +74,7 @@ const cairn_model cairn_model_odtformer = {
                   .check = odt_check_options},
     .task = &cairn_task_occupancy,
     .record = record,
+    .check_batch = odt_check_region,
     /* Batch norms over a few pixels make the fresh body's gradient so sensitive that two sound devices would differ. */
     .miniature =
         (const char *const[]){"model.backbone.feat_dim=16", "model.num_decoder_layers=[1]",

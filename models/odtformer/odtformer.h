@@ -38,6 +38,7 @@ typedef struct {
 
 extern const cairn_option odt_options[];
 bool odt_check_options(const void *options, cairn_error *error);
+bool odt_check_region(const void *options, const cairn_fields *batch, cairn_error *error);
 
 /* geometry.c */
 

@@ -77,3 +77,19 @@ bool odt_check_options(const void *options, cairn_error *error) {
                             width, heads);
     return check_grid(config, error);
 }
+
+/* The grids have one shape wherever they lie, so labels of another region would train and score without a sign. */
+bool odt_check_region(const void *options, const cairn_fields *batch, cairn_error *error) {
+    const double *own = ((const odt_config *)options)->roi_scale.at;
+    const cairn_array *regions = cairn_fields_find(batch, "roi_scale");
+    for (int64_t i = 0; regions && regions->data && i < regions->shape.dim[0]; i++) {
+        const float *given = (const float *)regions->data + 6 * i;
+        if (given[0] != (float)own[0] || given[2] != (float)own[2] || given[4] != (float)own[4])
+            return cairn_refuse(error,
+                                "model.roi_scale starts at (%g, %g, %g), but the data's region at (%g, %g, %g)\n"
+                                "  give dataset.roi_scale the same value; in a mix, each member's roi_scale; for input "
+                                "pairs, predict.roi_scale",
+                                own[0], own[2], own[4], given[0], given[2], given[4]);
+    }
+    return true;
+}

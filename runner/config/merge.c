@@ -1,6 +1,7 @@
 #include "runner/config/merge.h"
 
 #include "runner/config/print.h"
+#include "runner/config/synonyms.h"
 
 #include <string.h>
 
@@ -30,6 +31,8 @@ static bool assign(cairn_resolver *r, cairn_config *node, const cairn_config *va
 static bool refuse_absent(cairn_resolver *r, const cairn_config *parent, const char *rest, cairn_origin origin) {
     const char *path = cairn_config_path(r->arena, parent), *key = cairn_config_join(r->arena, path, '.', rest);
     cairn_origin_error(r->error, origin, "the config has no key %s", key);
+    if (cairn_advise_synonym(key, r->error))
+        return false;
     int length = (int)strcspn(rest, ".");
     const char *name = cairn_arena_printf(r->arena, "%.*s", length, rest);
     const char *close = parent->kind == CAIRN_CONFIG_MAP ? cairn_config_in_sections(r->arena, parent, name) : NULL;

@@ -2,6 +2,7 @@
 
 #include "core/suggest.h"
 #include "runner/config/node.h"
+#include "runner/config/synonyms.h"
 #include "runner/config/text.h"
 
 #include <string.h>
@@ -148,6 +149,8 @@ const char *cairn_search_spelling(cairn_arena *arena, const cairn_search_path *s
 }
 
 void cairn_search_advise(cairn_arena *arena, const cairn_search_path *search, const char *config, cairn_error *error) {
+    if (cairn_advise_synonym(config, error))
+        return;
     const char *slash = strrchr(config, '/'), *name = slash ? slash + 1 : config;
     const char *group = cairn_arena_printf(arena, "%.*s", slash ? (int)(slash - config) : 0, config);
     cairn_names options = cairn_search_options(arena, search, group);

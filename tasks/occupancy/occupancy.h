@@ -6,8 +6,8 @@
  *   T_world_cam_101, T_world_cam_103  f32 [12]     R by rows, then t: R p + t takes the world to the camera
  *   voxel_grid_0 to voxel_grid_3      u8  [X,Y,Z]  the ground truth, 0 or 1; each level halves the voxels' edge
  *
- * A dataset may add `roi_scale`, f32 [6]: the region's low and high x, y and z. Pictures and predictions use it; a
- * model does not. A model's outputs are the probabilities `occupancy_0` to `occupancy_3`, f32 [N,X,Y,Z]. */
+ * A dataset may add `roi_scale`, f32 [6]: the region's low and high x, y and z. Predictions lie there, and a
+ * model may refuse it. A model's outputs are the probabilities `occupancy_0` to `occupancy_3`, f32 [N,X,Y,Z]. */
 #pragma once
 
 #include "tasks/task.h"

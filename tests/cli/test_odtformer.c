@@ -41,12 +41,29 @@ TEST(options_that_do_not_fit_the_network_are_refused) {
     cli_refused(test, "enb0fpn", "train model=odtformer model/backbone=res18fpn");
 }
 
+TEST(labels_of_another_region_are_refused) {
+    cli_refused(test, "starts at (-8, -3, 0), but the data's region at (-8, -3, 1)",
+                "train " SMALL "trainer.steps=1 dataset.roi_scale=[-8,10,-3,3,1,31]");
+}
+
+TEST(a_key_of_the_published_script_is_answered_with_cairns) {
+    cli_refused(test, "use dataset=drivingstereo_voxel", "train model=odtformer dataloader=ds_dataloader");
+    cli_refused(test, "use dataset=NAME", "train model=odtformer dataloader/dataset=driving_voxel");
+    cli_refused(test, "use dataset.root", "train model=odtformer dataloader.dataset.ds_filepath=data");
+    cli_refused(test, "use scheduler=cosine", "train model=odtformer trainer.lr_scheduler=cos");
+    cli_refused(test, "did you mean model.loss_weights?", "train model=odtformer trainer.loss_weights=1");
+    cli_refused(test, "did you mean dataset.depth_range?",
+                "eval model=odtformer dataset=kitti_voxel depth_range=[1,1]");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(a_resumed_run_drops_the_same_values_and_ends_with_the_same_weights),
         TEST_CASE(ranks_share_the_sums_of_the_loss_and_micro_batches_warn_that_they_do_not),
         TEST_CASE(the_decoder_and_the_labels_follow_the_options_that_they_are_tied_to),
         TEST_CASE(options_that_do_not_fit_the_network_are_refused),
+        TEST_CASE(labels_of_another_region_are_refused),
+        TEST_CASE(a_key_of_the_published_script_is_answered_with_cairns),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -36,6 +36,8 @@ static cairn_fields random_batch(cairn_test *test, int samples) {
     cairn_random stream = cairn_random_named(0, "batch");
     for (int index = 0; index < samples; index++) {
         cairn_occupancy scene = scene_of(&batch, index);
+        for (int i = 0; i < 6; i++)
+            scene.roi[i] = (float)published().roi_scale.at[i];
         for (int view = 0; view < ODT_VIEWS; view++) {
             for (int i = 0; i < 3 * HEIGHT * WIDTH; i++)
                 scene.image[view][i] = (uint8_t)cairn_random_bits(&stream);
