@@ -48,7 +48,7 @@ TEST(noise_has_its_deviations_and_keeps_a_pose_rigid) {
     test_rig *rig = rig_start(test);
     float *identities = CAIRN_NEW(&test->arena, float, (size_t)SAMPLES * 16);
     for (int i = 0; i < SAMPLES * 16; i++)
-        identities[i] = i % 16 % 5 == 0;
+        identities[i] = i % 16 % 5 ? 0.0F : 1.0F;
     cairn_shape shape = CAIRN_SHAPE(SAMPLES, 4, 4);
     nn_tensor *start = rig_input(rig, shape, identities), *truth = rig_noise(rig, shape, 1);
     const float *pose = rig_values(rig, nn_disturb_pose(start, truth, (nn_pose_noise){15, 0.01F, 0.05F}));
