@@ -10,7 +10,7 @@ test:
 	OMP_WAIT_POLICY=passive ctest --test-dir build/release --output-on-failure --no-tests=error --parallel "$$(nproc)"
 
 format:
-	find core formats kernels tasks models datasets optim runner tests \( -name '*.[ch]' -o -name '*.cu' \) \
+	find core formats kernels tasks models datasets optim runner tests bench \( -name '*.[ch]' -o -name '*.cu' \) \
 		-exec clang-format -i {} +
 
 clean:

@@ -30,14 +30,14 @@ cairn_source *cairn_synthetic_open(const cairn_dataset_request *request, cairn_s
     self->make = make;
     self->split = training ? "train" : "val";
     self->scenes = cairn_random_named(request->seed, training ? "training scenes" : "validation scenes");
-    self->source =
-        (cairn_source){.count = training ? config->train_samples : config->val_samples,
-                       .notice = cairn_arena_printf(
-                           arena,
-                           "the data is synthetic: %d training and %d other validation scenes of %dx%d\n"
-                           "for real images, add dataset=%s dataset.root=DIR (see `run list dataset`)",
-                           config->train_samples, config->val_samples, config->crop.at[0], config->crop.at[1], real_dataset),
-                       .name = scene_name,
-                       .read = make_sample};
+    self->source = (cairn_source){
+        .count = training ? config->train_samples : config->val_samples,
+        .notice = cairn_arena_printf(arena,
+                                     "the data is synthetic: %d training and %d other validation scenes of %dx%d\n"
+                                     "for real images, add dataset=%s dataset.root=DIR (see `run list dataset`)",
+                                     config->train_samples, config->val_samples, config->crop.at[0], config->crop.at[1],
+                                     real_dataset),
+        .name = scene_name,
+        .read = make_sample};
     return &self->source;
 }

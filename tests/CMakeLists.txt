@@ -44,6 +44,11 @@ foreach(source ${checks})
   target_link_libraries(${name} PRIVATE test_support)
 endforeach()
 
+# Programs that are built in ways of their own. Here they are only compiled, for the warnings and the linter.
+file(GLOB others CONFIGURE_DEPENDS fuzz/*.c ${PROJECT_SOURCE_DIR}/bench/*.c)
+add_library(other_programs OBJECT ${others})
+target_link_libraries(other_programs PRIVATE cairn)
+
 if(CAIRN_HAS_CUDA)
   add_subdirectory(gpu)
 endif()

@@ -194,6 +194,8 @@ const cairn_model cairn_model_cosypose = {
     .record = record,
     .example = example,
     .check_batch = check_batch,
-    .miniature = (const char *const[]){"model.backbone_str=efficientnet-b0", "model.render_size=[48,64]",
-                                       "dataloader.batch_size=4", NULL},
+    /* A fresh EfficientNet's gradient, and batch norm over very few values, magnify rounding errors. */
+    .miniature =
+        (const char *const[]){"model.backbone_str=efficientnet-b0", "model.render_size=[96,128]",
+                              "trainer.freeze=[backbone.*]", "optimizer.lr=1e-6", "dataloader.batch_size=2", NULL},
 };

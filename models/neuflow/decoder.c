@@ -37,7 +37,8 @@ static nn_tensor *conv_leaky(nn_scope m, nn_tensor *x, int64_t out) {
 void neuflow_refine(nn_scope m, neuflow_level level, int width, neuflow_state *state) {
     int64_t hidden = nn_dim(state->hidden, NN_CHANNELS);
     nn_tensor *radius = nn_fill(m.graph, with_channels(state->flow, 1), RADIUS);
-    nn_tensor *x = nn_cat(NN_CHANNELS, correlate(level, state->flow), level.context, state->hidden, state->flow, radius);
+    nn_tensor *x =
+        nn_cat(NN_CHANNELS, correlate(level, state->flow), level.context, state->hidden, state->flow, radius);
     x = conv_leaky(nn_child(m, "conv1"), x, nn_dim(level.context, NN_CHANNELS) + hidden);
     x = conv_leaky(nn_child(m, "conv2"), x, width);
     for (int i = 0; i < INNER_LAYERS; i++)

@@ -18,7 +18,8 @@ static nn_tensor *pool(nn_tensor *x) {
 
 /* Adds each cell's row and column, counted from the middle. They need float32. */
 static nn_tensor *with_positions(nn_tensor *map) {
-    nn_tensor *grid = nn_coordinates(map), *x = nn_chunk(grid, NN_CHANNELS, 0, 2), *y = nn_chunk(grid, NN_CHANNELS, 1, 2);
+    nn_tensor *grid = nn_coordinates(map), *x = nn_chunk(grid, NN_CHANNELS, 0, 2),
+              *y = nn_chunk(grid, NN_CHANNELS, 1, 2);
     return nn_cat(NN_CHANNELS, nn_float(map), nn_scale_shift(y, 1, (float)nn_dim(map, NN_ROWS) / -2),
                   nn_scale_shift(x, 1, (float)nn_dim(map, NN_COLUMNS) / -2));
 }

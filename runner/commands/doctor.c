@@ -99,7 +99,8 @@ static bool run_checks(doctor *d, cairn_backend *backend, cairn_error *error) {
     cairn_check_optimizers(backend, &findings);
     conclude(d, &findings);
 
-    for (cairn_precision precision = 0; cairn_precision_names[precision]; precision++)
+    bool sound = !d->failures; /* on a faulty op, every model would only fail in its turn */
+    for (cairn_precision precision = 0; sound && cairn_precision_names[precision]; precision++)
         if (on_gpu || precision != CAIRN_PRECISION_TF32) {
             findings = begin(d, "training", cairn_precision_names[precision]);
             cairn_check_training(d->call->words, precision, &findings);

@@ -48,8 +48,8 @@ typedef struct {
 
 enum { CAIRN_FETCHES = 2, CAIRN_CACHE_LINE = 64, CAIRN_ROW_GROUP = 2 };
 
-/* c = a b + addend, for a few packs of columns. Element (i, k) of `a` is at i a_row + k a_step, one of which is 1. The others lie pack by
- * pack, with a pack's rows one after the other. It writes whole groups of rows, and whole packs. */
+/* c = a b + addend, for a few packs of columns. Element (i, k) of `a` is at i a_row + k a_step, one of which is 1. The
+ * others lie pack by pack, with a pack's rows one after the other. It writes whole groups of rows, and whole packs. */
 typedef struct {
     const float *a, *b;
     float *c;
