@@ -3,6 +3,8 @@
 #include "runner/train/signals.h"
 #include "runner/train/validate.h"
 
+#include <assert.h>
+
 typedef struct {
     int64_t order, number;
 } message;
@@ -33,6 +35,7 @@ static bool obey(cairn_run *run, message told, cairn_error *error) {
     case CAIRN_STEP:
         return take_step(run, told.number, error);
     default:
+        assert(told.number >= 0 && told.number < run->val_sets.count);
         return cairn_validate(&run->learner, &(cairn_validation){.set = run->val_sets.at[told.number]},
                               &(cairn_val_metrics){0}, error);
     }

@@ -37,7 +37,7 @@ INLINE UNCHECKED void multiply_group(cairn_panel *p, int rows, int packs) {
     }
     p->rows -= rows;
     p->a += rows * p->a_row;
-    p->c += rows * CAIRN_LANES;
+    p->c += (int64_t)rows * CAIRN_LANES;
     p->addend += p->addend ? rows * CAIRN_LANES : 0;
 }
 

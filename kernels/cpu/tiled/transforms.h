@@ -4,6 +4,8 @@
 
 #include "kernels/cpu/tiled/steps.h"
 
+#include <string.h>
+
 #define INLINE static inline __attribute__((always_inline))
 #define EACH(i, count) _Pragma("GCC unroll 9") for (int i = 0; i < (count); i++)
 
@@ -73,14 +75,14 @@ typedef void line_transform(const cairn_lanes *from, cairn_lanes *to);
 INLINE void store_points(line_transform *transform, int side, const cairn_lanes *square, float *to, int64_t apart) {
     cairn_lanes half[CAIRN_WINDOW][CAIRN_WINDOW], line[CAIRN_WINDOW];
     EACH(i, side) {
-        transform(square + i * side, line);
+        transform(square + (int64_t)i * side, line);
         EACH(j, CAIRN_WINDOW)
             half[j][i] = line[j];
     }
     EACH(j, CAIRN_WINDOW) {
         transform(half[j], line);
         EACH(i, CAIRN_WINDOW) {
-            ((cairn_wide_vector *)to)->pack.at = line[i];
+            memcpy(to, &line[i], sizeof line[i]);
             to += apart;
         }
     }
@@ -98,5 +100,5 @@ INLINE void load_points(line_transform *transform, int side, cairn_lanes *square
             half[i][j] = result[i];
     }
     EACH(i, side)
-        transform(half[i], square + i * side);
+        transform(half[i], square + (int64_t)i * side);
 }
