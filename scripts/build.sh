@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Brings build/release up to date: the binary alone, or the tests too. It installs packages only if CMake misses one.
-# usage: build.sh run|tests
+# usage: [CAIRN_WERROR=ON] build.sh run|tests
 set -euo pipefail
 
 purpose=$1
@@ -58,7 +58,7 @@ configure() {
     local tests=OFF generator="Unix Makefiles"
     [[ $purpose == run ]] || tests=ON
     ! command -v ninja >/dev/null || generator=Ninja
-    CMAKE_GENERATOR=$generator cmake -S . -B $build -DCAIRN_TESTS=$tests >$log 2>&1 && return
+    CMAKE_GENERATOR=$generator cmake -S . -B $build -DCAIRN_TESTS=$tests -DCAIRN_WERROR="${CAIRN_WERROR:-OFF}" >$log 2>&1 && return
     rm -f $build/CMakeCache.txt # it remembers what it did not find
     return 1
 }

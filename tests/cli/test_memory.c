@@ -24,7 +24,7 @@ TEST(recomputing_changes_no_bit_of_any_model) {
         for (const char *const *word = model->miniature; *word; word++)
             overrides = cairn_arena_printf(&test->arena, "%s %s", overrides, *word);
         expect_recomputing_changes_no_bit(
-            test, cairn_arena_printf(&test->arena, "%s dataloader.batch_size=6", overrides), 2 * i);
+            test, cairn_arena_printf(&test->arena, "%s dataloader.batch_size=6 trainer.freeze=[]", overrides), 2 * i);
     }
 }
 
