@@ -31,11 +31,6 @@ typedef float cairn_lanes __attribute__((vector_size(CAIRN_LANES * sizeof(float)
 #define CAIRN_RARE static __attribute__((noinline, unused))
 #endif
 
-#if defined(__AVX512F__) && !defined(__CUDACC__)
-#include <immintrin.h>
-#define CAIRN_FIRST_LANES(count) ((__mmask16)((count) > 0 ? (1U << (count)) - 1 : 0))
-#endif
-
 /* A GPU keeps a pack in registers only if every loop over it is unrolled. */
 #ifdef __CUDA_ARCH__
 #define CAIRN_UNROLL _Pragma("unroll")
@@ -213,12 +208,6 @@ CAIRN_SHARED cairn_narrow_vector cairn_narrowed(cairn_dtype dtype, cairn_pack pa
 }
 
 CAIRN_RARE void cairn_load_other(cairn_values from, int64_t at, int count, cairn_pack *pack) {
-#ifdef CAIRN_FIRST_LANES
-    if (from.dtype == CAIRN_F32) { /* layers of 8 or 24 channels are common */
-        pack->at = _mm512_maskz_loadu_ps(CAIRN_FIRST_LANES(count), (const float *)from.data + at);
-        return;
-    }
-#endif
     const uint16_t *address = (const uint16_t *)from.data + at;
     if (!cairn_is_narrow_vector(from, at, count)) {
         *pack = cairn_splat(0);
@@ -265,12 +254,6 @@ CAIRN_SHARED cairn_pack cairn_load_or(cairn_values from, int64_t at, int count, 
 }
 
 CAIRN_RARE void cairn_store_other(cairn_values to, int64_t at, int count, const cairn_pack *pack) {
-#ifdef CAIRN_FIRST_LANES
-    if (to.dtype == CAIRN_F32) {
-        _mm512_mask_storeu_ps((float *)to.data + at, CAIRN_FIRST_LANES(count), pack->at);
-        return;
-    }
-#endif
     uint16_t *address = (uint16_t *)to.data + at;
     if (!cairn_is_narrow_vector(to, at, count)) {
         CAIRN_EACH_SINGLE_LANE(i)

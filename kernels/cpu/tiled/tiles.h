@@ -3,15 +3,9 @@
 
 #include "kernels/cpu/tiled/transforms.h"
 
-#ifdef __AVX2__
+/* The first `count` lanes. With AVX2, cairn_load and cairn_store take them one by one, which is many times slower. */
+#if CAIRN_REGISTER_FLOATS == 8
 #include <immintrin.h>
-#endif
-
-/* The first `count` lanes. The loops' own way with part of a pack would be many times slower. */
-#if defined(__AVX512F__)
-#define LOAD_PART(from, count) _mm512_maskz_loadu_ps((1U << (count)) - 1, from)
-#define STORE_PART(to, count, lanes) _mm512_mask_storeu_ps(to, (1U << (count)) - 1, lanes)
-#elif defined(__AVX2__)
 #define FIRST_LANES(count) _mm256_cmpgt_epi32(_mm256_set1_epi32(count), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7))
 #define LOAD_PART(from, count) _mm256_maskload_ps(from, FIRST_LANES(count))
 #define STORE_PART(to, count, lanes) _mm256_maskstore_ps(to, FIRST_LANES(count), lanes)
