@@ -10,7 +10,7 @@ enum { CAIRN_POSE = 16, CAIRN_CAMERA = 9, CAIRN_CROP = 4 + CAIRN_CAMERA };
 
 typedef struct {
     float x, y, z;
-} cairn_point;
+} cairn_float3;
 
 /* The upper three rows of a pose. */
 typedef struct {
@@ -57,19 +57,19 @@ CAIRN_SHARED cairn_motion cairn_composed(cairn_motion a, cairn_motion b) {
     return product;
 }
 
-CAIRN_SHARED cairn_point cairn_moved_point(const cairn_pose_args *a, cairn_motion m, int64_t sample, int64_t index) {
+CAIRN_SHARED cairn_float3 cairn_moved_point(const cairn_pose_args *a, cairn_motion m, int64_t sample, int64_t index) {
     const float *p = a->points + (sample * a->point_count + index) * 3;
-    cairn_point moved = {m.at[0][0] * p[0] + m.at[0][1] * p[1] + m.at[0][2] * p[2] + m.at[0][3],
-                         m.at[1][0] * p[0] + m.at[1][1] * p[1] + m.at[1][2] * p[2] + m.at[1][3],
-                         m.at[2][0] * p[0] + m.at[2][1] * p[1] + m.at[2][2] * p[2] + m.at[2][3]};
+    cairn_float3 moved = {m.at[0][0] * p[0] + m.at[0][1] * p[1] + m.at[0][2] * p[2] + m.at[0][3],
+                          m.at[1][0] * p[0] + m.at[1][1] * p[1] + m.at[1][2] * p[2] + m.at[1][3],
+                          m.at[2][0] * p[0] + m.at[2][1] * p[1] + m.at[2][2] * p[2] + m.at[2][3]};
     return moved;
 }
 
 /* What is nearer than 0.1 m is divided by that. */
-CAIRN_SHARED cairn_point cairn_pixel_of(const float *k, cairn_point p) {
+CAIRN_SHARED cairn_float3 cairn_pixel_of(const float *k, cairn_float3 p) {
     float depth = k[6] * p.x + k[7] * p.y + k[8] * p.z, divisor = depth > 0.1F ? depth : 0.1F;
-    cairn_point pixel = {(k[0] * p.x + k[1] * p.y + k[2] * p.z) / divisor,
-                         (k[3] * p.x + k[4] * p.y + k[5] * p.z) / divisor, depth};
+    cairn_float3 pixel = {(k[0] * p.x + k[1] * p.y + k[2] * p.z) / divisor,
+                          (k[3] * p.x + k[4] * p.y + k[5] * p.z) / divisor, depth};
     return pixel;
 }
 
@@ -77,7 +77,7 @@ CAIRN_SHARED cairn_point cairn_pixel_of(const float *k, cairn_point p) {
 CAIRN_SHARED cairn_bounds cairn_bounds_of(const cairn_pose_args *a, cairn_motion m, int64_t sample, const float *k) {
     cairn_bounds b = {INFINITY, INFINITY, -INFINITY, -INFINITY};
     for (int64_t i = 0; i < a->point_count; i++) {
-        cairn_point p = cairn_moved_point(a, m, sample, i);
+        cairn_float3 p = cairn_moved_point(a, m, sample, i);
         p = k ? cairn_pixel_of(k, p) : p;
         b.left = p.x < b.left ? p.x : b.left;
         b.top = p.y < b.top ? p.y : b.top;
@@ -92,7 +92,7 @@ CAIRN_SHARED void cairn_frame_object_item(const cairn_pose_args *a, cairn_item i
     const float margin = 1.4F, *k = a->camera + item.row * CAIRN_CAMERA;
     cairn_motion pose = cairn_motion_at(a->pose, item.row);
     cairn_bounds b = cairn_bounds_of(a, pose, item.row, k);
-    cairn_point origin = {pose.at[0][3], pose.at[1][3], pose.at[2][3]}, centre = cairn_pixel_of(k, origin);
+    cairn_float3 origin = {pose.at[0][3], pose.at[1][3], pose.at[2][3]}, centre = cairn_pixel_of(k, origin);
     float dx = fmaxf(centre.x - b.left, b.right - centre.x), dy = fmaxf(centre.y - b.top, b.bottom - centre.y);
     float half_width = margin * fmaxf(dx, a->aspect * dy), half_height = half_width / a->aspect;
     float zoom_x = a->width / (2 * half_width), zoom_y = a->height / (2 * half_height);
@@ -182,7 +182,7 @@ CAIRN_SHARED void cairn_symmetry_distances_item(const cairn_pose_args *a, cairn_
         gap.at[i / 4][i % 4] -= estimate.at[i / 4][i % 4];
     double sum = 0;
     for (int64_t i = 0; i < a->point_count; i++) {
-        cairn_point p = cairn_moved_point(a, gap, item.row, i);
+        cairn_float3 p = cairn_moved_point(a, gap, item.row, i);
         sum += fabsf(p.x) + fabsf(p.y) + fabsf(p.z);
     }
     a->distances[item.row * a->symmetry_count + item.column] = (float)sum;
