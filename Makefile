@@ -10,8 +10,7 @@ test:
 	OMP_WAIT_POLICY=passive ctest --test-dir build/release --output-on-failure --no-tests=error --parallel "$$(nproc)"
 
 format:
-	find core formats kernels tasks models datasets optim runner tests bench \( -name '*.[ch]' -o -name '*.cu' \) \
-		-exec clang-format -i {} +
+	git ls-files -z --cached --others --exclude-standard -- '*.[ch]' '*.cu' '*.cpp' | xargs -0 clang-format -i
 
 clean:
 	rm -rf build

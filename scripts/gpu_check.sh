@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds Cairn and makes every check that needs a GPU, within a time limit. docs/gpu.md describes them.
+# Builds Cairn and makes every check that needs a GPU, within a time limit. See docs/development.md.
 set -uo pipefail
 
 all_checks=(bench doctor tests parity curves resume sanitizer compiled)

@@ -1,4 +1,4 @@
-/* RAFT's augmentation of a pair of views with ground truth, for stereo and flow alike. See docs/augmentation.md. */
+/* RAFT's augmentation of a pair of views with ground truth, for stereo and flow alike. See docs/data.md. */
 #pragma once
 
 #include "core/array.h"

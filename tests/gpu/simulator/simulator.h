@@ -2,7 +2,7 @@
  * makes.
  *
  * What a real machine may answer to a correct program, such as "out of memory", is returned. What NVIDIA's
- * documentation forbids or leaves undefined aborts the process with the reason. docs/gpu.md lists the settings. */
+ * documentation forbids or leaves undefined aborts the process with the reason. See docs/development.md. */
 #pragma once
 
 #include "core/error.h"
