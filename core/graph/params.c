@@ -15,11 +15,54 @@ cairn_param *cairn_params_find(const cairn_params *params, const char *name) {
     return NULL;
 }
 
+static const cairn_pretrained *pretrained_around(const cairn_params *params, const char *name) {
+    for (int i = 0; i < params->pretrained.count; i++) {
+        const char *module = params->pretrained.at[i]->module;
+        size_t length = strlen(module);
+        if (!strncmp(name, module, length) && (!name[length] || name[length] == '.'))
+            return params->pretrained.at[i];
+    }
+    return NULL;
+}
+
+void cairn_params_add_pretrained(cairn_params *params, cairn_pretrained part) {
+    if (pretrained_around(params, part.module))
+        return;
+    const char **texts[] = {&part.module, &part.stored_as, &part.option, &part.path, &part.file, &part.source};
+    for (int i = 0; i < CAIRN_COUNT(texts); i++)
+        *texts[i] = *texts[i] ? cairn_arena_printf(&params->arena, "%s", *texts[i]) : NULL;
+    CAIRN_PUSH(&params->arena, &params->pretrained, cairn_arena_copy(&params->arena, &part, sizeof part));
+}
+
+static bool is_fixed(const cairn_param *param) {
+    return param->pretrained && param->pretrained->frozen;
+}
+
+/* An alias comes after the entry that it names. */
+static int64_t lay_out(cairn_params *params, bool fixed, int64_t end) {
+    for (int i = 0; i < params->entries.count; i++) {
+        cairn_param *param = params->entries.at[i];
+        if (is_fixed(param) != fixed)
+            continue;
+        param->offset = param->alias_of ? param->alias_of->offset : end;
+        end += param->alias_of ? 0 : roundup(param->count, ALIGNMENT);
+    }
+    return end;
+}
+
+void cairn_params_settle(cairn_params *params) {
+    assert(!params->values);
+    int64_t changing = lay_out(params, false, 0);
+    params->fixed_size = lay_out(params, true, changing) - changing;
+}
+
 cairn_param *cairn_params_add(cairn_params *params, cairn_param entry) {
     assert(!params->values);
     cairn_param *param = cairn_arena_copy(&params->arena, &entry, sizeof entry);
     param->name = cairn_arena_printf(&params->arena, "%s", entry.name);
     param->drawn_as = entry.drawn_as ? cairn_arena_printf(&params->arena, "%s", entry.drawn_as) : param->name;
+    param->pretrained = pretrained_around(params, entry.name);
+    param->frozen |= is_fixed(param);
     param->count = cairn_shape_count(entry.shape);
     param->offset = entry.alias_of ? entry.alias_of->offset : params->size;
     if (!entry.alias_of)
@@ -42,6 +85,10 @@ size_t cairn_params_bytes(const cairn_params *params) {
     return (size_t)params->size * sizeof(float);
 }
 
+size_t cairn_params_changing_bytes(const cairn_params *params) {
+    return (size_t)(params->size - params->fixed_size) * sizeof(float);
+}
+
 float *cairn_params_buffer(cairn_params *params, cairn_error *error) {
     return cairn_arena_buffer(&params->arena, cairn_params_bytes(params), error);
 }
@@ -57,17 +104,27 @@ static double draw(cairn_init init, cairn_random *stream) {
     }
 }
 
-bool cairn_params_initialise(cairn_params *params, uint64_t seed, cairn_error *error) {
+static bool initialise(cairn_params *params, uint64_t seed, bool own_only, cairn_error *error) {
     if (!params->values && !(params->values = cairn_params_buffer(params, error)))
         return false;
 #pragma omp parallel for schedule(dynamic)
     for (int i = 0; i < params->entries.count; i++) {
         const cairn_param *param = params->entries.at[i];
+        if (param->alias_of || (own_only && param->pretrained && (is_fixed(param) || param->pretrained->path)))
+            continue;
         cairn_random stream = cairn_random_named(seed, param->drawn_as);
-        for (int64_t k = 0; k < param->count && !param->alias_of; k++)
+        for (int64_t k = 0; k < param->count; k++)
             params->values[param->offset + k] = (float)draw(param->init, &stream);
     }
     return true;
+}
+
+bool cairn_params_initialise(cairn_params *params, uint64_t seed, cairn_error *error) {
+    return initialise(params, seed, false, error);
+}
+
+bool cairn_params_initialise_own(cairn_params *params, uint64_t seed, cairn_error *error) {
+    return initialise(params, seed, true, error);
 }
 
 void *cairn_params_reserve(cairn_params *params, cairn_memory_kind kind, size_t bytes, cairn_error *error) {

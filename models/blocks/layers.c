@@ -1,5 +1,6 @@
 #include "models/blocks/layers.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -41,6 +42,11 @@ void nn_start_as(nn_scope m, nn_scope original) {
         if (!strncmp(param->name, prefix, strlen(prefix)))
             param->drawn_as = cairn_arena_printf(&params->arena, "%s.%s", original.path, param->name + strlen(prefix));
     }
+}
+
+void nn_pretrained(nn_scope m, cairn_pretrained part) {
+    part.module = m.path;
+    cairn_params_add_pretrained(m.graph->params, part);
 }
 
 static nn_tensor *entry(nn_scope m, const char *name, cairn_param_kind kind, cairn_shape shape, cairn_init init) {
@@ -104,6 +110,31 @@ nn_tensor *nn_depthwise_conv2d(nn_scope m, const char *name, nn_tensor *x, int k
     return leave(nn_convolve_depthwise(x, weight, stride, pad));
 }
 
+static nn_tensor *repeat(nn_tensor *vector, int times) {
+    nn_tensor *copies[CAIRN_MAX_INPUTS] = {0};
+    for (int i = 0; i < times; i++)
+        copies[i] = vector;
+    return nn_cat_all(0, copies);
+}
+
+/* The patches do not overlap, so one linear layer gives each pixel's whole patch. */
+nn_tensor *nn_conv_transposed2d(nn_scope m, const char *name, nn_tensor *x, nn_conv_opts opts) {
+    assert(opts.kernel <= CAIRN_MAX_INPUTS && (!opts.stride || opts.stride == opts.kernel) && !opts.pad);
+    m = enter(m, name);
+    int k = opts.kernel;
+    int64_t batch = nn_dim(x, NN_BATCH), rows = nn_dim(x, NN_ROWS), columns = nn_dim(x, NN_COLUMNS),
+            in = nn_dim(x, NN_CHANNELS);
+    double fan_in = (double)opts.out * k * k, fan_out = (double)in * k * k; /* so in PyTorch, which goes by the axes */
+    nn_tensor *weight =
+        nn_weight(m, "weight", CAIRN_SHAPE(in, opts.out, k, k), initial_weight(m.conv_init, fan_in, fan_out));
+    nn_tensor *bias =
+        opts.no_bias ? NULL : nn_weight(m, "bias", CAIRN_SHAPE(opts.out), initial_bias(opts.zero_bias, fan_in));
+    weight = nn_reshape(nn_permute(weight, "ioyx", "yxoi"), CAIRN_SHAPE(opts.out * k * k, in));
+    nn_tensor *patches = nn_apply_linear(x, weight, bias ? repeat(repeat(bias, k), k) : NULL);
+    patches = nn_reshape(patches, CAIRN_SHAPE(batch * rows, columns, k, k * opts.out));
+    return leave(nn_reshape(nn_permute(patches, "rcyx", "rycx"), CAIRN_SHAPE(batch, rows * k, columns * k, opts.out)));
+}
+
 nn_tensor *nn_pad_behind(nn_tensor *x, int64_t extra) {
     for (int axis = NN_ROWS; extra && axis <= NN_COLUMNS; axis++) {
         cairn_shape margin = x->shape;
@@ -162,7 +193,7 @@ const char *const nn_norm_names[] = {[NN_FROZEN_BATCH_NORM] = "batch",
                                      [NN_NO_NORM] = "none",
                                      NULL};
 
-static float batch_eps(nn_scope m) {
+static float norm_eps(nn_scope m) {
     return m.norm_eps > 0 ? m.norm_eps : NORM_EPS;
 }
 
@@ -175,7 +206,7 @@ static void follow(nn_scope m, nn_tensor *running, nn_tensor *statistic, nn_tens
 /* The running variance is the unbiased one. A single value, which has none, leaves the biased one. */
 static nn_tensor *standardise_and_track(nn_scope m, nn_tensor *x, nn_tensor *counts, nn_tensor *mean,
                                         nn_tensor *variance, nn_tensor *batches) {
-    nn_batch_statistics batch = nn_standardise_batch(x, counts, batch_eps(m));
+    nn_batch_statistics batch = nn_standardise_batch(x, counts, norm_eps(m));
     nn_tensor *freedom = nn_clamp(nn_scale_shift(batch.count, 1, -1), 1, INFINITY);
     follow(m, mean, batch.mean, batch.result);
     follow(m, variance, nn_mul(batch.variance, nn_divide(batch.count, freedom)), batch.result);
@@ -190,7 +221,7 @@ static nn_tensor *learned_norm(nn_scope m, nn_tensor *x, nn_tensor *counts, nn_n
     if (kind == NN_GROUP_NORM) {
         x = nn_standardise_padded(x, counts, (int)(channels.dim[0] / GROUP_CHANNELS), NORM_EPS);
     } else if (kind == NN_LAYER_NORM) {
-        x = nn_standardise_channels(x, NORM_EPS);
+        x = nn_standardise_channels(x, norm_eps(m));
     } else {
         nn_tensor *mean = constant(m, "running_mean", CAIRN_BUFFER, channels, 0);
         nn_tensor *variance = constant(m, "running_var", CAIRN_BUFFER, channels, 1);
@@ -198,7 +229,7 @@ static nn_tensor *learned_norm(nn_scope m, nn_tensor *x, nn_tensor *counts, nn_n
         if (kind == NN_BATCH_NORM && m.graph->training)
             return nn_axis_affine(standardise_and_track(m, x, counts, mean, variance, batches), NN_CHANNELS, gain,
                                   shift);
-        gain = nn_mul(gain, nn_rsqrt(nn_scale_shift(variance, 1, batch_eps(m))));
+        gain = nn_mul(gain, nn_rsqrt(nn_scale_shift(variance, 1, norm_eps(m))));
         shift = nn_sub(shift, nn_mul(mean, gain));
     }
     return nn_axis_affine(x, NN_CHANNELS, gain, shift);

@@ -16,7 +16,7 @@ typedef struct {
     cairn_graph *graph;
     const char *path;              /* "" at the root */
     nn_weight_init conv_init;      /* for the convolutions and linear layers below it */
-    float norm_eps, norm_momentum; /* for the batch norms below it; 0 is PyTorch's default */
+    float norm_eps, norm_momentum; /* for the batch and layer norms below it; 0 is PyTorch's default */
 } nn_scope;
 
 nn_scope nn_child(nn_scope m, const char *format, ...) CAIRN_PRINTF(2, 3);
@@ -26,6 +26,9 @@ void nn_alias(nn_scope m, const char *name, const char *target);
 
 /* Gives the entries that lie below `m` the first values of those below `original`, as a deep copy has in PyTorch. */
 void nn_start_as(nn_scope m, nn_scope original);
+
+/* Says that all below `m` starts from a file. Call it before any of that is declared. It fills in `module`. */
+void nn_pretrained(nn_scope m, cairn_pretrained part);
 
 nn_tensor *nn_weight(nn_scope m, const char *name, cairn_shape shape, cairn_init init);
 
@@ -40,6 +43,10 @@ typedef struct {
 
 nn_tensor *nn_conv2d(nn_scope m, const char *name, nn_tensor *x, nn_conv_opts opts);
 nn_tensor *nn_depthwise_conv2d(nn_scope m, const char *name, nn_tensor *x, int kernel, int stride, nn_padding pad);
+
+/* PyTorch's ConvTranspose2d, with a weight of [in, out, k, k], whose stride is its kernel, up to 8. It has no padding.
+ */
+nn_tensor *nn_conv_transposed2d(nn_scope m, const char *name, nn_tensor *x, nn_conv_opts opts);
 
 /* Adds rows and columns of zeros, for a convolution that pads more behind than in front. */
 nn_tensor *nn_pad_behind(nn_tensor *x, int64_t extra);
