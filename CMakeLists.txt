@@ -16,6 +16,7 @@ set(CMAKE_C_FLAGS_RELEASE "-O2") # without NDEBUG: assertions guard Cairn's own 
 set(CMAKE_CXX_STANDARD 17) # for Gloo
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_LINK_DEPENDS_NO_SHARED ON) # a change to the library relinks no test
 
 set(host_flags -Wall -Wextra -Wshadow -Wvla)
 if(CAIRN_WERROR)
@@ -54,14 +55,17 @@ list(FILTER sources EXCLUDE REGEX "/runner/main\\.c$|/kernels/cuda/[^/]+$")
 if(CAIRN_FUZZ) # only the layers that parse, so that the build is short
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS core/*.c formats/*.c tasks/*.c datasets/*.c runner/config/*.c)
 endif()
-add_library(cairn STATIC ${sources} ${page_source})
-target_include_directories(cairn PUBLIC ${PROJECT_SOURCE_DIR})
-target_include_directories(cairn SYSTEM PUBLIC ${HDF5_INCLUDE_DIRS} ${DNNL_INCLUDE_DIR} PRIVATE ${GLOO_INCLUDE_DIR}
-                                               ${VLFEAT_INCLUDE_DIR})
-target_compile_definitions(cairn PUBLIC _GNU_SOURCE CAIRN_VERSION="${PROJECT_VERSION}" CAIRN_HAS_CUDA=${CAIRN_HAS_CUDA})
-target_link_libraries(cairn PUBLIC PkgConfig::LIBS ${hdf5_libraries} PNG::PNG JPEG::JPEG ${DNNL_LIBRARY}
-                                   ${GLOO_LIBRARY} ${VLFEAT_LIBRARY} ${CSV_LIBRARY} OpenMP::OpenMP_C Threads::Threads
-                                   ${CMAKE_DL_LIBS} resolv m)
+add_library(cairn_objects OBJECT ${sources} ${page_source})
+set_target_properties(cairn_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_options(cairn_objects PRIVATE -fno-semantic-interposition) # or no call could be inlined
+target_include_directories(cairn_objects PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(cairn_objects SYSTEM PUBLIC ${HDF5_INCLUDE_DIRS} ${DNNL_INCLUDE_DIR}
+                                                PRIVATE ${GLOO_INCLUDE_DIR} ${VLFEAT_INCLUDE_DIR})
+target_compile_definitions(cairn_objects PUBLIC _GNU_SOURCE CAIRN_VERSION="${PROJECT_VERSION}"
+                                                CAIRN_HAS_CUDA=${CAIRN_HAS_CUDA})
+target_link_libraries(cairn_objects PUBLIC PkgConfig::LIBS PNG::PNG JPEG::JPEG ${DNNL_LIBRARY} ${GLOO_LIBRARY}
+                                           ${VLFEAT_LIBRARY} ${CSV_LIBRARY} OpenMP::OpenMP_C Threads::Threads
+                                           ${CMAKE_DL_LIBS} resolv m)
 
 # The CPU's loops are compiled once for each instruction set. No flag changes a result; without the two -fno ones the
 # compiler leaves loops with sqrt or a comparison scalar.
@@ -101,12 +105,21 @@ if(CAIRN_FUZZ)
   return()
 endif()
 
-add_executable(run runner/main.c)
-target_link_libraries(run PRIVATE cairn)
+# What plug-ins, other programs and the tests link.
+add_library(cairn SHARED)
+target_link_libraries(cairn PRIVATE cairn_objects ${HDF5_LINK_LIBRARIES})
+target_include_directories(cairn INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+set_target_properties(cairn PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0 LINKER_LANGUAGE CXX)
 
-# The program loads the CUDA back end from its own folder, and the tests from there too.
-set_target_properties(run PROPERTIES BUILD_RPATH $ORIGIN)
-set(CMAKE_BUILD_RPATH ${PROJECT_BINARY_DIR})
+# The program has the library built in, since HDF5's archive cannot go into a shared one. It also answers to the
+# library's name, so a plug-in gets its functions from the program and loads no second copy.
+add_executable(run runner/main.c)
+target_link_libraries(run PRIVATE cairn_objects ${hdf5_libraries})
+target_link_options(run PRIVATE LINKER:-soname,$<TARGET_SONAME_FILE_NAME:cairn>)
+set_target_properties(run PROPERTIES ENABLE_EXPORTS ON)
+
+# Each loads the CUDA back end from its own folder.
+set_target_properties(cairn run PROPERTIES BUILD_RPATH $ORIGIN)
 if(CAIRN_HAS_CUDA)
   add_dependencies(run cairn_cuda)
 endif()

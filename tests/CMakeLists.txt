@@ -1,8 +1,9 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
 file(GLOB support CONFIGURE_DEPENDS support/*.c)
-add_library(test_support STATIC ${support})
-target_link_libraries(test_support PUBLIC cairn PkgConfig::CMOCKA)
+add_library(test_support OBJECT ${support})
+# An object library passes on its headers and libraries, but not its code: the tests take that from the shared library.
+target_link_libraries(test_support PUBLIC cairn cairn_objects ${HDF5_LINK_LIBRARIES} PkgConfig::CMOCKA)
 target_compile_definitions(test_support PUBLIC CAIRN_TEST_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                CAIRN_TEST_RUN="$<TARGET_FILE:run>")
 
@@ -47,7 +48,7 @@ endforeach()
 # Programs that are built in ways of their own. Here they are only compiled, for the warnings and the linter.
 file(GLOB others CONFIGURE_DEPENDS fuzz/*.c ${PROJECT_SOURCE_DIR}/bench/*.c)
 add_library(other_programs OBJECT ${others})
-target_link_libraries(other_programs PRIVATE cairn)
+target_link_libraries(other_programs PRIVATE cairn_objects)
 
 if(CAIRN_HAS_CUDA)
   add_subdirectory(gpu)
