@@ -59,6 +59,7 @@ typedef enum {
     CAIRN_OPTION_STRINGS,         /* cairn_strings */
     CAIRN_OPTION_COMPONENTS,      /* cairn_components, from a map; empty by default */
     CAIRN_OPTION_PART,            /* a nested node: see CAIRN_PART */
+    CAIRN_OPTION_INT_ROWS,        /* cairn_ints: see CAIRN_INT_ROWS */
 } cairn_option_type;
 
 typedef struct cairn_option {
@@ -142,6 +143,14 @@ typedef struct cairn_option {
     {                                                                                                                  \
         CAIRN_ROW_(owner, field, STRINGS, cairn_strings, help), CAIRN_PRESET_(cairn_strings, const char *, values),    \
             .max_count = CAIRN_MAX_ITEMS                                                                               \
+    }
+
+/* A fixed number of equally long lists, such as [[32, 48], [64, 96]], which the field holds one after the other. By
+ * default each has one of the values. */
+#define CAIRN_INT_ROWS(owner, field, values, low, high, help)                                                          \
+    {                                                                                                                  \
+        CAIRN_ROW_(owner, field, INT_ROWS, cairn_ints, help), CAIRN_PRESET_(cairn_ints, int, values),                  \
+            CAIRN_FIXED_(int, values, low, high)                                                                       \
     }
 
 /* A member's `_target_` names its component, and is its key by default. */

@@ -31,6 +31,8 @@ static const struct {
     [CAIRN_OPTION_INTS] = {INTEGER, true, false, "integers", sizeof(int), offsetof(cairn_ints, at)},
     [CAIRN_OPTION_FLOATS] = {NUMBER, true, false, "numbers", sizeof(double), offsetof(cairn_floats, at)},
     [CAIRN_OPTION_STRINGS] = {TEXT, true, false, "texts", sizeof(char *), offsetof(cairn_strings, at)},
+    [CAIRN_OPTION_INT_ROWS] = {INTEGER, true, false, "equally long lists of integers", sizeof(int),
+                               offsetof(cairn_ints, at)},
 };
 
 static size_t item_offset(const cairn_option *option, int index) {
@@ -94,6 +96,15 @@ static cairn_config *preset_part(cairn_arena *arena, const cairn_component *kind
     return map;
 }
 
+static cairn_config *preset_member(cairn_arena *arena, const cairn_option *option, int index, cairn_origin origin) {
+    cairn_config *item = preset_item(arena, option, index, origin);
+    if (option->type != CAIRN_OPTION_INT_ROWS)
+        return item;
+    cairn_config *row = cairn_config_new(arena, CAIRN_CONFIG_LIST, origin);
+    cairn_config_append(arena, row, item);
+    return row;
+}
+
 cairn_config *cairn_option_preset(cairn_arena *arena, const cairn_option *option) {
     cairn_origin origin = {"the option's default", 0};
     if (option->kinds)
@@ -106,7 +117,7 @@ cairn_config *cairn_option_preset(cairn_arena *arena, const cairn_option *option
     cairn_config *list = cairn_config_new(arena, CAIRN_CONFIG_LIST, origin);
     for (int i = 0; option->preset && i < *(const int *)option->preset;
          i++) /* each kind of list starts with its count */
-        cairn_config_append(arena, list, preset_item(arena, option, i, origin));
+        cairn_config_append(arena, list, preset_member(arena, option, i, origin));
     return list;
 }
 
@@ -182,6 +193,30 @@ bool cairn_option_refuse_value(cairn_arena *arena, const cairn_option *option, c
     return false;
 }
 
+static bool append_items(cairn_arena *arena, const cairn_option *option, const cairn_config *list, char *field,
+                         cairn_error *error) {
+    for (int i = 0; i < list->items.count; i++)
+        if (!store_item(arena, option, list->items.at[i], field + item_offset(option, (*(int *)field)++)))
+            return cairn_option_refuse_value(arena, option, list->items.at[i], error);
+    return true;
+}
+
+static bool store_rows(cairn_arena *arena, const cairn_option *option, const cairn_config *rows, char *field,
+                       cairn_error *error) {
+    int length = rows->items.at[0]->items.count, longest = CAIRN_MAX_ITEMS / rows->items.count;
+    for (int i = 0; i < rows->items.count; i++) {
+        const cairn_config *row = rows->items.at[i];
+        if (row->kind != CAIRN_CONFIG_LIST || row->items.count != length || length < 1 || length > longest) {
+            cairn_option_refuse_value(arena, option, rows, error);
+            cairn_error_advise(error, "each inner list has 1 to %d items", longest);
+            return false;
+        }
+        if (!append_items(arena, option, row, field, error))
+            return false;
+    }
+    return true;
+}
+
 bool cairn_option_store(cairn_arena *arena, const cairn_option *option, cairn_config *value, char *field,
                         cairn_error *error) {
     memset(field, 0, option->bytes);
@@ -198,9 +233,5 @@ bool cairn_option_store(cairn_arena *arena, const cairn_option *option, cairn_co
     int count = value->items.count;
     if (value->kind != CAIRN_CONFIG_LIST || count < option->min_count || count > option->max_count)
         return cairn_option_refuse_value(arena, option, value, error);
-    *(int *)field = count;
-    for (int i = 0; i < count; i++)
-        if (!store_item(arena, option, value->items.at[i], field + item_offset(option, i)))
-            return cairn_option_refuse_value(arena, option, value->items.at[i], error);
-    return true;
+    return (option->type == CAIRN_OPTION_INT_ROWS ? store_rows : append_items)(arena, option, value, field, error);
 }
