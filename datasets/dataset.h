@@ -32,8 +32,11 @@ typedef struct {
     const cairn_task *task; /* the model's */
     cairn_split split;
     uint64_t seed;
-    const char *key;      /* of its config, for messages: "dataset" */
-    bool not_validated;   /* the run only trains on it */
+    const char *key;    /* of its config, for messages: "dataset" */
+    bool not_validated; /* the run only trains on it */
+    /* Those that have their labels already, from a checkpoint or another set. A dataset finds its own among them by
+     * name. It appends the others for training, and otherwise leaves their instances out. */
+    cairn_classes classes;
     cairn_survey *survey; /* if not NULL, a dataset on disk adds to it, even if it then refuses */
 } cairn_dataset_request;
 

@@ -64,6 +64,8 @@ cairn_source *cairn_sources_join(cairn_source_list sources, const int *repeats, 
     for (int i = 0; i < sources.count; i++) {
         const cairn_source *part = sources.at[i];
         self->lengths[i] = part->count * (repeats ? repeats[i] : 1);
+        if (part->classes.count > self->source.classes.count)
+            self->source.classes = part->classes;
         self->source.count += self->lengths[i];
         for (int file = 0; file < part->files.count; file++)
             CAIRN_PUSH(arena, &self->source.files, part->files.at[file]);

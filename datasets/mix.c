@@ -120,6 +120,8 @@ static const char *label_in_mix(const cairn_nested *member, const char *label, c
 static bool open_member(const cairn_nested *member, const cairn_dataset_request *of_mix, cairn_arena *arena,
                         cairn_source_list *sets, cairn_error *error) {
     cairn_dataset_request request = request_for(member, of_mix, arena);
+    if (request.split == CAIRN_SPLIT_TRAIN && sets->count)
+        request.classes = sets->at[sets->count - 1]->classes;
     cairn_source_list own;
     if (!cairn_dataset_open_sets(dataset_of(member), &request, arena, &own, error)) {
         cairn_error_prefix(error, "%s: ", request.key);

@@ -29,6 +29,9 @@ typedef struct {
     bool (*check_batch)(const void *config, const cairn_fields *batch, cairn_error *error);
     /* Optional: a setting that would help a batch that is too large, in a line of advice; NULL if none would. */
     const char *(*memory_advice)(const void *config);
+    /* Optional: the name of its CAIRN_OPTIONAL_INT option that counts the classes with the background. Where that is
+     * null, it is set from the checkpoint or the data before the model sees it. */
+    const char *classes_option;
     /* Overrides, ending with NULL, with which a training step takes a moment. `run doctor` uses them. */
     const char *const *miniature;
 } cairn_model;

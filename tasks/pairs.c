@@ -62,14 +62,14 @@ bool cairn_pairs_add(cairn_pairs *pairs, const char *first, const char *second, 
 }
 
 static int by_name(const void *a, const void *b) {
-    return strcasecmp(((const cairn_pair *)a)->name, ((const cairn_pair *)b)->name);
+    return strcasecmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-static bool names_repeat(cairn_pairs pairs, cairn_arena *arena) {
-    cairn_pair *sorted = cairn_arena_copy(arena, pairs.at, (size_t)pairs.count * sizeof *sorted);
-    qsort(sorted, (size_t)pairs.count, sizeof *sorted, by_name);
-    for (int i = 1; i < pairs.count; i++)
-        if (!by_name(&sorted[i - 1], &sorted[i]))
+bool cairn_names_clash(cairn_names names, cairn_arena *arena) {
+    const char **sorted = cairn_arena_copy(arena, (const void *)names.at, (size_t)names.count * sizeof *sorted);
+    qsort((void *)sorted, (size_t)names.count, sizeof *sorted, by_name);
+    for (int i = 1; i < names.count; i++)
+        if (!strcasecmp(sorted[i - 1], sorted[i]))
             return true;
     return false;
 }
@@ -98,7 +98,10 @@ cairn_source *cairn_pairs_open(cairn_pairs pairs, const char *noun, cairn_pair_r
         {.count = pairs.count, .notice = notice, .name = pair_name, .read = read_pair, .input_files = pair_files},
         pairs,
         read};
-    bool numbered = names_repeat(pairs, arena);
+    cairn_names names = {0};
+    for (int i = 0; i < pairs.count; i++)
+        CAIRN_PUSH(arena, &names, pairs.at[i].name);
+    bool numbered = cairn_names_clash(names, arena);
     for (int i = 0; i < pairs.count; i++) {
         if (numbered)
             pairs.at[i].name = cairn_arena_printf(arena, "%06d_%s", i, pairs.at[i].name);

@@ -16,6 +16,9 @@ bool cairn_check_inputs_exist(cairn_names paths, cairn_error *error);
  */
 bool cairn_list_images(const char *folder, cairn_arena *arena, cairn_names *paths, cairn_error *error);
 
+/* Whether two of these, of which there is at least one, would name one file where letter case is ignored. */
+bool cairn_names_clash(cairn_names names, cairn_arena *arena);
+
 /* Adds a pair, named after its first file. Scenes reuse their files' names, so the name starts at the scene's folder:
  * "Teddy_im0" for two files in one folder, "scene_left_0" for files in two. */
 bool cairn_pairs_add(cairn_pairs *pairs, const char *first, const char *second, cairn_arena *arena, cairn_error *error);

@@ -1,3 +1,4 @@
+#include "tasks/detection/detection.h"
 #include "tasks/flow/flow.h"
 #include "tasks/matching/matching.h"
 #include "tasks/occupancy/occupancy.h"
@@ -13,6 +14,7 @@ const cairn_registry cairn_predict_options = {
             &cairn_task_matching.predict,
             &cairn_task_occupancy.predict,
             &cairn_task_pose.predict,
+            &cairn_task_detection.predict,
             NULL,
         },
 };

@@ -4,6 +4,7 @@
 #include "core/array.h"
 #include "core/files.h"
 #include "core/random.h"
+#include "tasks/classes.h"
 
 /* How a benchmark averages its rates of bad pixels. Mean errors are averaged over images, but for the last kind. */
 typedef enum { CAIRN_OVER_PIXELS, CAIRN_OVER_IMAGES, CAIRN_ALL_OVER_PIXELS } cairn_averaging;
@@ -25,7 +26,8 @@ struct cairn_source {
     const char *label;  /* the "dataset" of a val line. Unique in a run, and usable in a file's name */
     const char *notice; /* to print at the start of a run: one or more lines, with no newline at the end */
     cairn_protocol protocol;
-    cairn_names files; /* that its samples are read from, so that no output replaces one */
+    cairn_classes classes; /* that its labels stand for, if it has any and knows them */
+    cairn_names files;     /* that its samples are read from, so that no output replaces one */
 
     /* Unique among the validation sets of a run, and usable as a file's name. */
     const char *(*name)(const cairn_source *source, int64_t index, cairn_arena *arena);

@@ -52,6 +52,7 @@ struct cairn_prediction {
     const char *folder, *name; /* the folder exists */
     cairn_names input_files;   /* none if the source has no files for each sample */
     cairn_fields sample, outputs;
+    cairn_classes classes;
     cairn_arena *arena;   /* freed after this sample */
     cairn_names warnings; /* each is printed after the sample's name */
     /* Gives the outputs for another sample, such as this one mirrored, in the arena. */
@@ -88,6 +89,9 @@ struct cairn_task {
     bool (*write_picture)(const char *path, const cairn_fields *sample, const cairn_fields *outputs,
                           cairn_error *error);
     bool (*write_sample)(const char *path, const cairn_fields *sample, cairn_error *error);
+    /* In place of both, if the pictures name classes. For the second, `outputs` is NULL. */
+    bool (*write_with_classes)(const char *path, const cairn_fields *sample, const cairn_fields *outputs,
+                               cairn_classes classes, cairn_error *error);
 
     /* The options of `run predict`, under the task's name. A model's config chooses them with `override /predict:
      * NAME`, which is a file in configs/predict/. The three functions below get them, checked. */
@@ -119,6 +123,10 @@ bool cairn_prediction_below(const cairn_prediction *prediction, const char *subf
 
 #define cairn_prediction_warn(prediction, ...)                                                                         \
     CAIRN_PUSH((prediction)->arena, &(prediction)->warnings, cairn_arena_printf((prediction)->arena, __VA_ARGS__))
+
+/* Writes a picture by whichever of those the task has. With NULL `outputs`, it is of the sample alone. */
+bool cairn_task_draw(const cairn_task *task, const char *path, const cairn_fields *sample, const cairn_fields *outputs,
+                     cairn_classes classes, cairn_error *error);
 
 /* False for a name that is not among the task's scores, such as the loss. */
 bool cairn_higher_is_better(const cairn_task *task, const char *score);

@@ -19,6 +19,8 @@ static bool open_split(const cairn_experiment *experiment, cairn_split split, ca
                        cairn_source_list *sets, cairn_error *error) {
     cairn_dataset_request request = cairn_experiment_request(experiment, split);
     request.task = task_of(experiment);
+    if (report->train.count)
+        request.classes = report->train.at[0]->classes;
     request.survey = &report->survey;
     return cairn_dataset_open_sets(experiment->dataset, &request, experiment->arena, sets, error);
 }
@@ -126,7 +128,7 @@ static bool draw(const cairn_experiment *experiment, const cairn_source *source,
             cairn_arena_printf(&arena, "%s/%02d-%s.png", folder, place, source->name(source, pick.index, &arena));
         ok = source->read(source, pick.index, pick.random, &arena, &sample, error) &&
              spares_inputs(source, path, error) && cairn_make_folders(folder, error) &&
-             task_of(experiment)->write_sample(path, &sample, error);
+             cairn_task_draw(task_of(experiment), path, &sample, NULL, source->classes, error);
         cairn_arena_free(&arena);
     }
     if (ok)
@@ -137,7 +139,7 @@ static bool draw(const cairn_experiment *experiment, const cairn_source *source,
 static bool can_draw(const cairn_experiment *experiment, const char *folder, cairn_error *error) {
     if (!*folder || cairn_is_file(folder))
         return cairn_refuse(error, "-o \"%s\" must name a folder", folder);
-    return task_of(experiment)->write_sample ||
+    return task_of(experiment)->write_sample || task_of(experiment)->write_with_classes ||
            cairn_refuse(error, "the task %s has no pictures of samples\n  leave out -o", task_of(experiment)->name);
 }
 

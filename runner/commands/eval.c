@@ -92,7 +92,8 @@ static bool report(evaluation *self, const cairn_validation *done, const cairn_v
 
 static bool evaluate_set(evaluation *self, const cairn_source *set, cairn_error *error) {
     const cairn_experiment *experiment = &self->job->experiment;
-    cairn_samples samples = {.task = experiment->model->task, .worst_count = self->worst_count};
+    cairn_samples samples = {
+        .task = experiment->model->task, .worst_count = self->worst_count, .classes = set->classes};
     cairn_validation request = {.set = set, .step = self->job->step, .samples = &samples};
     cairn_val_metrics metrics;
     bool ok = cairn_validate(&self->learner, &request, &metrics, error) &&

@@ -6,6 +6,7 @@
 #include "runner/commands/join.h"
 #include "runner/config/yaml.h"
 #include "runner/dist/world.h"
+#include "runner/train/classes.h"
 #include "runner/train/log.h"
 #include "runner/train/logdir.h"
 #include "runner/train/ranks.h"
@@ -64,12 +65,14 @@ static bool read_config(cairn_job *job, cairn_error *error) {
     if (!cairn_checkpoint_header_of(arena, &job->source, &header, error))
         return false;
     job->step = header.progress.step;
+    job->classes = header.classes;
     job->saved =
         cairn_config_parse(arena, header.config, cairn_arena_printf(arena, "%s/config", job->checkpoint), error);
     return job->saved != NULL;
 }
 
 bool cairn_job_take_run(cairn_job *job, bool takes_inputs, cairn_error *error) {
+    job->takes_run = true;
     if (!job->paths.count)
         return true;
     const char *path = job->paths.at[0];
@@ -99,6 +102,16 @@ static bool heeds_warnings(const cairn_call *call) {
     return !cairn_world_rank() || cairn_call_flag(call, "--strict");
 }
 
+/* Those of RUN, or else of the checkpoint that trainer.loadckpt puts in its place. */
+static cairn_classes classes_of_weights(const cairn_job *job) {
+    const char *other = job->takes_run && !job->checkpoint ? job->experiment.trainer.loadckpt : NULL;
+    cairn_checkpoint_header header;
+    return other && job->experiment.model->classes_option && cairn_has_suffix(other, ".h5") &&
+                   cairn_checkpoint_read_header(job->call->arena, other, &header, &(cairn_error){0})
+               ? header.classes
+               : job->classes;
+}
+
 static bool compose_and_act(cairn_job *job, bool on_ranks, cairn_job_action *action, cairn_error *error) {
     cairn_call *call = job->call;
     cairn_composition composition;
@@ -107,8 +120,10 @@ static bool compose_and_act(cairn_job *job, bool on_ranks, cairn_job_action *act
         return false;
     if (cairn_call_flag(call, "--cfg"))
         return cairn_call_print_config(call, &composition, error);
-    return cairn_experiment_bind(call->arena, &composition, &job->experiment, error) &&
-           (!on_ranks || cairn_job_join(job, &composition, error)) && action(job, error);
+    if (!cairn_experiment_bind(call->arena, &composition, &job->experiment, error))
+        return false;
+    job->experiment.classes = classes_of_weights(job);
+    return (!on_ranks || cairn_job_join(job, &composition, error)) && action(job, error);
 }
 
 static bool run(cairn_job *job, bool on_ranks, cairn_job_action *action, cairn_error *error) {
@@ -166,7 +181,7 @@ bool cairn_job_predictor(cairn_job *job, cairn_source_list sets, cairn_learner *
     if (!cairn_ranks_compare_sets(group, sets, error) ||
         !cairn_ranks_start_threads(group, experiment->trainer.threads, &(int){0}, error))
         return false;
-    bool ok = cairn_learner_for_prediction(learner, error) &&
+    bool ok = cairn_share_classes(&job->experiment, sets, error) && cairn_learner_for_prediction(learner, error) &&
               (!cairn_leads(group) || cairn_job_load_weights(job, learner, error));
     if (!cairn_group_agree(group, ok, error) || !cairn_ranks_share_learner(learner, error))
         return false;

@@ -14,6 +14,8 @@ typedef struct {
     cairn_names overrides, paths;
     const char *logdir, *checkpoint; /* the run that the job starts from, if any */
     const cairn_config *saved;       /* its config */
+    cairn_classes classes;           /* of its checkpoint */
+    bool takes_run;                  /* the command uses weights as they are */
     int64_t step;                    /* of its checkpoint, or the one to replay */
     cairn_checkpoint source; /* held open until cairn_job_run returns, since a live run may replace or prune it */
     cairn_experiment experiment;

@@ -128,6 +128,7 @@ static bool write_sample(prediction *pass, const cairn_batch *batch, const cairn
                                .input_files = cairn_source_input_files(pass->source, pass->written++, &arena),
                                .sample = cairn_fields_sample(&batch->fields, index),
                                .outputs = cairn_fields_sample(outputs, index),
+                               .classes = pass->source->classes,
                                .arena = &arena,
                                .run_model = run_model},
                               pass->learner.network};

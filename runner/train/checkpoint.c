@@ -27,7 +27,7 @@ static const struct {
 };
 
 static const char best_metric_object[] = "/state/best_metric", updates_object[] = "/state/updates";
-static const char damaged_object[] = "/state/damaged_samples";
+static const char damaged_object[] = "/state/damaged_samples", classes_object[] = "/classes";
 static const char scale_object[] = "/state/loss_scale", good_steps_object[] = "/state/loss_scale_good_steps";
 
 void cairn_progress_take_best(cairn_progress *progress, const cairn_progress *from) {
@@ -71,7 +71,8 @@ static bool write_number(cairn_hdf5 *file, const char *object, number_kind kind,
                                                                                  error);
 }
 
-static bool write_header(cairn_hdf5 *file, const cairn_checkpoint_header *header, cairn_error *error) {
+static bool write_header(cairn_arena *arena, cairn_hdf5 *file, const cairn_checkpoint_header *header,
+                         cairn_error *error) {
     const cairn_progress *progress = &header->progress;
     for (int i = 0; i < CAIRN_COUNT(numbers); i++)
         if (!write_number(file, numbers[i].object, numbers[i].kind, (const char *)progress + numbers[i].offset, error))
@@ -80,6 +81,9 @@ static bool write_header(cairn_hdf5 *file, const cairn_checkpoint_header *header
         return false;
     if (progress->damaged.count &&
         !cairn_hdf5_write_ints(file, damaged_object, progress->damaged.at, progress->damaged.count, error))
+        return false;
+    if (header->classes.count &&
+        !cairn_hdf5_write_string(file, classes_object, cairn_classes_json(header->classes, arena), error))
         return false;
     return cairn_hdf5_write_attribute(file, "format_version", CAIRN_CHECKPOINT_VERSION, error) &&
            cairn_hdf5_write_string(file, "/config", header->config, error);
@@ -111,7 +115,7 @@ cairn_hdf5 *cairn_checkpoint_draft(const char *path, const cairn_checkpoint_head
     cairn_arena arena = {0};
     cairn_hdf5 *file = cairn_hdf5_create_sealed(path, error);
     section model = {&arena, file, path, optimizer->params, .group = "/model", .flat = optimizer->params->values};
-    bool ok = file && write_header(file, header, error) && write_section(model, false, error) &&
+    bool ok = file && write_header(&arena, file, header, error) && write_section(model, false, error) &&
               cairn_hdf5_write_int(file, updates_object, optimizer->updates, error) &&
               write_loss_scale(file, &optimizer->loss_scale, error);
     for (int slot = 0; ok && slot < optimizer->slot_count; slot++)
@@ -213,10 +217,21 @@ static bool read_progress(cairn_arena *arena, cairn_hdf5 *file, const char *path
     return progress->best_metric != NULL;
 }
 
+static bool read_classes(cairn_arena *arena, const cairn_checkpoint *checkpoint, cairn_classes *classes,
+                         cairn_error *error) {
+    if (!cairn_hdf5_has(checkpoint->file, classes_object))
+        return true;
+    const char *json = cairn_hdf5_read_string(checkpoint->file, classes_object, arena, error);
+    return json && (cairn_classes_parse(json, arena, classes) ||
+                    cairn_fail(error, "%s is damaged: its %s is not a JSON list of ids and names", checkpoint->path,
+                               classes_object));
+}
+
 bool cairn_checkpoint_header_of(cairn_arena *arena, const cairn_checkpoint *checkpoint, cairn_checkpoint_header *header,
                                 cairn_error *error) {
     *header = (cairn_checkpoint_header){.unchecked = checkpoint->seal != CAIRN_SEAL_SOUND};
-    if (read_progress(arena, checkpoint->file, checkpoint->path, &header->progress, error))
+    if (read_progress(arena, checkpoint->file, checkpoint->path, &header->progress, error) &&
+        read_classes(arena, checkpoint, &header->classes, error))
         header->config = cairn_hdf5_read_string(checkpoint->file, "/config", arena, error);
     return header->config != NULL;
 }

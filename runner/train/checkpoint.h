@@ -5,6 +5,7 @@
 #include "formats/hdf5.h"
 #include "formats/seal.h"
 #include "optim/optimizer.h"
+#include "tasks/classes.h"
 
 enum { CAIRN_CHECKPOINT_VERSION = 1 };
 
@@ -28,6 +29,7 @@ void cairn_progress_take_best(cairn_progress *progress, const cairn_progress *fr
 
 typedef struct {
     const char *config; /* the resolved YAML */
+    cairn_classes classes;
     cairn_progress progress;
     bool unchecked; /* when read: the file has no checksum that vouches for it */
 } cairn_checkpoint_header;

@@ -263,6 +263,7 @@ cairn_dataset_request cairn_experiment_request(const cairn_experiment *experimen
                                    .split = split,
                                    .seed = (uint64_t)experiment->trainer.seed,
                                    .key = "dataset",
+                                   .classes = split == CAIRN_SPLIT_TRAIN ? (cairn_classes){0} : experiment->classes,
                                    .not_validated = !experiment->trainer.val_every};
 }
 

@@ -21,6 +21,7 @@ typedef struct {
     const cairn_dataset *dataset;
     const cairn_optimizer_kind *optimizer;
     const void *model_config, *dataset_config, *optimizer_config, *predict_config;
+    cairn_classes classes; /* that the model's labels stand for, once a checkpoint or the data has told */
     CAIRN_LIST(cairn_config *) data_paths;
     const cairn_config *unset_path; /* the first of them that is ??? or empty: an error only once it is needed */
     cairn_schedule schedule;

@@ -1,6 +1,7 @@
 #include "runner/train/learner.h"
 
 #include "core/suggest.h"
+#include "runner/train/classes.h"
 #include "runner/train/fit.h"
 #include "runner/train/memory.h"
 #include "runner/train/weights.h"
@@ -36,9 +37,10 @@ cairn_portion cairn_learner_portion(const cairn_learner *learner, int micro) {
 
 static bool create_network(cairn_learner *learner, cairn_error *error) {
     const cairn_experiment *experiment = learner->experiment;
-    if (!open_backend(learner, error))
+    const void *config = cairn_model_config_with_classes(experiment, error);
+    if (!config || !open_backend(learner, error))
         return false;
-    learner->network = cairn_network_create(experiment->model, experiment->model_config, learner->backend,
+    learner->network = cairn_network_create(experiment->model, config, learner->backend,
                                             cairn_precision_dtype(experiment->trainer.precision), error);
     if (!learner->network)
         return false;

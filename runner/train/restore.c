@@ -28,6 +28,7 @@ static bool try_file(search *state, const char *path, cairn_error *error) {
         !cairn_checkpoint_restore(path, state->optimizer, &reason))
         return pass_over(state, path, &reason, error);
     state->restored->path = path;
+    state->restored->classes = header.classes;
     state->restored->unchecked = header.unchecked;
     state->restored->progress = header.progress;
     return true;

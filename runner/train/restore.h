@@ -6,6 +6,7 @@
 typedef struct {
     const char *path;        /* NULL if the run has no checkpoint yet */
     cairn_progress progress; /* that file's, with the best score of best.h5 */
+    cairn_classes classes;   /* that file's */
     bool unchecked;          /* whether that file has no checksum */
     cairn_names damaged;     /* the newer files that could not be read, */
     cairn_names reasons;     /* and why */

@@ -2,6 +2,7 @@
 
 #include "runner/config/print.h"
 #include "runner/config/yaml.h"
+#include "runner/train/classes.h"
 #include "runner/train/lock.h"
 #include "runner/train/logdir.h"
 #include "runner/train/restore.h"
@@ -210,7 +211,7 @@ static bool restore(cairn_run *run, cairn_restored *restored, cairn_error *error
     if (!restored->path)
         return cairn_run_load_weights(run, error);
     run->saved = !strcmp(restored->path, cairn_logdir_checkpoint(arena, run->logdir, run->progress.step));
-    return true;
+    return cairn_check_same_classes(run->experiment, restored->classes, restored->path, error);
 }
 
 /* On other ranks only an invariant run can keep its bits; any other shares out the cores anew. */

@@ -17,6 +17,7 @@ static bool prepare_alone(cairn_run *run, cairn_error *error) {
     run->train_set = cairn_experiment_open(experiment, CAIRN_SPLIT_TRAIN, error);
     if (!run->train_set || !cairn_experiment_count_epochs(experiment, run->train_set->count, error))
         return false;
+    experiment->classes = run->train_set->classes;
     if (experiment->trainer.val_every) {
         if (!cairn_experiment_open_val(experiment, &run->val_sets, error))
             return false;

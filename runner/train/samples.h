@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     const cairn_task *task;
     int worst_count;
+    cairn_classes classes; /* optional: for the pictures */
     cairn_arena arena;
     CAIRN_LIST(cairn_scored_sample) all;
     CAIRN_LIST(struct cairn_kept_sample *) worst; /* the very worst first */

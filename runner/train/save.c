@@ -113,7 +113,8 @@ static cairn_save *new_save(cairn_run *run, bool checkpoint) {
     run->learner.saving = &save->drafted;
     save->best = run->saving.owes_best ? cairn_logdir_best(&arena, run->logdir) : NULL;
     save->checkpoint = checkpoint ? cairn_logdir_checkpoint(&arena, run->logdir, run->progress.step) : NULL;
-    save->header = (cairn_checkpoint_header){.config = run->config_text, .progress = run->progress};
+    save->header = (cairn_checkpoint_header){
+        .config = run->config_text, .classes = run->experiment->classes, .progress = run->progress};
     save->arena = arena;
     return save;
 }
