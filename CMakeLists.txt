@@ -22,8 +22,8 @@ set(host_flags -Wall -Wextra -Wshadow -Wvla)
 if(CAIRN_WERROR)
   list(APPEND host_flags -Werror)
 endif()
-if(CAIRN_SANITIZE)
-  list(APPEND host_flags -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+if(CAIRN_SANITIZE) # instrumented code gains little from more than -O1, and takes three times as long to compile
+  list(APPEND host_flags -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${host_flags}>"
@@ -69,7 +69,7 @@ target_link_libraries(cairn_objects PUBLIC PkgConfig::LIBS PNG::PNG JPEG::JPEG $
 
 # The CPU's loops are compiled once for each instruction set. No flag changes a result; without the two -fno ones the
 # compiler leaves loops with sqrt or a comparison scalar.
-set(loop_flags -O3 -fno-math-errno -fno-trapping-math -Wno-psabi)
+set(loop_flags $<$<NOT:$<BOOL:${CAIRN_SANITIZE}>>:-O3> -fno-math-errno -fno-trapping-math -Wno-psabi)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   set(avx2_flags -mavx2)
   set(fma_flags -mfma -ffp-contract=fast)

@@ -3,7 +3,7 @@
 # Clang does not define __SANITIZE_ADDRESS__, by which the arena lets the sanitizer see each allocation.
 target_compile_definitions(cairn_objects PUBLIC __SANITIZE_ADDRESS__)
 # It cannot vectorise an instrumented `omp simd` loop, and would warn of each.
-target_compile_options(cairn_objects PUBLIC -O1 -fsanitize=fuzzer-no-link -Wno-pass-failed)
+target_compile_options(cairn_objects PUBLIC -fsanitize=fuzzer-no-link -Wno-pass-failed)
 
 # An archive, so that a fuzzer links only what it calls.
 add_library(cairn_parsers STATIC)
