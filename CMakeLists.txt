@@ -1,13 +1,22 @@
 cmake_minimum_required(VERSION 3.21)
-project(cairn VERSION 0.1.0 LANGUAGES C CXX)
+project(cairn VERSION 0.1.0 DESCRIPTION "Hydra-style experiment runner that trains vision models" LANGUAGES C CXX)
 
 option(CAIRN_WERROR "Treat warnings as errors" OFF)
 option(CAIRN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
-option(CAIRN_TESTS "Build the tests" ON)
+option(CAIRN_TESTS "Build the tests, unless Cairn is a part of another project" ON)
+option(CAIRN_INSTALL "Make the rules that install Cairn" ${PROJECT_IS_TOP_LEVEL})
 option(CAIRN_FUZZ "Build the libFuzzer targets alone, as scripts/fuzz.sh does" OFF)
 
-if(NOT CMAKE_BUILD_TYPE)
-  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+# A project that includes this one keeps its own build type, and may have a target `run`.
+if(PROJECT_IS_TOP_LEVEL)
+  set(program run)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+else()
+  set(program cairn_run)
+  add_compile_options($<$<CONFIG:>:-O2>)
 endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
@@ -15,10 +24,11 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_FLAGS_RELEASE "-O2") # without NDEBUG: assertions guard Cairn's own bugs in every build
 set(CMAKE_CXX_STANDARD 17) # for Gloo
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_C_VISIBILITY_PRESET default) # plug-ins call into the library
 set(CMAKE_LINK_DEPENDS_NO_SHARED ON) # a change to the library relinks no test
 
-set(host_flags -Wall -Wextra -Wshadow -Wvla)
+# A failed assertion names its file from the root, so that the program holds no path of the checkout.
+set(host_flags -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/= -Wall -Wextra -Wshadow -Wvla)
 if(CAIRN_WERROR)
   list(APPEND host_flags -Werror)
 endif()
@@ -35,7 +45,7 @@ find_package(Threads REQUIRED)
 find_package(OpenMP REQUIRED)
 find_package(PNG REQUIRED)
 find_package(JPEG REQUIRED)
-pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET yaml-0.1 libcjson libdeflate libexif minizip)
+pkg_check_modules(CAIRN_LIBS REQUIRED IMPORTED_TARGET yaml-0.1 libcjson libdeflate libexif minizip)
 include(cmake/hdf5.cmake)
 pkg_check_modules(XXHASH REQUIRED libxxhash) # only its header is used
 # oneDNN's own CMake package asks for OpenCL headers that a CPU user has no need of.
@@ -47,7 +57,7 @@ find_library(GLOO_LIBRARY gloo REQUIRED)
 find_path(VLFEAT_INCLUDE_DIR vl/sift.h REQUIRED)
 find_library(VLFEAT_LIBRARY vl REQUIRED)
 include(cmake/cuda.cmake)
-include(cmake/page.cmake)
+include(cmake/embed.cmake)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
      core/*.c formats/*.c kernels/*.c tasks/*.c models/*.c datasets/*.c optim/*.c runner/*.c runner/*.cpp)
@@ -55,7 +65,7 @@ list(FILTER sources EXCLUDE REGEX "/runner/main\\.c$|/kernels/cuda/[^/]+$")
 if(CAIRN_FUZZ) # only the layers that parse, so that the build is short
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS core/*.c formats/*.c tasks/*.c datasets/*.c runner/config/*.c)
 endif()
-add_library(cairn_objects OBJECT ${sources} ${page_source})
+add_library(cairn_objects OBJECT ${sources} ${embedded_source})
 set_target_properties(cairn_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_options(cairn_objects PRIVATE -fno-semantic-interposition) # or no call could be inlined
 target_include_directories(cairn_objects PUBLIC ${PROJECT_SOURCE_DIR})
@@ -63,7 +73,7 @@ target_include_directories(cairn_objects SYSTEM PUBLIC ${HDF5_INCLUDE_DIRS} ${DN
                                                 PRIVATE ${GLOO_INCLUDE_DIR} ${VLFEAT_INCLUDE_DIR})
 target_compile_definitions(cairn_objects PUBLIC _GNU_SOURCE CAIRN_VERSION="${PROJECT_VERSION}"
                                                 CAIRN_HAS_CUDA=${CAIRN_HAS_CUDA})
-target_link_libraries(cairn_objects PUBLIC PkgConfig::LIBS PNG::PNG JPEG::JPEG ${DNNL_LIBRARY} ${GLOO_LIBRARY}
+target_link_libraries(cairn_objects PUBLIC PkgConfig::CAIRN_LIBS PNG::PNG JPEG::JPEG ${DNNL_LIBRARY} ${GLOO_LIBRARY}
                                            ${VLFEAT_LIBRARY} ${CSV_LIBRARY} OpenMP::OpenMP_C Threads::Threads
                                            ${CMAKE_DL_LIBS} resolv m)
 
@@ -97,8 +107,6 @@ endif()
 set_source_files_properties(runner/train/summary.c runner/dist/alike.c PROPERTIES COMPILE_DEFINITIONS
                                                                                   CAIRN_COMMIT="${commit}")
 set_source_files_properties(formats/seal.c PROPERTIES INCLUDE_DIRECTORIES "${XXHASH_INCLUDE_DIRS}")
-set_source_files_properties(runner/config/search.c PROPERTIES COMPILE_DEFINITIONS
-                                                              CAIRN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 if(CAIRN_FUZZ)
   add_subdirectory(tests/fuzz)
@@ -113,18 +121,32 @@ set_target_properties(cairn PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0 LI
 
 # The program has the library built in, since HDF5's archive cannot go into a shared one. It also answers to the
 # library's name, so a plug-in gets its functions from the program and loads no second copy.
-add_executable(run runner/main.c)
-target_link_libraries(run PRIVATE cairn_objects ${hdf5_libraries})
-target_link_options(run PRIVATE LINKER:-soname,$<TARGET_SONAME_FILE_NAME:cairn>)
-set_target_properties(run PROPERTIES ENABLE_EXPORTS ON)
+add_executable(${program} runner/main.c)
+target_link_libraries(${program} PRIVATE cairn_objects ${hdf5_libraries})
+target_link_options(${program} PRIVATE LINKER:-soname,$<TARGET_SONAME_FILE_NAME:cairn>)
+set_target_properties(${program} PROPERTIES OUTPUT_NAME run ENABLE_EXPORTS ON)
 
 # Each loads the CUDA back end from its own folder.
-set_target_properties(cairn run PROPERTIES BUILD_RPATH $ORIGIN)
+set_target_properties(cairn ${program} PROPERTIES BUILD_RPATH $ORIGIN)
 if(CAIRN_HAS_CUDA)
-  add_dependencies(run cairn_cuda)
+  add_dependencies(${program} cairn_cuda)
 endif()
 
-if(CAIRN_TESTS)
+# Each also finds its configs there: see runner/config/shipped.h.
+foreach(target cairn ${program})
+  set(data $<TARGET_FILE_DIR:${target}>/cairn-data)
+  add_custom_command(TARGET ${target} POST_BUILD VERBATIM COMMAND ${CMAKE_COMMAND} -E make_directory ${data}
+                     COMMAND ln -sf ${PROJECT_SOURCE_DIR}/configs ${PROJECT_SOURCE_DIR}/experiments ${data})
+endforeach()
+
+add_library(Cairn::cairn ALIAS cairn)
+add_executable(Cairn::run ALIAS ${program})
+
+if(CAIRN_INSTALL)
+  add_subdirectory(packaging)
+endif()
+
+if(CAIRN_TESTS AND PROJECT_IS_TOP_LEVEL)
   enable_testing()
   add_subdirectory(tests)
 endif()

@@ -32,7 +32,7 @@ endif()
 if(NOT cuda_problem)
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
     # Code for 8.0 also runs on 8.6 and 8.9, and the driver compiles 9.0's PTX for later GPUs.
-    set(CMAKE_CUDA_ARCHITECTURES 80-real 90 CACHE STRING "The GPUs to compile for")
+    set(CMAKE_CUDA_ARCHITECTURES 80-real 90)
   endif()
   enable_language(CUDA)
   string(REGEX MATCH "^[0-9]+" cuda_major ${CMAKE_CUDA_COMPILER_VERSION})
@@ -77,4 +77,5 @@ target_link_libraries(cairn_cuda PRIVATE ${cuda_libraries} m)
 target_link_options(cairn_cuda PRIVATE LINKER:--version-script=${cuda_exports},--no-undefined,--no-as-needed)
 # CMake leaves the toolkit's folders out of the search path that it works out, though the loader may not know them.
 set_target_properties(cairn_cuda PROPERTIES CUDA_STANDARD 17 CUDA_RUNTIME_LIBRARY Static LINK_DEPENDS ${cuda_exports}
-                                            BUILD_RPATH "${cuda_library_folders}")
+                                            BUILD_RPATH "${cuda_library_folders}"
+                                            INSTALL_RPATH "${cuda_library_folders}")

@@ -1,4 +1,5 @@
 #include "core/suggest.h"
+#include "runner/commands/called.h"
 #include "runner/commands/config.h"
 #include "runner/dist/ranks.h"
 
@@ -7,42 +8,21 @@
 #include <stdio.h>
 #include <string.h>
 
-static const cairn_command *const commands[] = {
-    &cairn_command_train,
-    &cairn_command_resume,
-    &cairn_command_eval,
-    &cairn_command_predict,
-    &cairn_command_export,
-    &cairn_command_data,
-    &cairn_command_config,
-    &cairn_command_list,
-    &cairn_command_schedule,
-    &cairn_command_plan,
-    &cairn_command_bench,
-    &cairn_command_ls,
-    &cairn_command_report,
-    &cairn_command_verify,
-    &cairn_command_diff,
-    &cairn_command_replay,
-    &cairn_command_doctor,
-    &cairn_command_completion,
-    NULL,
-};
-
-static void print_help(FILE *stream) {
-    fputs("usage: run COMMAND [ARGUMENT...]\n\n"
-          "Cairn composes an experiment from YAML files and overrides, and runs it:\n"
-          "  run train model=raftstereo optimizer.lr=2e-4\n\n"
-          "commands:\n",
-          stream);
-    for (const cairn_command *const *command = commands; *command; command++)
+static void print_help(cairn_arena *arena, FILE *stream) {
+    static const char opening[] = "usage: run COMMAND [ARGUMENT...]\n\n"
+                                  "Cairn composes an experiment from YAML files and overrides, and runs it:\n"
+                                  "  run train model=raftstereo optimizer.lr=2e-4\n\n"
+                                  "commands:\n";
+    static const char closing[] = "\n`run COMMAND --help` describes one; `run --version` prints the version.\n";
+    fputs(cairn_as_called(arena, opening), stream);
+    for (const cairn_command *const *command = cairn_commands; *command; command++)
         fprintf(stream, "  %-11s %s\n", (*command)->name, (*command)->summary);
-    fputs("\n`run COMMAND --help` describes one; `run --version` prints the version.\n", stream);
+    fputs(cairn_as_called(arena, closing), stream);
 }
 
 static const cairn_command *find_command(const char *name, cairn_error *error) {
     cairn_suggestion suggestion = {.word = name};
-    for (const cairn_command *const *command = commands; *command; command++) {
+    for (const cairn_command *const *command = cairn_commands; *command; command++) {
         if (!strcmp((*command)->name, name))
             return *command;
         cairn_suggest(&suggestion, (*command)->name);
@@ -57,22 +37,22 @@ static const cairn_command *find_command(const char *name, cairn_error *error) {
 
 static bool dispatch(cairn_call *call, int count, char *const arguments[], cairn_error *error) {
     if (count < 1) {
-        print_help(stderr);
+        print_help(call->arena, stderr);
         return cairn_refuse(error, "no command was given");
     }
     if (!strcmp(arguments[0], "--help") || !strcmp(arguments[0], "-h")) {
-        print_help(stdout);
+        print_help(call->arena, stdout);
         return true;
     }
     if (!strcmp(arguments[0], "--version")) {
-        puts("cairn " CAIRN_VERSION);
+        printf("cairn %s\nback ends: cpu%s\n", CAIRN_VERSION, CAIRN_HAS_CUDA ? ", cuda" : "");
         return true;
     }
     const cairn_command *command = find_command(arguments[0], error);
     if (!command || !cairn_call_parse(call, command, count - 1, arguments + 1, error))
         return false;
     if (cairn_call_flag(call, "--help")) {
-        cairn_command_print_help(command);
+        cairn_command_print_help(call->arena, command);
         return !cairn_command_flag(command, "--config-path") || cairn_call_print_groups(call, error);
     }
     return command->run(call, error);
@@ -86,13 +66,13 @@ static bool flush_results(cairn_error *error) {
 int main(int argc, char *argv[]) {
     signal(SIGXFSZ, SIG_IGN); /* so that a limit on file size fails the write, with a message, as a full disk does */
     cairn_arena arena = {0};
-    cairn_call call = {.arena = &arena, .commands = commands, .arguments = {(const char **)argv, argc}};
+    cairn_call call = {.arena = &arena, .commands = cairn_commands, .arguments = {(const char **)argv, argc}};
     cairn_error error = {0};
     bool ok = dispatch(&call, argc - 1, argv + 1, &error) && flush_results(&error);
     cairn_ending ending = {.error = ok ? (cairn_error){0} : error, .signal = call.signal};
     cairn_ranks_settle(call.ranks, &ending);
     if (ending.error.status != CAIRN_OK && ending.unheard)
-        fprintf(stderr, "error: %s\n", ending.error.message);
+        fprintf(stderr, "error: %s\n", cairn_as_called(&arena, ending.error.message));
     cairn_ranks_close(call.ranks);
     cairn_arena_free(&arena);
     if (ending.error.status != CAIRN_OK)

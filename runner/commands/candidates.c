@@ -181,6 +181,7 @@ static void offer_arguments(completion *c, const cairn_command *command, const c
         offer_components(c);
     } else if (command == &cairn_command_completion) {
         offer(c, "bash", "");
+        offer(c, "fish", "");
         offer(c, "zsh", "");
     } else if (cairn_command_flag(command, "--config-path")) {
         offer_override(c);

@@ -1,6 +1,7 @@
 #include "runner/commands/command.h"
 
 #include "core/suggest.h"
+#include "runner/commands/called.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -83,17 +84,20 @@ const char *cairn_call_flag(const cairn_call *call, const char *name) {
     return NULL;
 }
 
-static void print_flag(const cairn_flag *flag) {
-    char names[64];
-    snprintf(names, sizeof names, "%s%s%s %s", flag->alias ? flag->alias : "", flag->alias ? ", " : "", flag->name,
-             flag->value ? flag->value : "");
-    printf("  %-25s %s\n", names, flag->help);
+const char *cairn_flag_synopsis(cairn_arena *arena, const cairn_flag *flag) {
+    return cairn_arena_printf(arena, "%s%s%s%s%s", flag->alias ? flag->alias : "", flag->alias ? ", " : "", flag->name,
+                              flag->value ? " " : "", flag->value ? flag->value : "");
 }
 
-void cairn_command_print_help(const cairn_command *command) {
-    printf("usage: run %s %s\n\n%s.\n%s\nflags:\n", command->name, command->usage, command->summary,
-           command->details ? command->details : "");
+static void print_flag(cairn_arena *arena, const cairn_flag *flag) {
+    printf("  %-25s %s\n", cairn_flag_synopsis(arena, flag), cairn_as_called(arena, flag->help));
+}
+
+void cairn_command_print_help(cairn_arena *arena, const cairn_command *command) {
+    const char *text = cairn_arena_printf(arena, "usage: run %s %s\n\n%s.\n%s\nflags:", command->name, command->usage,
+                                          command->summary, command->details ? command->details : "");
+    puts(cairn_as_called(arena, text));
     for (const cairn_flag *flag = command->flags; flag && flag->name; flag++)
-        print_flag(flag);
-    print_flag(&help_flag);
+        print_flag(arena, flag);
+    print_flag(arena, &help_flag);
 }

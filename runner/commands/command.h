@@ -60,9 +60,15 @@ const char *cairn_call_flag(const cairn_call *call, const char *name);
 /* The flag of that name or alias, or NULL. */
 const cairn_flag *cairn_command_flag(const cairn_command *command, const char *name);
 
-void cairn_command_print_help(const cairn_command *command);
+/* "-o, --output OUT" */
+const char *cairn_flag_synopsis(cairn_arena *arena, const cairn_flag *flag);
 
-/* Each is defined in the file of its name, and listed in main.c. */
+void cairn_command_print_help(cairn_arena *arena, const cairn_command *command);
+
+/* In the order of the help; ends with NULL. */
+extern const cairn_command *const cairn_commands[];
+
+/* Each is defined in the file of its name, and listed in table.c. */
 extern const cairn_command cairn_command_train, cairn_command_resume, cairn_command_eval, cairn_command_predict,
     cairn_command_config, cairn_command_list, cairn_command_completion, cairn_command_schedule, cairn_command_plan,
     cairn_command_bench, cairn_command_ls, cairn_command_report, cairn_command_verify, cairn_command_diff,

@@ -1,5 +1,7 @@
 /* A shell's script only passes the line on to `run completion --line`, so it never has to change. `run` is a common
- * name, so the script first makes sure that the line's command is this program. */
+ * name, so the script first makes sure that the line's command is this program: the one that printed the script,
+ * or an installed one, which has the name `cairn` too. */
+#include "core/array.h"
 #include "runner/commands/candidates.h"
 #include "runner/train/log.h"
 
@@ -10,43 +12,27 @@
 #include <string.h>
 #include <wordexp.h>
 
-/* Bash replaces only what follows the last = or : of a word, and completes a file's name if it is given nothing. */
-static const char bash[] = "_cairn_complete() {\n"
-                           "    COMPREPLY=()\n"
-                           "    [[ $(type -P -- \"${1/#\\~/$HOME}\") -ef $_cairn_program ]] || return 0\n"
-                           "    local line=${COMP_LINE:0:COMP_POINT} word\n"
-                           "    local kept=${line##*[[:space:]]}\n"
-                           "    kept=${kept%\"$2\"}\n"
-                           "    while IFS= read -r word; do\n"
-                           "        [[ $word != *[=.] ]] || compopt -o nospace\n"
-                           "        word=${word#\"$kept\"}\n"
-                           "        [[ $word != *[^[:alnum:]_=.,/@+~[-]* ]] || printf -v word %q \"$word\"\n"
-                           "        COMPREPLY+=(\"$word\")\n"
-                           "    done < <(\"$_cairn_program\" completion --line \"$line\" 2>/dev/null)\n"
-                           "}\n"
-                           "complete -o default -F _cairn_complete run\n";
+/* The files in completion/, which the build turns into these texts. */
+extern const unsigned char cairn_bash_script[], cairn_zsh_script[], cairn_fish_script[];
 
-static const char zsh[] =
-    "_cairn_complete() {\n"
-    "    local program=${${(Q)words[1]}/#\\~/$HOME}\n"
-    "    local -a found\n"
-    "    [[ ${program:c} -ef $_cairn_program ]] &&\n"
-    "        found=(${(f)\"$(\"$_cairn_program\" completion --line \"${words[1,CURRENT-1]} $PREFIX\" 2>/dev/null)\"})\n"
-    "    compset -P '*[=,[]'\n"
-    "    (($#found)) || { _files; return; }\n"
-    "    found=(${found#\"${(Q)IPREFIX}\"})\n"
-    "    compadd -S '' -- ${(M)found:#*[=.]}\n"
-    "    compadd -- ${found:#*[=.]}\n"
-    "}\n"
-    "(($+functions[compdef])) || { autoload -Uz compinit && compinit; }\n"
-    "compdef _cairn_complete run\n";
+typedef struct {
+    const char *name;
+    const char *assignment; /* of the program's path, which follows */
+    const unsigned char *script;
+} shell;
 
-static bool print_script(cairn_arena *arena, const char *script, cairn_error *error) {
+static const shell shells[] = {
+    {"bash", "_cairn_program=", cairn_bash_script},
+    {"zsh", "_cairn_program=", cairn_zsh_script},
+    {"fish", "set -g _cairn_program ", cairn_fish_script},
+};
+
+static bool print_script(cairn_arena *arena, const shell *chosen, cairn_error *error) {
     char program[PATH_MAX];
     const char *called = strchr(program_invocation_name, '/') ? program_invocation_name : "/proc/self/exe";
     if (!realpath(called, program))
         return cairn_fail(error, "cannot find %s: %s", called, strerror(errno));
-    printf("_cairn_program=%s\n%s", cairn_shell_path(arena, program), script);
+    printf("%s%s\n%s", chosen->assignment, cairn_shell_path(arena, program), chosen->script);
     return true;
 }
 
@@ -67,22 +53,24 @@ static void print_candidates(const cairn_call *call, const char *line) {
 }
 
 static bool complete(cairn_call *call, cairn_error *error) {
-    const char *line = cairn_call_flag(call, "--line"), *shell = call->words.count == 1 ? call->words.at[0] : "";
+    const char *line = cairn_call_flag(call, "--line"), *name = call->words.count == 1 ? call->words.at[0] : "";
     if (line) {
         print_candidates(call, line);
         return true;
     }
-    const char *script = !strcmp(shell, "bash") ? bash : !strcmp(shell, "zsh") ? zsh : NULL;
-    return script ? print_script(call->arena, script, error)
-                  : cairn_refuse(error, "`run completion` takes the name of a shell: bash or zsh");
+    for (int i = 0; i < CAIRN_COUNT(shells); i++)
+        if (!strcmp(name, shells[i].name))
+            return print_script(call->arena, &shells[i], error);
+    return cairn_refuse(error, "`run completion` takes the name of a shell: bash, zsh or fish");
 }
 
 const cairn_command cairn_command_completion = {
     .name = "completion",
-    .usage = "bash|zsh",
+    .usage = "bash|zsh|fish",
     .summary = "Print a script that makes the Tab key complete commands, flags and overrides",
-    .details = "Run it in a shell, or from the shell's start-up file with the full path of `run`:\n"
-               "  eval \"$(./run completion bash)\"\n",
+    .details = "An installed Cairn brings these scripts along. In a checkout, have the shell read one:\n"
+               "  eval \"$(./run completion bash)\"\n"
+               "  ./run completion fish | source\n",
     .flags = (const cairn_flag[]){{"--line", NULL, "TEXT", "print what the last word of this line may become"}, {0}},
     .run = complete,
 };

@@ -1,5 +1,6 @@
 #include "runner/commands/config.h"
 
+#include "runner/commands/called.h"
 #include "runner/config/explain.h"
 #include "runner/config/merge.h"
 #include "runner/config/print.h"
@@ -32,7 +33,7 @@ bool cairn_call_warn(cairn_call *call, cairn_names warnings, cairn_error *error)
     for (int i = 0; i < warnings.count; i++)
         if (!was_printed(call, warnings.at[i])) {
             CAIRN_PUSH(call->arena, &call->warned, cairn_arena_printf(call->arena, "%s", warnings.at[i]));
-            fprintf(stderr, "warning: %s\n", warnings.at[i]);
+            fprintf(stderr, "warning: %s\n", cairn_as_called(call->arena, warnings.at[i]));
         }
     return true;
 }

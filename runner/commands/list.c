@@ -6,6 +6,7 @@
 #include "models/model.h"
 #include "optim/optimizer.h"
 #include "optim/scheduler.h"
+#include "runner/commands/called.h"
 #include "runner/commands/config.h"
 #include "runner/config/bind.h"
 #include "runner/config/print.h"
@@ -31,18 +32,18 @@ const char *cairn_listed_name(const cairn_listed_group *group) {
     return group->registry ? group->registry->group : group->table ? group->table->name : NULL;
 }
 
-static void print_members(const cairn_listed_group *group) {
+static void print_members(cairn_arena *arena, const cairn_listed_group *group) {
     if (!group->registry) {
         printf("%-20s %s\n", group->table->name, group->table->summary);
         return;
     }
     puts(group->registry->group);
     for (const cairn_component *const *member = group->registry->members; *member; member++)
-        printf("  %-18s %s\n", (*member)->name, (*member)->summary);
+        printf("  %-18s %s\n", (*member)->name, cairn_as_called(arena, (*member)->summary));
 }
 
 static void print_options(cairn_arena *arena, const char *group, const cairn_component *component) {
-    printf("%s: %s\n", component->name, component->summary);
+    printf("%s: %s\n", component->name, cairn_as_called(arena, component->summary));
     for (const cairn_option *option = component->options; option->name; option++) {
         if (option->kinds)
             continue;
@@ -78,7 +79,7 @@ static bool list(cairn_call *call, cairn_error *error) {
     cairn_names words = call->words;
     if (!words.count) {
         for (const cairn_listed_group *group = cairn_listed_groups; cairn_listed_name(group); group++)
-            print_members(group);
+            print_members(call->arena, group);
         return cairn_call_print_groups(call, error);
     }
     const cairn_listed_group *group = find_group(words.at[0], error);
@@ -89,7 +90,7 @@ static bool list(cairn_call *call, cairn_error *error) {
         return cairn_refuse(error, "`run list %s%s` takes no further argument, but got %s", cairn_listed_name(group),
                             group->registry ? " NAME" : "", words.at[most]);
     if (words.count < most) {
-        print_members(group);
+        print_members(call->arena, group);
         return true;
     }
     const cairn_component *component =

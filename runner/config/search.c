@@ -2,14 +2,13 @@
 
 #include "core/suggest.h"
 #include "runner/config/node.h"
+#include "runner/config/shipped.h"
 #include "runner/config/synonyms.h"
 #include "runner/config/text.h"
 
 #include <string.h>
 #include <strings.h>
 
-#define SHIPPED_CONFIGS CAIRN_SOURCE_DIR "/configs"
-#define SHIPPED_EXPERIMENTS CAIRN_SOURCE_DIR "/experiments"
 #define SUFFIX ".yaml"
 
 /* It ends the walk through a folder that links to itself. */
@@ -33,9 +32,12 @@ static bool add_folder(cairn_arena *arena, cairn_search_path *search, const char
 bool cairn_search_open(cairn_arena *arena, const cairn_config_source *source, cairn_search_path *search,
                        cairn_error *error) {
     *search = (cairn_search_path){0};
-    if (!source->path || cairn_same_file(source->path, SHIPPED_CONFIGS)) {
-        CAIRN_PUSH(arena, search, (cairn_search_root){SHIPPED_CONFIGS, NULL, true});
-        CAIRN_PUSH(arena, search, (cairn_search_root){SHIPPED_EXPERIMENTS, "experiment", true});
+    const char *configs = cairn_shipped_folder(arena, "configs");
+    if (!source->path && !cairn_is_folder(configs))
+        return cairn_fail(error, "Cairn's own configs are missing from %s\n  install or build it again", configs);
+    if (!source->path || cairn_same_file(source->path, configs)) {
+        CAIRN_PUSH(arena, search, (cairn_search_root){configs, NULL, true});
+        CAIRN_PUSH(arena, search, (cairn_search_root){cairn_shipped_folder(arena, "experiments"), "experiment", true});
     } else if (!add_folder(arena, search, "--config-path", source->path, error)) {
         return false;
     }

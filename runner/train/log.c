@@ -1,5 +1,6 @@
 #include "runner/train/log.h"
 
+#include "runner/commands/called.h"
 #include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
@@ -95,7 +96,7 @@ cairn_label cairn_time_text(void) {
 }
 
 const char *cairn_data_text(cairn_arena *arena, const char *notice) {
-    char *rest = cairn_arena_printf(arena, "%s", notice);
+    char *rest = cairn_as_called(arena, notice);
     const char *text = cairn_arena_printf(arena, "data:   %s", strsep(&rest, "\n"));
     while (rest)
         text = cairn_arena_printf(arena, "%s\n        %s", text, strsep(&rest, "\n"));

@@ -21,7 +21,9 @@ TEST(every_command_describes_itself) {
         expect_contains(cli_ok(test, "%s --help", names[i]).out,
                         cairn_arena_printf(&test->arena, "usage: run %s ", names[i]));
     }
-    assert_string_equal(cli_ok(test, "--version").out, "cairn " CAIRN_VERSION "\n");
+    assert_string_equal(cli_ok(test, "--version").out, CAIRN_HAS_CUDA ? "cairn " CAIRN_VERSION
+                                                                        "\nback ends: cpu, cuda\n"
+                                                                      : "cairn " CAIRN_VERSION "\nback ends: cpu\n");
 }
 
 TEST(cfg_job_prints_the_config_and_does_nothing_else) {

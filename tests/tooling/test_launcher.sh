@@ -20,7 +20,7 @@ mock() {
 set_up() {
     export MOCKS=$scratch/$1/mocks
     checkout="$scratch/$1/my checkout"
-    mkdir -p "$MOCKS" "$checkout"/{core,formats,kernels,tasks,models,datasets,optim,runner,tests}
+    mkdir -p "$MOCKS" "$checkout"/{core,formats,kernels,tasks,models,datasets,optim,runner,packaging,tests}
     cp -r "$source_dir"/{run,scripts,cmake,CMakeLists.txt} "$checkout"
     cd "$scratch/$1"
     write_main 'echo first'
