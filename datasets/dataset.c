@@ -26,6 +26,7 @@ extern const cairn_dataset cairn_dataset_sceneflow;
 extern const cairn_dataset cairn_dataset_sintel;
 extern const cairn_dataset cairn_dataset_sintel_stereo;
 extern const cairn_dataset cairn_dataset_stereo_folder;
+extern const cairn_dataset cairn_dataset_synthetic_detection;
 extern const cairn_dataset cairn_dataset_synthetic_flow;
 extern const cairn_dataset cairn_dataset_synthetic_matching;
 extern const cairn_dataset cairn_dataset_synthetic_pose;
@@ -60,6 +61,7 @@ static const cairn_component *const members[] = {
     &cairn_dataset_sintel.component,
     &cairn_dataset_sintel_stereo.component,
     &cairn_dataset_stereo_folder.component,
+    &cairn_dataset_synthetic_detection.component,
     &cairn_dataset_synthetic_flow.component,
     &cairn_dataset_synthetic_matching.component,
     &cairn_dataset_synthetic_pose.component,
@@ -73,8 +75,12 @@ static const cairn_component *const members[] = {
 
 const cairn_registry cairn_datasets = {.group = "dataset", .members = members};
 
+const cairn_task *cairn_dataset_task(const cairn_dataset *dataset, const cairn_task *of_model) {
+    return dataset->task && dataset->second_task != of_model ? dataset->task : of_model;
+}
+
 static bool suits_task(const cairn_dataset *dataset, const cairn_task *task, cairn_error *error) {
-    if (!dataset->task || dataset->task == task)
+    if (cairn_dataset_task(dataset, task) == task)
         return true;
     cairn_fields offered = dataset->task->example();
     if (cairn_task_check(task, &offered, true, error))

@@ -42,7 +42,8 @@ typedef struct {
 
 typedef struct {
     cairn_component component;
-    const cairn_task *task; /* NULL if it feeds any task */
+    const cairn_task *task;        /* NULL if it feeds any task */
+    const cairn_task *second_task; /* optional: another that it feeds, though not through `open_inputs` */
     cairn_source *(*open)(const cairn_dataset_request *request, cairn_arena *arena, cairn_error *error);
     /* In place of `open`, where there may be several validation sets. It gives one source for training. */
     bool (*open_sets)(const cairn_dataset_request *request, cairn_arena *arena, cairn_source_list *sets,
@@ -59,6 +60,9 @@ typedef struct {
 
 /* Each member is the `component` of a cairn_dataset. */
 extern const cairn_registry cairn_datasets;
+
+/* The task that the dataset serves beside a model: the model's if it can, and otherwise its own. */
+const cairn_task *cairn_dataset_task(const cairn_dataset *dataset, const cairn_task *of_model);
 
 /* Lists the split's samples without reading them. Missing, empty or unpaired data, and a dataset that lacks the task's
  * fields, are CAIRN_REFUSED. A training source's notice covers validation too, so a training run adds only the others'

@@ -11,3 +11,4 @@ symmetry_steps: 64
 estimates: null
 val_images: 0
 vsd_delta: 0.015
+max_instances: 32

@@ -7,7 +7,8 @@
 typedef struct {
     int object;
     cairn_pose pose;
-    double box[4]; /* x1, y1, x2, y2 of the visible part */
+    double box[4];       /* x1, y1, x2, y2 of the visible part */
+    double whole_box[4]; /* the same of all of it, which may reach beyond the image */
     double visible_share;
     bool visible; /* it has a pixel, and its box has no negative coordinate */
 } cairn_bop_instance;
@@ -32,6 +33,8 @@ const cairn_bop_image *cairn_bop_find_image(cairn_bop_images images, int scene, 
 const char *cairn_bop_depth_path(const cairn_bop_image *image, cairn_arena *arena);
 const char *cairn_bop_mask_path(const cairn_bop_image *image, int instance,
                                 cairn_arena *arena); /* of what is visible */
+
+const char *cairn_bop_whole_mask_path(const cairn_bop_image *image, int instance, cairn_arena *arena);
 
 /* Gives f32 [H,W], with 0 where the depth is unknown. */
 bool cairn_bop_read_depth(const cairn_bop_image *image, cairn_arena *arena, cairn_array *depth, cairn_error *error);

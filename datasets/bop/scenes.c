@@ -85,6 +85,16 @@ static bool read_poses(scene *self, int id, const cJSON *entry, cairn_error *err
     return true;
 }
 
+/* Only a detector's scores need it, so a file may leave it out. */
+static bool read_whole_box(const cJSON *item, cairn_bop_instance *instance, cairn_error *error) {
+    double *box = instance->whole_box;
+    if (!cairn_json_numbers(item, cJSON_HasObjectItem(item, "bbox_obj") ? "bbox_obj" : "bbox_visib", 4, box, error))
+        return false;
+    box[2] += box[0];
+    box[3] += box[1];
+    return true;
+}
+
 static bool read_visibility(scene *self, int id, const cJSON *entry, cairn_error *error) {
     cairn_bop_image *image = image_of(self, id, error);
     if (!image)
@@ -101,6 +111,8 @@ static bool read_visibility(scene *self, int id, const cJSON *entry, cairn_error
         instance->visible = instance->visible_share > 0 && box[0] >= 0 && box[1] >= 0 && box[2] >= 0 && box[3] >= 0;
         box[2] += box[0];
         box[3] += box[1];
+        if (!read_whole_box(item, instance, error))
+            return false;
     }
     return true;
 }
@@ -151,6 +163,10 @@ const char *cairn_bop_depth_path(const cairn_bop_image *image, cairn_arena *aren
 
 const char *cairn_bop_mask_path(const cairn_bop_image *image, int instance, cairn_arena *arena) {
     return cairn_arena_printf(arena, "%s/mask_visib/%06d_%06d.png", image->folder, image->id, instance);
+}
+
+const char *cairn_bop_whole_mask_path(const cairn_bop_image *image, int instance, cairn_arena *arena) {
+    return cairn_arena_printf(arena, "%s/mask/%06d_%06d.png", image->folder, image->id, instance);
 }
 
 bool cairn_bop_read_depth(const cairn_bop_image *image, cairn_arena *arena, cairn_array *depth, cairn_error *error) {

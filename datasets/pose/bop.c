@@ -1,5 +1,7 @@
 #include "datasets/pose/bop.h"
 
+#include "datasets/detection/instances.h"
+
 static bool check_split(const cairn_bop_set *set, const char *folder, cairn_error *error) {
     cairn_names names;
     if (cairn_is_folder(folder))
@@ -32,11 +34,15 @@ static cairn_source *open_bop(const cairn_dataset_request *request, cairn_arena 
     *set = (cairn_bop_set){request, config, arena, .split = training ? config->train_split : config->val_split};
     const char *folder = cairn_arena_printf(arena, "%s/%s", config->root, set->split);
     const char *models = cairn_arena_printf(arena, "%s/%s", config->root, config->models);
-    bool truth = request->split != CAIRN_SPLIT_PREDICT || !config->estimates;
+    bool detects = request->task == &cairn_task_detection;
+    bool truth = request->split != CAIRN_SPLIT_PREDICT || !(detects || config->estimates);
     if (!check_split(set, folder, error) ||
         !cairn_bop_read_objects(models, config->symmetry_steps, arena, &set->catalogue.objects, error) ||
-        !cairn_bop_read_split(folder, truth, arena, &set->images, error) || !check_objects(set, models, error) ||
-        !cairn_catalogue_load(&set->catalogue, models, 0.001, config->texture_size, arena, error))
+        !cairn_bop_read_split(folder, truth, arena, &set->images, error) || !check_objects(set, models, error))
+        return NULL;
+    if (detects)
+        return cairn_bop_open_detection(set, error);
+    if (!cairn_catalogue_load(&set->catalogue, models, 0.001, config->texture_size, arena, error))
         return NULL;
     return training ? cairn_bop_open_training(set, error) : cairn_bop_open_targets(set, error);
 }
@@ -56,15 +62,17 @@ static const cairn_option options[] = {
     CAIRN_INT(cairn_bop_config, val_images, 0, 0, 1e9, "most images to validate on; 0 is no limit"),
     CAIRN_FLOAT(cairn_bop_config, vsd_delta, 0.015, 0, 1,
                 "metres that VSD sees behind the measured depth; ITODD has 0.005"),
+    CAIRN_MAX_INSTANCES_OPTION(cairn_bop_config, 32),
     {0},
 };
 
 const cairn_dataset cairn_dataset_bop = {
     .component = {.name = "bop",
-                  .summary = "Objects' poses and meshes in the BOP format: LM-O, T-LESS, YCB-Video and others",
+                  .summary = "Objects' poses, meshes and masks in the BOP format: LM-O, T-LESS, YCB-Video and others",
                   .options = options,
                   .config_size = sizeof(cairn_bop_config)},
     .task = &cairn_task_pose,
+    .second_task = &cairn_task_detection,
     .open = open_bop,
     .open_inputs = cairn_pose_open_photos,
 };

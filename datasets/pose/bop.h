@@ -7,7 +7,7 @@ typedef struct {
     const char *root, *train_split, *val_split, *models, *backgrounds, *estimates;
     cairn_ints crop;
     bool augment;
-    int texture_size, symmetry_steps, val_images;
+    int texture_size, symmetry_steps, val_images, max_instances;
     double vsd_delta;
 } cairn_bop_config;
 
@@ -21,5 +21,22 @@ typedef struct {
     cairn_catalogue catalogue;
 } cairn_bop_set;
 
+/* The pictures to put behind the objects of training images such as `first`; none if that is turned off. */
+bool cairn_bop_find_backgrounds(const cairn_bop_set *set, const cairn_bop_image *first, cairn_names *backgrounds,
+                                cairn_error *error);
+
+/* Brings the image's photo to the size of `crop`, and augments it. Gives the map from the centres of old pixels to new.
+ */
+bool cairn_bop_augment(const cairn_bop_config *config, cairn_names backgrounds, const cairn_bop_image *image,
+                       cairn_random *random, cairn_arena *arena, cairn_array *photo, cairn_mat3 *map,
+                       cairn_error *error);
+
+/* The file that lists what to find in the split, or NULL if everything is. */
+const char *cairn_bop_targets_path(const cairn_bop_set *set);
+
+const cairn_bop_image *cairn_bop_image_of_target(const cairn_bop_set *set, const cairn_bop_target *target,
+                                                 cairn_error *error);
+
+cairn_source *cairn_bop_open_detection(const cairn_bop_set *set, cairn_error *error); /* it needs no meshes */
 cairn_source *cairn_bop_open_training(const cairn_bop_set *set, cairn_error *error);
 cairn_source *cairn_bop_open_targets(const cairn_bop_set *set, cairn_error *error); /* to validate or predict on */

@@ -54,24 +54,38 @@ static void want(const builder *b, const cairn_bop_image *image, int object, int
     CAIRN_PUSH(b->set->arena, &b->of_image[image - b->set->images.at], (wanted){object, .instances = found});
 }
 
+const cairn_bop_image *cairn_bop_image_of_target(const cairn_bop_set *set, const cairn_bop_target *target,
+                                                 cairn_error *error) {
+    const cairn_bop_image *image = cairn_bop_find_image(set->images, target->scene, target->image);
+    if (!image)
+        cairn_error_set(error, CAIRN_FAILED,
+                        "%s lists image %d of scene %d, which is not in %s\n  unpack all of the split",
+                        cairn_bop_targets_path(set), target->image, target->scene, set->split);
+    return image;
+}
+
 static bool want_listed(const builder *b, const char *path, cairn_error *error) {
     cairn_bop_targets targets;
     if (!cairn_bop_read_targets(path, b->set->arena, &targets, error))
         return false;
     for (const cairn_bop_target *target = targets.at; target < targets.at + targets.count; target++) {
-        const cairn_bop_image *image = cairn_bop_find_image(b->set->images, target->scene, target->image);
+        const cairn_bop_image *image = cairn_bop_image_of_target(b->set, target, error);
         if (!image)
-            return cairn_fail(error, "%s lists image %d of scene %d, which is not in %s\n  unpack all of the split",
-                              path, target->image, target->scene, b->set->split);
+            return false;
         want(b, image, target->object, target->instances, 0);
     }
     return true;
 }
 
+const char *cairn_bop_targets_path(const cairn_bop_set *set) {
+    const char *path = cairn_arena_printf(set->arena, "%s/test_targets_bop19.json", set->config->root);
+    return !strncmp(set->split, "test", strlen("test")) && cairn_is_file(path) ? path : NULL;
+}
+
 static bool find_targets(const builder *b, cairn_error *error) {
     const cairn_bop_set *set = b->set;
-    const char *path = cairn_arena_printf(set->arena, "%s/test_targets_bop19.json", set->config->root);
-    if (!strncmp(set->split, "test", strlen("test")) && cairn_is_file(path))
+    const char *path = cairn_bop_targets_path(set);
+    if (path)
         return want_listed(b, path, error);
     for (const cairn_bop_image *image = set->images.at; image < set->images.at + set->images.count; image++)
         for (int i = 0; i < image->instances.count; i++)

@@ -83,6 +83,19 @@ static bool fit(const int size[2], cairn_arena *arena, cairn_array *photo, cairn
     return allocate_image(size[0], size[1], arena, photo, error) && cairn_resize_image(&part, photo, error);
 }
 
+bool cairn_bop_augment(const cairn_bop_config *config, cairn_names backgrounds, const cairn_bop_image *image,
+                       cairn_random *random, cairn_arena *arena, cairn_array *photo, cairn_mat3 *map,
+                       cairn_error *error) {
+    if (backgrounds.count && cairn_random_uniform(random, 0, 1) < 0.3 &&
+        !replace_background(backgrounds.at[cairn_random_below(random, backgrounds.count)], image, arena, photo, error))
+        return false;
+    if (!fit(config->crop.at, arena, photo, map, error))
+        return false;
+    if (config->augment)
+        cairn_enhance_at_random(photo, random);
+    return true;
+}
+
 static void store_box(const double *box, cairn_mat3 map, const cairn_pose_sample *view) {
     for (int i = 0; i < 4; i += 2) {
         cairn_point corner = cairn_mat3_map(map, (cairn_point){box[i], box[i + 1]});
@@ -98,16 +111,9 @@ static bool read_sample(const cairn_source *source, int64_t index, cairn_random 
     const cairn_bop_instance *instance = draw_instance(image, &random);
     cairn_array photo;
     cairn_mat3 map;
-    if (!cairn_image_read(image->photo, arena, &photo, error))
+    if (!cairn_image_read(image->photo, arena, &photo, error) ||
+        !cairn_bop_augment(self->set->config, self->backgrounds, image, &random, arena, &photo, &map, error))
         return false;
-    if (self->backgrounds.count && cairn_random_uniform(&random, 0, 1) < 0.3 &&
-        !replace_background(self->backgrounds.at[cairn_random_below(&random, self->backgrounds.count)], image, arena,
-                            &photo, error))
-        return false;
-    if (!fit(self->set->config->crop.at, arena, &photo, &map, error))
-        return false;
-    if (self->set->config->augment)
-        cairn_enhance_at_random(&photo, &random);
 
     const cairn_catalogue *catalogue = &self->set->catalogue;
     cairn_pose_layout layout = catalogue->layout;
@@ -126,12 +132,12 @@ static const char *sample_name(const cairn_source *source, int64_t index, cairn_
     return cairn_arena_printf(arena, "%06d_%06d", image->scene, image->id);
 }
 
-static bool find_backgrounds(training_source *self, cairn_error *error) {
-    const cairn_bop_set *set = self->set;
+bool cairn_bop_find_backgrounds(const cairn_bop_set *set, const cairn_bop_image *first, cairn_names *backgrounds,
+                                cairn_error *error) {
     if (!set->config->augment || !set->config->backgrounds)
         return true;
-    const char *mask = cairn_bop_mask_path(self->images.at, 0, set->arena);
-    return cairn_is_file(mask) ? cairn_list_images(set->config->backgrounds, set->arena, &self->backgrounds, error)
+    const char *mask = cairn_bop_mask_path(first, 0, set->arena);
+    return cairn_is_file(mask) ? cairn_list_images(set->config->backgrounds, set->arena, backgrounds, error)
                                : cairn_fail(error, "%s.backgrounds needs the objects' masks, but there is no %s",
                                             set->request->key, mask);
 }
@@ -157,7 +163,7 @@ cairn_source *cairn_bop_open_training(const cairn_bop_set *set, cairn_error *err
         cairn_error_set(error, CAIRN_REFUSED, "no image of %s/%s shows an object", set->config->root, set->split);
         return NULL;
     }
-    if (!find_backgrounds(self, error))
+    if (!cairn_bop_find_backgrounds(set, self->images.at, &self->backgrounds, error))
         return NULL;
     self->source.count = self->images.count;
     self->source.notice = notice_of(self);

@@ -12,7 +12,7 @@ enum { PICTURES = 16, MAX_TIMED = 1000000 };
 
 /* A dataset that belongs to a task needs no model of that task. */
 static const cairn_task *task_of(const cairn_experiment *experiment) {
-    return experiment->dataset->task ? experiment->dataset->task : experiment->model->task;
+    return cairn_dataset_task(experiment->dataset, experiment->model->task);
 }
 
 static bool open_split(const cairn_experiment *experiment, cairn_split split, cairn_data_report *report,

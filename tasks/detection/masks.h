@@ -8,6 +8,13 @@ typedef struct {
     int left, top, right, bottom;
 } cairn_extent;
 
+static inline void cairn_box_of_extent(cairn_extent extent, float box[4]) {
+    box[0] = (float)extent.left;
+    box[1] = (float)extent.top;
+    box[2] = (float)extent.right;
+    box[3] = (float)extent.bottom;
+}
+
 /* A mask that is zero outside its region. `pixels` is the region's top left, and rows are `stride` apart. */
 typedef struct {
     cairn_extent region;
