@@ -2,7 +2,7 @@
 # Fails if a file includes a header of another folder that is not on a lower layer. Run it in the root.
 set -euo pipefail
 
-declare -A layer=([core]=0 [kernels]=1 [formats]=1 [tasks]=2 [models]=3 [datasets]=3 [optim]=3 [runner]=4)
+declare -A layer=([cairn]=-1 [core]=0 [kernels]=1 [formats]=1 [tasks]=2 [models]=3 [datasets]=3 [optim]=3 [runner]=4)
 
 status=0
 while IFS=: read -r file line text; do

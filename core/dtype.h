@@ -1,12 +1,11 @@
-/* Number formats, and the conversions of the 16-bit ones. CUDA compiles this header too. */
+/* The conversions of the 16-bit formats. CUDA compiles this header too. */
 #pragma once
+
+#include "cairn/dtype.h"
 
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
-
-/* Files and batches hold only the first three. */
-typedef enum { CAIRN_F32, CAIRN_U8, CAIRN_I32, CAIRN_BF16, CAIRN_F16 } cairn_dtype;
 
 /* A function that the host and the GPU both compile. */
 #ifdef __CUDACC__

@@ -1,6 +1,7 @@
 /* Whole files and folders. Every error names the path and the system's reason. */
 #pragma once
 
+#include "cairn/files.h"
 #include "core/arena.h"
 
 typedef struct {
@@ -8,19 +9,11 @@ typedef struct {
     size_t size;
 } cairn_bytes;
 
-typedef CAIRN_LIST(const char *) cairn_names;
-
 /* Sorts by byte value, and drops repeats. */
 cairn_names cairn_sorted_set(cairn_names names);
 
-bool cairn_is_file(const char *path);
-bool cairn_is_folder(const char *path);
-
 /* Whether both paths lead to one existing file or folder. */
 bool cairn_same_file(const char *a, const char *b);
-
-/* The last part of a path, without its extension. */
-char *cairn_path_stem(cairn_arena *arena, const char *path);
 
 /* Whether the name ends in `suffix` (".h5"), in any letter case. */
 bool cairn_has_suffix(const char *path, const char *suffix);
@@ -30,9 +23,6 @@ bool cairn_file_size(const char *path, size_t *size, cairn_error *error);
 
 /* Reads a regular file of at most `limit` bytes. */
 bool cairn_read_file(cairn_arena *arena, const char *path, size_t limit, cairn_bytes *bytes, cairn_error *error);
-
-/* The names in a folder, sorted by byte value, without hidden ones. */
-bool cairn_list_folder(cairn_arena *arena, const char *path, cairn_names *names, cairn_error *error);
 
 /* Makes the folder and its missing parents. */
 bool cairn_make_folders(const char *path, cairn_error *error);

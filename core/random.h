@@ -1,15 +1,11 @@
-/* Counter-based random numbers: a draw depends on its stream's key and its place in it, never on a thread or on
- * other streams. Derive a stream for each purpose: cairn_random_fork(cairn_random_named(seed, "crop"), position). */
+/* The arithmetic of random streams. CUDA compiles this header too. */
 #pragma once
 
+#include "cairn/random.h"
 #include "core/dtype.h"
 
 #include <stddef.h>
 #include <stdint.h>
-
-typedef struct {
-    uint64_t key, counter;
-} cairn_random;
 
 #define CAIRN_GOLDEN_GAMMA 0x9E3779B97F4A7C15ULL
 
@@ -25,12 +21,3 @@ CAIRN_SHARED uint64_t cairn_fork_key(uint64_t key, uint64_t index) {
 }
 
 uint64_t cairn_hash(const void *data, size_t bytes);
-
-cairn_random cairn_random_named(uint64_t seed, const char *purpose);
-cairn_random cairn_random_fork(cairn_random parent, uint64_t index);
-
-/* Each draw advances the counter by one. C leaves the order of argument evaluation open: draw once a statement. */
-uint64_t cairn_random_bits(cairn_random *stream);
-double cairn_random_uniform(cairn_random *stream, double low, double high); /* [low, high) */
-int64_t cairn_random_below(cairn_random *stream, int64_t count);            /* 0 to count - 1 */
-double cairn_random_normal(cairn_random *stream);

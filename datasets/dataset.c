@@ -73,7 +73,7 @@ static const cairn_component *const members[] = {
 };
 // clang-format on
 
-const cairn_registry cairn_datasets = {.group = "dataset", .members = members};
+cairn_registry cairn_datasets = {.group = "dataset", .members = members};
 
 const cairn_task *cairn_dataset_task(const cairn_dataset *dataset, const cairn_task *of_model) {
     return dataset->task && dataset->second_task != of_model ? dataset->task : of_model;

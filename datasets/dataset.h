@@ -1,14 +1,8 @@
-/* A dataset turns its config into a source of samples for each split. */
+/* The registered datasets, and opening them. */
 #pragma once
 
 #include "core/options.h"
 #include "tasks/task.h"
-
-typedef enum {
-    CAIRN_SPLIT_TRAIN,   /* cropped and augmented; all samples have one shape */
-    CAIRN_SPLIT_VAL,     /* whole samples, whose shapes may differ */
-    CAIRN_SPLIT_PREDICT, /* the validation samples, whose ground truth is not read */
-} cairn_split;
 
 typedef struct {
     const char *title, *folder;
@@ -22,44 +16,13 @@ typedef struct {
 } cairn_unpaired;
 
 /* What a dataset found on disk. */
-typedef struct {
+typedef struct cairn_survey {
     CAIRN_LIST(cairn_subset_finding) subsets;
     CAIRN_LIST(cairn_unpaired) unpaired; /* one for each sample that lacks a file */
 } cairn_survey;
 
-typedef struct {
-    const void *config;     /* the dataset's checked options; it must outlive the source */
-    const cairn_task *task; /* the model's */
-    cairn_split split;
-    uint64_t seed;
-    const char *key;    /* of its config, for messages: "dataset" */
-    bool not_validated; /* the run only trains on it */
-    /* Those that have their labels already, from a checkpoint or another set. A dataset finds its own among them by
-     * name. It appends the others for training, and otherwise leaves their instances out. */
-    cairn_classes classes;
-    cairn_survey *survey; /* if not NULL, a dataset on disk adds to it, even if it then refuses */
-} cairn_dataset_request;
-
-typedef struct {
-    cairn_component component;
-    const cairn_task *task;        /* NULL if it feeds any task */
-    const cairn_task *second_task; /* optional: another that it feeds, though not through `open_inputs` */
-    cairn_source *(*open)(const cairn_dataset_request *request, cairn_arena *arena, cairn_error *error);
-    /* In place of `open`, where there may be several validation sets. It gives one source for training. */
-    bool (*open_sets)(const cairn_dataset_request *request, cairn_arena *arena, cairn_source_list *sets,
-                      cairn_error *error);
-    /* Optional, in place of the task's, where the dataset's config decides how a file becomes a sample. */
-    cairn_source *(*open_inputs)(const cairn_dataset_request *request, const void *options, cairn_names paths,
-                                 cairn_arena *arena, cairn_error *error);
-    /* Optional: the fields of a training sample, with NULL data, where the config alone fixes their shapes. */
-    cairn_fields (*train_shapes)(const void *config);
-    /* Optional, and ends with NULL: the options that weights depend on, so a saved run keeps its values of them when
-     * this dataset takes the place of its own. */
-    const char *const *inherited;
-} cairn_dataset;
-
 /* Each member is the `component` of a cairn_dataset. */
-extern const cairn_registry cairn_datasets;
+extern cairn_registry cairn_datasets;
 
 /* The task that the dataset serves beside a model: the model's if it can, and otherwise its own. */
 const cairn_task *cairn_dataset_task(const cairn_dataset *dataset, const cairn_task *of_model);

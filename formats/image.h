@@ -1,16 +1,10 @@
 /* PNG, JPEG, PPM and PGM files. Arrays are unnamed and live in the arena; every error names the file. */
 #pragma once
 
+#include "cairn/files.h"
 #include "core/array.h"
 
 enum { CAIRN_MAX_IMAGE_SIDE = 32768, CAIRN_MAX_IMAGE_PIXELS = 1 << 27 };
-
-/* Whether the name ends in .png, .jpg, .jpeg, .ppm or .pgm, in any letter case. */
-bool cairn_is_image_name(const char *path);
-
-/* Gives u8 [H,W,3], RGB. The contents decide the format. Grey is repeated, alpha is dropped, 16 bits are scaled,
- * and an EXIF orientation is applied. */
-bool cairn_image_read(const char *path, cairn_arena *arena, cairn_array *image, cairn_error *error);
 
 /* Gives the stored samples of any PNG, unscaled: f32 [H,W] of grey or of a palette's indices, else [H,W,2 to 4]. */
 bool cairn_png_read_samples(const char *path, cairn_arena *arena, cairn_array *values, cairn_error *error);

@@ -288,6 +288,12 @@ static nn_tensor *probabilities(const cairn_case_frame *f) {
     return nn_permute(nn_binary_cross_entropy(p, truth), "nhwc", "cnWh");
 }
 
+static nn_tensor *classes(const cairn_case_frame *f) {
+    nn_tensor *logits = nn_log(nn_sqrt(nn_exp(nn_float(map(f, "a"))))),
+              *labels = nn_argmax(floats(f, "b", logits->shape, 1));
+    return nn_add(nn_cross_entropy(logits, labels), nn_equal(labels, nn_fill(logits->graph, labels->shape, 1)));
+}
+
 #define CASE(name)                                                                                                     \
     { #name, name }
 
@@ -326,5 +332,6 @@ const cairn_op_case cairn_op_cases[] = {
     CASE(volumes),
     CASE(bilinear_reads),
     CASE(probabilities),
+    CASE(classes),
     {0},
 };

@@ -261,6 +261,26 @@ nn_tensor *nn_rsqrt(nn_tensor *x) {
     return CAIRN_RECORD(rsqrt_op, .in = {x});
 }
 
+static void sqrt_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
+    din[0] = nn_divide(nn_scale(dy, 0.5F), y);
+}
+
+POINTWISE(sqrt, .grad = sqrt_grad);
+
+nn_tensor *nn_sqrt(nn_tensor *x) {
+    return CAIRN_RECORD(sqrt_op, .in = {x});
+}
+
+static void log_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
+    din[0] = nn_divide(dy, y->in[0]);
+}
+
+POINTWISE(log, .grad = log_grad);
+
+nn_tensor *nn_log(nn_tensor *x) {
+    return CAIRN_RECORD(log_op, .in = {x});
+}
+
 /* Formats. */
 
 static void cast_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
@@ -327,6 +347,12 @@ POINTWISE(below, .attr_bytes = sizeof(cairn_pointwise_attrs), .stops_gradient = 
 
 nn_tensor *nn_below(nn_tensor *x, float limit) {
     return CAIRN_RECORD(below_op, .in = {x}, .attrs = &(cairn_pointwise_attrs){.high = limit});
+}
+
+POINTWISE(equal, .stops_gradient = true);
+
+nn_tensor *nn_equal(nn_tensor *a, nn_tensor *b) {
+    return CAIRN_RECORD(equal_op, .in = {a, b});
 }
 
 CAIRN_OP(fill, .attr_bytes = sizeof(cairn_pointwise_attrs), .kernel.run = fill_run);

@@ -1,5 +1,13 @@
 #include "models/recording.h"
 
+nn_scope nn_root(const cairn_recording *recording) {
+    return recording->root;
+}
+
+cairn_mode nn_mode(const cairn_recording *recording) {
+    return recording->mode;
+}
+
 nn_tensor *nn_input(cairn_recording *recording, const char *name) {
     nn_tensor *field = nn_find(&recording->inputs, name);
     return field ? field
@@ -13,4 +21,8 @@ void nn_output(cairn_recording *recording, const char *name, nn_tensor *tensor) 
 void nn_loss(cairn_recording *recording, nn_tensor *sum, nn_tensor *terms) {
     recording->loss_sum = sum;
     recording->loss_terms = terms;
+}
+
+void nn_score(cairn_recording *recording, const char *name, nn_tensor *values) {
+    nn_name(&recording->scores, name, nn_float(values));
 }

@@ -8,4 +8,4 @@ static const cairn_component *const members[] = {
     &cairn_model_raftstereo.component, &cairn_model_superglue.component, NULL,
 };
 
-const cairn_registry cairn_models = {"model", members};
+cairn_registry cairn_models = {"model", members};

@@ -6,7 +6,7 @@
 
 extern const cairn_optimizer_kind cairn_optimizer_adamw, cairn_optimizer_adam, cairn_optimizer_sgd;
 
-const cairn_registry cairn_optimizers = {
+cairn_registry cairn_optimizers = {
     .group = "optimizer",
     .members =
         (const cairn_component *const[]){

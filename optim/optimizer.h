@@ -2,24 +2,13 @@
  * are `trained` at their first step. */
 #pragma once
 
+#include "cairn/optimizer.h"
 #include "core/graph/params.h"
 #include "core/options.h"
 #include "optim/loss_scale.h"
 
-enum { CAIRN_MAX_SLOTS = 3 };
-
-typedef struct cairn_update cairn_update; /* optim/update.h */
-
-/* An entry of the `optimizer` config group. Its config begins with `double lr`. */
-typedef struct {
-    cairn_component component;
-    /* Names the state that this config needs, as PyTorch does, and returns the number of names. */
-    int (*name_slots)(const void *config, const char *names[CAIRN_MAX_SLOTS]);
-    void (*update)(const void *config, const cairn_update *update);
-} cairn_optimizer_kind;
-
 /* Each member is the `component` of a cairn_optimizer_kind. */
-extern const cairn_registry cairn_optimizers;
+extern cairn_registry cairn_optimizers;
 
 /* The slots, the update count and the loss scale are all the state that there is. */
 typedef struct {

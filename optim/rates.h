@@ -5,17 +5,6 @@
 
 #include <math.h>
 
-/* The first member of every scheduler's config. */
-typedef struct {
-    int warmup_steps;
-    cairn_optional_int warmup_epochs;
-} cairn_warmup;
-
-#define CAIRN_WARMUP_OPTIONS(steps)                                                                                    \
-    CAIRN_INT(cairn_warmup, warmup_steps, steps, 0, 1e9, "steps over which the rate is scaled up linearly"),           \
-        CAIRN_OPTIONAL_INT(cairn_warmup, warmup_epochs, 0, 1e9,                                                        \
-                           "the same in epochs; if set, it replaces warmup_steps")
-
 typedef enum { CAIRN_EACH_STEP, CAIRN_EACH_EPOCH } cairn_interval;
 extern const char *const cairn_interval_names[];
 

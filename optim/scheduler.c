@@ -5,7 +5,7 @@
 extern const cairn_scheduler cairn_scheduler_onecycle, cairn_scheduler_cosine, cairn_scheduler_step,
     cairn_scheduler_multistep, cairn_scheduler_warmup, cairn_scheduler_constant;
 
-const cairn_registry cairn_schedulers = {
+cairn_registry cairn_schedulers = {
     .group = "scheduler",
     .members =
         (const cairn_component *const[]){

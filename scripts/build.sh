@@ -7,7 +7,7 @@ purpose=$1
 cd -P -- "${BASH_SOURCE[0]%/*}/.."
 build=build/release
 log=build/release.log
-inputs=(CMakeLists.txt cmake core formats kernels tasks models datasets optim runner packaging)
+inputs=(CMakeLists.txt cmake cairn.h cairn core formats kernels tasks models datasets optim runner packaging)
 
 # The checkout's path, then a checksum of each source. Contents decide, since files can arrive with old times.
 fingerprint() {

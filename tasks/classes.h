@@ -1,16 +1,8 @@
 /* The kinds of object that a data set tells apart. Class i has the label i + 1; label 0 is the background. */
 #pragma once
 
+#include "cairn/task.h"
 #include "core/arena.h"
-
-enum { CAIRN_MAX_CLASSES = 65535 };
-
-typedef struct {
-    int id; /* in the data set's own files: COCO's category_id, BOP's obj_id */
-    const char *name;
-} cairn_class;
-
-typedef CAIRN_LIST(cairn_class) cairn_classes;
 
 /* A label that the list does not have stands for itself, as its id and as its name. */
 cairn_class cairn_class_of(cairn_classes classes, int label, cairn_arena *arena);

@@ -2,6 +2,7 @@
  * runner knows of stereo, flow or detection. */
 #pragma once
 
+#include "cairn/task.h"
 #include "core/graph/graph.h"
 #include "core/options.h"
 #include "tasks/source.h"
@@ -37,12 +38,6 @@ typedef struct {
     } at[CAIRN_MAX_SCORES];
 } nn_ratios;
 
-typedef struct {
-    const char *name;
-    const char *meaning; /* for the reader of a result: "% of pixels whose error exceeds 1 px" */
-    bool higher_is_better;
-} cairn_score_spec;
-
 /* A task's running totals over a validation set. */
 typedef struct cairn_tally cairn_tally;
 
@@ -60,7 +55,6 @@ struct cairn_prediction {
                       cairn_error *error);
 };
 
-typedef struct cairn_task cairn_task;
 struct cairn_task {
     const char *name;
     const cairn_field_spec *inputs, *truth; /* each ends with {0} */

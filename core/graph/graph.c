@@ -171,3 +171,7 @@ int64_t nn_dim(const nn_tensor *tensor, int axis) {
 int64_t nn_count(const nn_tensor *tensor) {
     return cairn_shape_count(tensor->shape);
 }
+
+cairn_shape nn_shape(const nn_tensor *tensor) {
+    return tensor->shape;
+}

@@ -1,16 +1,11 @@
 /* The recorded graph. A tensor is the one result of the op that made it, so tensors are also the graph's nodes.
- *
- * The graph's arena owns every tensor and name. The first call that fails stores its error and returns the graph's
- * poison tensor, which later calls pass along; whoever records checks once, at the end. */
+ * Its arena owns every tensor and name. Whoever records checks its error once, at the end. */
 #pragma once
 
+#include "cairn/ops.h"
 #include "core/graph/params.h"
 
-enum { CAIRN_MAX_INPUTS = 8 };
-
-typedef struct cairn_graph cairn_graph;
 typedef struct cairn_op cairn_op;
-typedef struct nn_tensor nn_tensor;
 
 /* Dense and row-major; images and feature maps are NHWC. */
 struct nn_tensor {
@@ -58,9 +53,6 @@ struct cairn_graph {
 cairn_graph *cairn_graph_create(cairn_params *params);
 void cairn_graph_free(cairn_graph *graph); /* takes NULL too */
 
-/* Stores the error, unless there is one, and returns the poison tensor. */
-nn_tensor *cairn_graph_fail(cairn_graph *graph, const char *format, ...) CAIRN_PRINTF(2, 3);
-
 /* Records an op: CAIRN_RECORD(cairn_op_add, .in = {a, b}). It takes `in` and `attrs`; `shape` and `dtype` where the
  * op's `infer` does not set them; and `graph` where it has no inputs. The same op on the same inputs gives the same
  * tensor again, so work that depends only on weights is done once however often a loop asks for it. */
@@ -94,7 +86,3 @@ typedef struct {
 
 void nn_name(nn_named *named, const char *name, nn_tensor *tensor); /* `name` must outlive the graph */
 nn_tensor *nn_find(const nn_named *named, const char *name);        /* NULL if there is none */
-
-/* A negative axis counts from the end. An axis that the tensor lacks has size 1. */
-int64_t nn_dim(const nn_tensor *tensor, int axis);
-int64_t nn_count(const nn_tensor *tensor);

@@ -2,6 +2,7 @@
  * layout, and their gradients and optimizer state at the same offsets of further such buffers. */
 #pragma once
 
+#include "cairn/layers.h"
 #include "core/array.h"
 #include "core/graph/region.h"
 
@@ -10,11 +11,6 @@ typedef enum {
     CAIRN_BUFFER,  /* such as running_mean */
     CAIRN_COUNTER, /* a buffer that PyTorch keeps as int64: num_batches_tracked */
 } cairn_param_kind;
-
-typedef struct {
-    enum { CAIRN_INIT_CONSTANT, CAIRN_INIT_UNIFORM, CAIRN_INIT_NORMAL } kind;
-    double scale; /* the value; the bound of (-scale, scale); the standard deviation */
-} cairn_init;
 
 /* A module that starts from its publisher's file, unless a checkpoint holds all of it. */
 typedef struct {

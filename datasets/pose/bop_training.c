@@ -4,7 +4,6 @@
 #include "datasets/augment/enhance.h"
 #include "formats/image.h"
 #include "tasks/pairs.h"
-#include "tasks/resize.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "datasets/pose/catalogue.h"
 
-#include "tasks/resize.h"
+#include "formats/image.h"
 
 static void widen(int *size, int least) {
     *size = least > *size ? least : *size;

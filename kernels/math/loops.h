@@ -4,6 +4,7 @@
 
 #include "kernels/math/assignment.h"
 #include "kernels/math/attention.h"
+#include "kernels/math/classes.h"
 #include "kernels/math/collect.h"
 #include "kernels/math/conv.h"
 #include "kernels/math/convex_upsample.h"
@@ -86,6 +87,9 @@
     X(softmax_grad, cairn_softmax_args, CAIRN_WHOLE_ROW)                                                               \
     X(row_softmax, cairn_row_softmax_args, CAIRN_WHOLE_ROW)                                                            \
     X(row_softmax_grad, cairn_row_softmax_args, CAIRN_WHOLE_ROW)                                                       \
+    X(label_cost, cairn_classes_args, CAIRN_WHOLE_ROW)                                                                 \
+    X(label_cost_grad, cairn_classes_args, CAIRN_WHOLE_ROW)                                                            \
+    X(argmax, cairn_classes_args, CAIRN_WHOLE_ROW)                                                                     \
     X(permute, cairn_permute_args, CAIRN_LANES)                                                                        \
     X(read, cairn_read_args, CAIRN_LANES)                                                                              \
     X(read_place_grad, cairn_read_args, 1)                                                                             \

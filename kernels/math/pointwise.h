@@ -119,6 +119,9 @@ CAIRN_SHARED float cairn_normal_below(float x) {
     X(context, abs, 1, fabsf(a))                                                                                       \
     X(context, abs_grad, 2, b > 0 ? a : (b < 0 ? -a : 0))                                                              \
     X(context, rsqrt, 1, 1 / sqrtf(a))                                                                                 \
+    X(context, sqrt, 1, sqrtf(a))                                                                                      \
+    X(context, log, 1, cairn_ln(a < 0x1p-126F ? 0x1p-126F : a))                                                        \
+    X(context, equal, 2, a == b ? 1.0F : 0.0F)                                                                         \
     X(context, relu, 1, cairn_relu(a))                                                                                 \
     X(context, relu_grad, 2, b > 0 ? a : 0)                                                                            \
     X(context, leaky_relu, 1, cairn_leaky_relu(a))                                                                     \

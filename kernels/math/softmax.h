@@ -15,13 +15,17 @@ CAIRN_SHARED cairn_pack cairn_row_weights(const float *row, int64_t at, int64_t 
     return weights;
 }
 
+CAIRN_SHARED float cairn_sum_row_weights(const float *row, int64_t length, float top) {
+    cairn_pack sums = cairn_splat(0);
+    for (int64_t at = 0; at < length; at += CAIRN_LANES)
+        cairn_add_scaled(&sums, 1, cairn_row_weights(row, at, length, top));
+    return cairn_sum_lanes(sums);
+}
+
 CAIRN_SHARED void cairn_row_softmax_item(const cairn_row_softmax_args *a, cairn_item item) {
     int64_t length = item.count, start = item.row * length;
     float top = cairn_largest_in_row(a->x + start, length);
-    cairn_pack sums = cairn_splat(0);
-    for (int64_t at = 0; at < length; at += CAIRN_LANES)
-        cairn_add_scaled(&sums, 1, cairn_row_weights(a->x + start, at, length, top));
-    float factor = 1 / cairn_sum_lanes(sums);
+    float factor = 1 / cairn_sum_row_weights(a->x + start, length, top);
     for (int64_t at = 0; at < length; at += CAIRN_LANES) {
         cairn_pack weights = cairn_splat(0);
         cairn_add_scaled(&weights, factor, cairn_row_weights(a->x + start, at, length, top));

@@ -20,8 +20,6 @@
 
 #include "tasks/task.h"
 
-extern const cairn_task cairn_task_detection;
-
 typedef enum {
     CAIRN_COUNTED,
     CAIRN_IGNORED, /* it need not be found, and one detection may find it unpunished */

@@ -11,8 +11,6 @@
 
 #include "tasks/task.h"
 
-extern const cairn_task cairn_task_flow;
-
 /* A sample's fields by name. Those that it lacks are NULL. */
 typedef struct {
     int height, width;

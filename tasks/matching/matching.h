@@ -26,8 +26,6 @@ enum { CAIRN_UNMATCHED = -1, CAIRN_UNJUDGED = -2 };
 enum { CAIRN_MATCH_PIXELS = 3 };         /* how near a homography must bring two keypoints */
 enum { CAIRN_MAX_MATCHING_SIDE = 3200 }; /* of an image in which keypoints are looked for */
 
-extern const cairn_task cairn_task_matching;
-
 typedef struct {
     cairn_ints resize;
     bool picture;

@@ -1,6 +1,6 @@
 #include "tasks/occupancy/cameras.h"
 
-#include "tasks/resize.h"
+#include "formats/image.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -15,8 +15,6 @@
 enum { CAIRN_VOXEL_LEVELS = 4, CAIRN_FINEST_LEVEL = CAIRN_VOXEL_LEVELS - 1 };
 enum { CAIRN_MAX_OCCUPANCY_SIDE = 4096 };
 
-extern const cairn_task cairn_task_occupancy;
-
 /* By level: of the ground truth, and of a model's outputs. */
 extern const char *const cairn_voxel_grid_names[CAIRN_VOXEL_LEVELS], *const cairn_occupancy_names[CAIRN_VOXEL_LEVELS];
 

@@ -31,8 +31,6 @@
 
 enum { CAIRN_SCENE_ID, CAIRN_IMAGE_ID, CAIRN_OBJECT_ID, CAIRN_TARGET_INDEX, CAIRN_POSE_IDS };
 
-extern const cairn_task cairn_task_pose;
-
 typedef struct {
     const char *objects, *meshes, *results;
     cairn_floats intrinsics;

@@ -10,8 +10,6 @@
 
 #include "tasks/task.h"
 
-extern const cairn_task cairn_task_stereo;
-
 /* A sample's fields by name. Those that it lacks are NULL. */
 typedef struct {
     int height, width;

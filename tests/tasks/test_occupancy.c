@@ -2,7 +2,6 @@
 
 #include "formats/image.h"
 #include "tasks/occupancy/parts.h"
-#include "tasks/resize.h"
 
 static const cairn_task *const task = &cairn_task_occupancy;
 

@@ -1,4 +1,5 @@
-#include "tasks/resize.h"
+/* Resizing as Pillow's bilinear filter does it, and so torchvision. */
+#include "formats/image.h"
 
 #include <math.h>
 #include <string.h>
