@@ -3,6 +3,7 @@
 #include "datasets/join.h"
 
 extern const cairn_dataset cairn_dataset_bop;
+extern const cairn_dataset cairn_dataset_coco;
 extern const cairn_dataset cairn_dataset_csv;
 extern const cairn_dataset cairn_dataset_driving_voxel;
 extern const cairn_dataset cairn_dataset_drivingstereo_voxel;
@@ -38,6 +39,7 @@ extern const cairn_dataset cairn_dataset_viper;
 // clang-format off
 static const cairn_component *const members[] = {
     &cairn_dataset_bop.component,
+    &cairn_dataset_coco.component,
     &cairn_dataset_csv.component,
     &cairn_dataset_driving_voxel.component,
     &cairn_dataset_drivingstereo_voxel.component,

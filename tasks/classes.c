@@ -1,6 +1,7 @@
 #include "tasks/classes.h"
 
 #include <cJSON.h>
+#include <stdlib.h>
 #include <string.h>
 
 cairn_class cairn_class_of(cairn_classes classes, int label, cairn_arena *arena) {
@@ -13,6 +14,22 @@ int cairn_label_named(cairn_classes classes, const char *name) {
         if (!strcmp(classes.at[i].name, name))
             return i + 1;
     return 0;
+}
+
+static int by_id(const void *first, const void *second) {
+    int a = ((const cairn_class *)first)->id, b = ((const cairn_class *)second)->id;
+    return (a > b) - (a < b);
+}
+
+void cairn_sort_by_id(cairn_classes classes) {
+    if (classes.count)
+        qsort(classes.at, (size_t)classes.count, sizeof *classes.at, by_id);
+}
+
+int cairn_place_of_id(cairn_classes sorted, int id) {
+    const cairn_class *found =
+        sorted.count ? bsearch(&(cairn_class){.id = id}, sorted.at, (size_t)sorted.count, sizeof *found, by_id) : NULL;
+    return found ? (int)(found - sorted.at) : -1;
 }
 
 cairn_class cairn_numbered_class(int id, cairn_arena *arena) {

@@ -10,6 +10,11 @@ cairn_class cairn_class_of(cairn_classes classes, int label, cairn_arena *arena)
 /* 0 if no class has this name. */
 int cairn_label_named(cairn_classes classes, const char *name);
 
+void cairn_sort_by_id(cairn_classes classes);
+
+/* In a sorted list; -1 if no class has this id. */
+int cairn_place_of_id(cairn_classes sorted, int id);
+
 /* The class of an object that has only a number: obj_000005. */
 cairn_class cairn_numbered_class(int id, cairn_arena *arena);
 

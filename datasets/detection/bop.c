@@ -6,7 +6,6 @@
 #include "formats/image.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 static const double least_learnt_area = 50, least_scored_share = 0.1;
 
@@ -20,16 +19,6 @@ typedef struct {
     cairn_names backgrounds;
     cairn_detection_benchmark benchmark;
 } detection_source;
-
-static int by_id(const void *a, const void *b) {
-    return ((const cairn_class *)a)->id - ((const cairn_class *)b)->id;
-}
-
-static ptrdiff_t place_of(const detection_source *self, int object) {
-    const cairn_class *found =
-        bsearch(&(cairn_class){.id = object}, self->objects.at, (size_t)self->objects.count, sizeof *found, by_id);
-    return found - self->objects.at;
-}
 
 static bool is_learnt(const cairn_bop_instance *instance) {
     const double *box = instance->box;
@@ -75,7 +64,7 @@ static cairn_annotations annotations_of(const detection_source *self, const cair
     for (int i = 0; i < image->instances.count; i++) {
         const cairn_bop_instance *seen = &image->instances.at[i];
         cairn_instance instance = {
-            .scored = {.label = (float)self->labels[place_of(self, seen->object)],
+            .scored = {.label = (float)self->labels[cairn_place_of_id(self->objects, seen->object)],
                        .area = -1,
                        .standing = seen->visible_share < least_scored_share ? CAIRN_IGNORED : CAIRN_COUNTED},
             .learnt = is_learnt(seen),
@@ -196,7 +185,7 @@ static bool write_notice(detection_source *self, const cairn_bop_set *set, cairn
     for (const cairn_bop_image *image = self->images.at; image < self->images.at + self->images.count; image++) {
         crowded += self->split == CAIRN_SPLIT_TRAIN && count_learnt(image) > self->config->max_instances;
         for (int i = 0; i < image->instances.count; i++)
-            instances[place_of(self, image->instances.at[i].object)]++;
+            instances[cairn_place_of_id(self->objects, image->instances.at[i].object)]++;
     }
     const char *left_out = cairn_left_out_text(self->objects, self->labels, instances, arena, error);
     if (!left_out)
@@ -236,8 +225,7 @@ cairn_source *cairn_bop_open_detection(const cairn_bop_set *set, cairn_error *er
         .benchmark = {.boxes_only = !has_masks(set->images, arena)}};
     for (int i = 0; i < set->catalogue.objects.count; i++)
         CAIRN_PUSH(arena, &self->objects, cairn_numbered_class(set->catalogue.objects.at[i].id, arena));
-    if (self->objects.count)
-        qsort(self->objects.at, (size_t)self->objects.count, sizeof *self->objects.at, by_id);
+    cairn_sort_by_id(self->objects);
     self->labels = cairn_label_classes(set->request, self->objects, arena, &self->source.classes);
     bool ok = choose_images(self, set, error) && write_notice(self, set, error) &&
               (!training || cairn_bop_find_backgrounds(set, self->images.at, &self->backgrounds, error));
