@@ -64,7 +64,7 @@ double cairn_bytes_of_text(const char *text) {
     const char *prefix = *unit ? strchr(prefixes, toupper((unsigned char)*unit)) : NULL;
     if (!prefix || !(number > 0 && isfinite(number)))
         return NAN;
-    double base = !unit[1] || !strcasecmp(unit + 1, "iB") ? 1024 : NAN;
+    double base = !unit[1] || !strcasecmp(unit + 1, "i") || !strcasecmp(unit + 1, "iB") ? 1024 : NAN;
     return number * pow(strcasecmp(unit + 1, "B") ? base : 1000, (double)(prefix - prefixes + 1));
 }
 

@@ -1,5 +1,6 @@
 #include "tasks/pairs.h"
 
+#include "core/order.h"
 #include "formats/image.h"
 
 #include <errno.h>
@@ -23,7 +24,7 @@ bool cairn_check_inputs_exist(cairn_names paths, cairn_error *error) {
 }
 
 static int by_number(const void *a, const void *b) {
-    return strverscmp(*(const char *const *)a, *(const char *const *)b);
+    return cairn_counting_order(*(const char *const *)a, *(const char *const *)b);
 }
 
 bool cairn_list_images(const char *folder, cairn_arena *arena, cairn_names *paths, cairn_error *error) {

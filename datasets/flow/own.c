@@ -1,4 +1,5 @@
 /* A user's own frames and flow, in folders. A flow file has the name of the frame that it starts from. */
+#include "core/order.h"
 #include "datasets/flow/pairs.h"
 #include "datasets/flow/truth.h"
 #include "formats/image.h"
@@ -31,7 +32,7 @@ static bool list_files(const cairn_listing *listing, const char *name, const cha
 }
 
 static int in_counting_order(const void *a, const void *b) {
-    return strverscmp(((const cairn_match *)a)->key, ((const cairn_match *)b)->key);
+    return cairn_counting_order(((const cairn_match *)a)->key, ((const cairn_match *)b)->key);
 }
 
 static bool share_a_scene(const cairn_match *frame, const cairn_match *next) {

@@ -1,5 +1,6 @@
 #include "runner/sweep/find.h"
 
+#include "core/order.h"
 #include "runner/train/logdir.h"
 
 #include <stdlib.h>
@@ -15,7 +16,7 @@ static bool is_run(cairn_arena *arena, const char *folder) {
 }
 
 static int by_number(const void *a, const void *b) {
-    return strverscmp(*(const char *const *)a, *(const char *const *)b);
+    return cairn_counting_order(*(const char *const *)a, *(const char *const *)b);
 }
 
 /* `prefix` goes before the names of what lies in the folder: it is empty, or ends in a slash. */

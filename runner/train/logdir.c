@@ -1,5 +1,7 @@
 #include "runner/train/logdir.h"
 
+#include "core/order.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -52,7 +54,7 @@ static double time_written(cairn_arena *arena, const char *folder) {
 
 static int newest_first(const void *first, const void *second) {
     const dated_logdir *a = first, *b = second;
-    return a->written == b->written ? strverscmp(b->path, a->path) : a->written < b->written ? 1 : -1;
+    return a->written == b->written ? cairn_counting_order(b->path, a->path) : a->written < b->written ? 1 : -1;
 }
 
 cairn_names cairn_logdir_newest_first(cairn_arena *arena, cairn_names paths) {

@@ -1,5 +1,6 @@
 #include "runner/train/pictures.h"
 
+#include "core/order.h"
 #include "runner/train/logdir.h"
 
 #include <stdlib.h>
@@ -7,7 +8,7 @@
 
 static int by_step_and_name(const void *first, const void *second) {
     const cairn_picture *a = first, *b = second;
-    return a->step != b->step ? (a->step > b->step) - (a->step < b->step) : strverscmp(a->name, b->name);
+    return a->step != b->step ? (a->step > b->step) - (a->step < b->step) : cairn_counting_order(a->name, b->name);
 }
 
 /* Of a file that is called step-N-NAME.png, and otherwise -1. */

@@ -3,6 +3,7 @@
 #include "core/array.h"
 #include "core/files.h"
 #include "core/options.h"
+#include "core/order.h"
 #include "core/random.h"
 #include "core/suggest.h"
 
@@ -38,8 +39,34 @@ TEST(the_meter_sees_memory_that_has_been_freed_again) {
     expect(meter->peak / 1000 == 4000 && meter->now / 1000 == 1000);
 }
 
+TEST(names_are_ordered_by_their_numbers_whatever_the_padding) {
+    static const char *const names[] = {"",
+                                        "0",
+                                        "00",
+                                        "f",
+                                        "f0.png",
+                                        "f01.png",
+                                        "f1.png",
+                                        "f2.png",
+                                        "f003.png",
+                                        "f09.png",
+                                        "f10.png",
+                                        "f010_2.png",
+                                        "f10_10.png",
+                                        "f011.png",
+                                        "f99999999999999999999998",
+                                        "f099999999999999999999999",
+                                        "g1"};
+    for (int a = 0; a < CAIRN_COUNT(names); a++)
+        for (int b = 0; b < CAIRN_COUNT(names); b++) {
+            int order = cairn_counting_order(names[a], names[b]);
+            expect_that((order < 0) == (a < b) && (order > 0) == (a > b), "%s and %s", names[a], names[b]);
+        }
+}
+
 TEST(a_size_needs_its_unit) {
     expect(cairn_bytes_of_text("8GiB") == 0x1p33 && cairn_bytes_of_text("8g") == 0x1p33);
+    expect(cairn_bytes_of_text("8Gi") == 0x1p33 && cairn_bytes_of_text("512Mi") == 0x1p29);
     expect(cairn_bytes_of_text("1.5 mb") == 1.5e6 && cairn_bytes_of_text("2TB") == 2e12);
     static const char *const wrong[] = {"", "8", "GiB", "0G", "-1G", "8GiBs", "8X", "infG", "1,5G"};
     for (int i = 0; i < CAIRN_COUNT(wrong); i++)
@@ -144,6 +171,7 @@ int main(void) {
         TEST_CASE(a_list_keeps_its_items_as_it_grows),
         TEST_CASE(buffers_are_aligned_and_an_absurd_one_is_an_error),
         TEST_CASE(the_meter_sees_memory_that_has_been_freed_again),
+        TEST_CASE(names_are_ordered_by_their_numbers_whatever_the_padding),
         TEST_CASE(a_size_needs_its_unit),
         TEST_CASE(a_published_file_can_be_copied),
         TEST_CASE(draws_follow_from_seed_purpose_and_index),
