@@ -122,6 +122,8 @@ static void announce_results(const cairn_run *run) {
     if (progress->best_metric)
         cairn_log_say(&run->log, "best %s: %.4g at step %" PRId64 ", in %s", progress->best_metric,
                       progress->best_value, progress->best_step, cairn_logdir_best(arena, run->logdir));
+    if (progress->best_metric && !progress->best_step && progress->step)
+        cairn_log_say(&run->log, "warning: no validation has beaten the starting weights, so best.h5 holds those");
     cairn_log_say(&run->log, "results are in %s: metrics.jsonl, checkpoints/%s", run->logdir,
                   run->val_sets.count ? ", pictures/" : "");
 }

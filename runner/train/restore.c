@@ -55,7 +55,7 @@ bool cairn_restore_before(cairn_arena *arena, const char *logdir, int64_t step, 
         steps.count--;
     if (state.best.step >= step)
         state.best = (cairn_progress){0};
-    while (!restored->path && (steps.count || state.best.step)) {
+    while (!restored->path && (steps.count || state.best.step || state.best.best_metric)) {
         bool best_is_later = !steps.count || state.best.step > steps.at[steps.count - 1];
         if (!try_file(&state, best_is_later ? best : cairn_logdir_checkpoint(arena, logdir, steps.at[--steps.count]),
                       error))

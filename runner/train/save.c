@@ -146,10 +146,10 @@ static bool start_save(cairn_run *run, bool checkpoint, cairn_error *error) {
     return true;
 }
 
-/* The baseline does not compete: were it the best, `run eval` on a young run would get the untrained weights. */
+/* The baseline competes only if its weights were loaded: `run eval` on a young run should not get random ones. */
 static bool is_best(const cairn_run *run, const double *score) {
     const cairn_progress *progress = &run->progress;
-    if (!progress->step || !score || !isfinite(*score))
+    if ((!progress->step && !run->experiment->trainer.loadckpt) || !score || !isfinite(*score))
         return false;
     bool lower = run->experiment->trainer.monitor_mode == CAIRN_MONITOR_MIN;
     return !progress->best_metric || (lower ? *score < progress->best_value : *score > progress->best_value);

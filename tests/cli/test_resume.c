@@ -158,6 +158,21 @@ TEST(the_best_checkpoint_resumes_and_is_never_replaced_by_a_worse_one) {
     expect(cli_same_tensors(test, "raftstereo#0/best.h5", "lost/step-00000002.h5", "/model"));
 }
 
+TEST(starting_weights_stay_the_best_while_no_step_beats_them) {
+    cli_ok(test, "train " TINY "trainer.steps=1 trainer.val_every=0 trainer.logdir=start");
+    const char *start = checkpoint(test, "start/raftstereo#0", 1);
+    cli_ok(test,
+           "train " TINY "trainer.loadckpt=%s optimizer.lr=0.3 scheduler=constant trainer.steps=2 "
+           "trainer.val_every=1 trainer.keep_last=1 trainer.stop_after=1",
+           start);
+    move(test, "logs/raftstereo#0/checkpoints", "lost");
+    const char *said = cli_ok(test, "resume").err;
+    expect_contains(said, "resuming after step 0 from logs/raftstereo#0/best.h5");
+    expect_contains(said, "no validation has beaten the starting weights");
+    expect(cli_number(cli_read(test, "logs/raftstereo#0/run.json"), "best.step") == 0);
+    expect(cli_same_tensors(test, "logs/raftstereo#0/best.h5", start, "/model"));
+}
+
 TEST(a_resume_says_so_if_the_data_has_changed_in_size) {
     cli_write_pairs(test, "pairs.h5", 2, (bool[]){true, true});
     cli_ok(test, "train " TINY_MODEL "dataset=hdf5 dataset.path=pairs.h5 dataloader.batch_size=1 "
@@ -179,6 +194,7 @@ int main(void) {
         TEST_CASE(an_override_on_resume_is_applied_and_recorded_or_refused_by_name),
         TEST_CASE(a_resume_keeps_the_recorded_thread_count),
         TEST_CASE(the_best_checkpoint_resumes_and_is_never_replaced_by_a_worse_one),
+        TEST_CASE(starting_weights_stay_the_best_while_no_step_beats_them),
         TEST_CASE(a_resume_says_so_if_the_data_has_changed_in_size),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
