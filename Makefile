@@ -1,5 +1,5 @@
 # Short names for common jobs. The build itself is CMakeLists.txt.
-.PHONY: all test format clean
+.PHONY: all test format reference clean
 
 all:
 	@scripts/build.sh run
@@ -11,6 +11,11 @@ test:
 
 format:
 	git ls-files -z --cached --others --exclude-standard -- '*.[ch]' '*.cu' '*.cpp' | xargs -0 clang-format -i
+
+# After adding a command, a flag or an option.
+reference: all
+	build/release/run list --markdown >docs/options.md
+	tests/released/test_names.sh build/release/run add
 
 clean:
 	rm -rf build

@@ -1,6 +1,7 @@
 #include "core/suggest.h"
 #include "runner/commands/called.h"
 #include "runner/commands/config.h"
+#include "runner/config/synonyms.h"
 #include "runner/dist/ranks.h"
 
 #include <errno.h>
@@ -20,7 +21,7 @@ static void print_help(cairn_arena *arena, FILE *stream) {
     fputs(cairn_as_called(arena, closing), stream);
 }
 
-static const cairn_command *find_command(const char *name, cairn_error *error) {
+static const cairn_command *find_command(cairn_arena *arena, const char *name, cairn_error *error) {
     cairn_suggestion suggestion = {.word = name};
     for (const cairn_command *const *command = cairn_commands; *command; command++) {
         if (!strcmp((*command)->name, name))
@@ -28,6 +29,8 @@ static const cairn_command *find_command(const char *name, cairn_error *error) {
         cairn_suggest(&suggestion, (*command)->name);
     }
     cairn_error_set(error, CAIRN_REFUSED, "%s is not a command", name);
+    if (cairn_advise_synonym(cairn_arena_printf(arena, "run %s", name), error))
+        return NULL;
     if (suggestion.best)
         cairn_error_advise(error, "did you mean `run %s`?", suggestion.best);
     else
@@ -40,7 +43,9 @@ static bool dispatch(cairn_call *call, int count, char *const arguments[], cairn
         print_help(call->arena, stderr);
         return cairn_refuse(error, "no command was given");
     }
-    if (!strcmp(arguments[0], "--help") || !strcmp(arguments[0], "-h")) {
+    if (!strcmp(arguments[0], "--help") || !strcmp(arguments[0], "-h") || !strcmp(arguments[0], "help")) {
+        if (count > 1 && *arguments[1] != '-' && strcmp(arguments[1], "help"))
+            return dispatch(call, 2, (char *[]){arguments[1], "--help"}, error);
         print_help(call->arena, stdout);
         return true;
     }
@@ -48,7 +53,7 @@ static bool dispatch(cairn_call *call, int count, char *const arguments[], cairn
         printf("cairn %s\nback ends: cpu%s\n", CAIRN_VERSION, CAIRN_HAS_CUDA ? ", cuda" : "");
         return true;
     }
-    const cairn_command *command = find_command(arguments[0], error);
+    const cairn_command *command = find_command(call->arena, arguments[0], error);
     if (!command || !cairn_call_parse(call, command, count - 1, arguments + 1, error))
         return false;
     if (cairn_call_flag(call, "--help")) {

@@ -1,8 +1,8 @@
 #include "runner/commands/candidates.h"
 
 #include "runner/commands/config.h"
-#include "runner/commands/list.h"
 #include "runner/config/hydra.h"
+#include "runner/train/sections.h"
 
 #include <string.h>
 

@@ -2,6 +2,7 @@
 
 #include "core/suggest.h"
 #include "runner/commands/called.h"
+#include "runner/config/synonyms.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -27,12 +28,17 @@ static const cairn_flag *find_flag(const cairn_command *command, const char *nam
     for (const cairn_flag *flag = command->flags; flag && flag->name; flag++)
         cairn_suggest(&suggestion, flag->name);
     cairn_error_set(error, CAIRN_REFUSED, "%s is not a flag of `run %s`", name, command->name);
+    if (cairn_advise_synonym(name, error))
+        return NULL;
     if (!strcmp(name, "-m") || !strcmp(name, "--multirun"))
         cairn_error_advise(error, "the commands that sweep are `run train` and `run config`");
     else if (strchr(name, '.'))
         cairn_error_advise(error, "a key is set without dashes: %s=VALUE", name + strspn(name, "-"));
     else if (suggestion.best)
         cairn_error_advise(error, "did you mean %s?", suggestion.best);
+    else if (cairn_command_flag(command, "--cfg"))
+        cairn_error_advise(error, "a key is set without dashes, as in optimizer.lr=2e-4; see `run %s --help`",
+                           command->name);
     else
         cairn_error_advise(error, "see `run %s --help`", command->name);
     return NULL;

@@ -1,5 +1,6 @@
 #include "runner/commands/config.h"
 
+#include "runner/commands/advice.h"
 #include "runner/commands/called.h"
 #include "runner/config/explain.h"
 #include "runner/config/merge.h"
@@ -17,7 +18,8 @@ cairn_config_source cairn_call_source(const cairn_call *call) {
 
 bool cairn_call_sweeper(const cairn_call *call, cairn_sweeper *sweeper, cairn_error *error) {
     cairn_config_source source = cairn_call_source(call);
-    return cairn_sweeper_open(call->arena, &source, call->words, cairn_call_flag(call, "--multirun"), sweeper, error);
+    return cairn_check_override_words(call->words, error) &&
+           cairn_sweeper_open(call->arena, &source, call->words, cairn_call_flag(call, "--multirun"), sweeper, error);
 }
 
 static bool was_printed(const cairn_call *call, const char *warning) {

@@ -6,6 +6,7 @@
 #include "runner/config/yaml.h"
 #include "runner/dist/alike.h"
 #include "runner/dist/ranks.h"
+#include "runner/train/saved_config.h"
 
 /* Also among a mix's members. */
 static const cairn_config *first_value(const cairn_config *node, const char *name) {
@@ -33,7 +34,8 @@ bool cairn_job_compose(const cairn_job *job, cairn_composition *composition, cai
     cairn_config_source source = cairn_call_source(job->call);
     if (!job->saved)
         return cairn_compose(arena, &source, job->overrides, composition, error);
-    if (!cairn_recompose(arena, &source, job->saved, job->overrides, composition, error))
+    if (!cairn_recompose(arena, &source, cairn_saved_extend(arena, job->saved, job->overrides), job->overrides,
+                         composition, error))
         return false;
     inherit_dataset_options(arena, job->saved, composition);
     return true;

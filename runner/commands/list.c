@@ -1,45 +1,22 @@
-#include "runner/commands/list.h"
-
 #include "core/suggest.h"
-#include "datasets/dataset.h"
-#include "datasets/loader.h"
-#include "models/model.h"
-#include "optim/optimizer.h"
-#include "optim/scheduler.h"
+#include "runner/commands/advice.h"
 #include "runner/commands/called.h"
 #include "runner/commands/config.h"
+#include "runner/commands/reference.h"
 #include "runner/config/bind.h"
-#include "runner/config/print.h"
-#include "runner/dist/options.h"
-#include "runner/train/options.h"
+#include "runner/train/sections.h"
 
 #include <stdio.h>
 #include <strings.h>
 
-const cairn_listed_group cairn_listed_groups[] = {
-    {.registry = &cairn_models},
-    {.registry = &cairn_datasets},
-    {.registry = &cairn_optimizers},
-    {.registry = &cairn_schedulers},
-    {.table = &cairn_trainer},
-    {.table = &cairn_dataloader},
-    {.table = &cairn_dist},
-    {.registry = &cairn_predict_options},
-    {0},
-};
-
-const char *cairn_listed_name(const cairn_listed_group *group) {
-    return group->registry ? group->registry->group : group->table ? group->table->name : NULL;
-}
-
 static void print_members(cairn_arena *arena, const cairn_listed_group *group) {
     if (!group->registry) {
-        printf("%-20s %s\n", group->table->name, group->table->summary);
+        printf("%-21s %s\n", group->table->name, group->table->summary);
         return;
     }
     puts(group->registry->group);
     for (const cairn_component *const *member = group->registry->members; *member; member++)
-        printf("  %-18s %s\n", (*member)->name, cairn_as_called(arena, (*member)->summary));
+        printf("  %-19s %s\n", (*member)->name, cairn_as_called(arena, (*member)->summary));
 }
 
 static void print_options(cairn_arena *arena, const char *group, const cairn_component *component) {
@@ -47,11 +24,8 @@ static void print_options(cairn_arena *arena, const char *group, const cairn_com
     for (const cairn_option *option = component->options; option->name; option++) {
         if (option->kinds)
             continue;
-        const cairn_config *preset = cairn_option_preset(arena, option);
-        const char *value = preset->text && *preset->text ? preset->text : cairn_config_json(arena, preset);
-        printf("\n  %s.%s=%s  (%s)\n      %s\n", group, option->name,
-               preset->kind == CAIRN_CONFIG_MISSING ? "???" : value, cairn_option_describe(arena, option),
-               option->help);
+        printf("\n  %s.%s=%s  (%s)\n      %s\n", group, option->name, cairn_option_default_text(arena, option),
+               cairn_option_describe(arena, option), option->help);
     }
     for (const cairn_option *part = component->options; part->name; part++)
         for (int i = 0; part->kinds && part->kinds->members[i]; i++) {
@@ -67,16 +41,45 @@ static const cairn_listed_group *find_group(const char *name, cairn_error *error
             return group;
         cairn_suggest(&suggestion, cairn_listed_name(group));
     }
+    cairn_suggest(&suggestion, "experiment");
     cairn_error_set(error, CAIRN_REFUSED, "%s is not a group of components", name);
-    if (suggestion.best)
+    if (cairn_group_of_component(name))
+        cairn_error_advise(error, "did you mean `run list %s %s`?", cairn_group_of_component(name), name);
+    else if (suggestion.best)
         cairn_error_advise(error, "did you mean `run list %s`?", suggestion.best);
     else
         cairn_error_advise(error, "`run list` shows the groups");
     return NULL;
 }
 
+static bool print_experiments(const cairn_call *call, cairn_error *error) {
+    if (call->words.count > 1)
+        return cairn_refuse(error,
+                            "an experiment has no options of its own\n  `run config experiment=%s` shows what it sets",
+                            call->words.at[1]);
+    cairn_search_path search;
+    if (!cairn_search_open(call->arena, &(cairn_config_source){0}, &search, error))
+        return false;
+    cairn_names names = cairn_search_options(call->arena, &search, "experiment");
+    puts("experiment");
+    for (int i = 0; i < names.count; i++)
+        printf("  %s\n", names.at[i]);
+    return true;
+}
+
+static bool print_reference(const cairn_call *call, cairn_error *error) {
+    if (call->words.count)
+        return cairn_refuse(error, "--markdown prints the whole reference, and takes no %s", call->words.at[0]);
+    cairn_print_reference(call);
+    return true;
+}
+
 static bool list(cairn_call *call, cairn_error *error) {
     cairn_names words = call->words;
+    if (cairn_call_flag(call, "--markdown"))
+        return print_reference(call, error);
+    if (words.count && !strcasecmp(words.at[0], "experiment"))
+        return print_experiments(call, error);
     if (!words.count) {
         for (const cairn_listed_group *group = cairn_listed_groups; cairn_listed_name(group); group++)
             print_members(call->arena, group);
@@ -105,5 +108,7 @@ const cairn_command cairn_command_list = {
     .usage = "[GROUP [NAME]]",
     .summary = "List the components, or the options of one",
     .details = "The defaults are the component's own; `run config` shows what the config files make of them.\n",
+    .flags =
+        (const cairn_flag[]){{"--markdown", NULL, NULL, "print every flag and option, as in docs/options.md"}, {0}},
     .run = list,
 };

@@ -83,7 +83,8 @@ static bool start(cairn_call *call, cairn_error *error) {
         return cairn_refuse_launcher(call->arena, error) && resume_sweep(&job, error);
     const char *reason = cairn_arena_printf(call->arena, "is for a sweep, but %s is a single run", job.logdir);
     if (!cairn_call_refuse_flags(call, cairn_sweep_flag_names, reason, error) ||
-        !cairn_call_refuse_flags(call, (const char *[]){"--only", "--dry-run", NULL}, reason, error))
+        !cairn_call_refuse_flags(call, (const char *[]){"--only", "--dry-run", NULL}, reason, error) ||
+        !cairn_summary_check_format(job.logdir, error))
         return false;
     job.saved = cairn_config_load(call->arena, cairn_logdir_config(call->arena, job.logdir), error);
     return job.saved && cairn_job_run(&job, resume, error);

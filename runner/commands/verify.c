@@ -3,6 +3,7 @@
 #include "runner/train/logdir.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <unistd.h>
 
 typedef struct {
@@ -63,12 +64,19 @@ static bool verify_path(tally *count, const char *path, cairn_error *error) {
                       path);
 }
 
+static bool check_path(const char *path, cairn_error *error) {
+    if (access(path, F_OK))
+        return cairn_refuse(error, "%s is no file or folder", path);
+    return cairn_is_folder(path) || strcasestr(path, ".h5") || cairn_is_checkpoint(path) ||
+           cairn_refuse(error, "%s is no checkpoint\n  only Cairn's own .h5 files have a checksum", path);
+}
+
 static bool start(cairn_call *call, cairn_error *error) {
     if (!call->words.count)
         return cairn_refuse(error, "there is nothing to verify\n  name a logdir, a folder of them, or .h5 files");
     for (int i = 0; i < call->words.count; i++)
-        if (access(call->words.at[i], F_OK))
-            return cairn_refuse(error, "%s is no file or folder", call->words.at[i]);
+        if (!check_path(call->words.at[i], error))
+            return false;
     tally count = {.arena = call->arena};
     bool ok = true;
     for (int i = 0; i < call->words.count; i++)

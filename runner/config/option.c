@@ -165,6 +165,13 @@ static bool store_item(cairn_arena *arena, const cairn_option *option, cairn_con
     }
 }
 
+const char *cairn_option_default_text(cairn_arena *arena, const cairn_option *option) {
+    const cairn_config *preset = cairn_option_preset(arena, option);
+    if (preset->kind == CAIRN_CONFIG_MISSING)
+        return "???";
+    return preset->text && *preset->text ? preset->text : cairn_config_json(arena, preset);
+}
+
 void cairn_option_advise(cairn_arena *arena, const char *lead, const cairn_option *option, cairn_error *error) {
     cairn_error_advise(error, "%s (%s: %s)", lead, cairn_option_describe(arena, option), option->help);
 }

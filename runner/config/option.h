@@ -12,6 +12,9 @@ const char *cairn_option_describe(cairn_arena *arena, const cairn_option *option
 /* An option's default; ??? if the user must give it. */
 cairn_config *cairn_option_preset(cairn_arena *arena, const cairn_option *option);
 
+/* The same as one would type it. */
+const char *cairn_option_default_text(cairn_arena *arena, const cairn_option *option);
+
 /* Checks the value and writes it to the option's field. A number given for text becomes text, in the config too. */
 bool cairn_option_store(cairn_arena *arena, const cairn_option *option, cairn_config *value, char *field,
                         cairn_error *error);

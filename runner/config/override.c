@@ -44,6 +44,8 @@ static bool parse_value(cairn_arena *arena, const char *text, size_t *used, cair
     const cairn_expression *values = cairn_parse_override_values(arena, text, override->origin, error);
     if (!values && !strncmp(text, "~/", 2))
         cairn_error_advise(error, "the shell leaves a ~ there as it is; write $HOME");
+    else if (!values && cairn_has_suffix(text, ","))
+        cairn_error_advise(error, "the shell splits words at a space: leave it out, or quote the whole override");
     else if (!values)
         cairn_error_advise(error, "text with punctuation needs quotes that the shell passes on: \"%s='...'\"",
                            override->key);

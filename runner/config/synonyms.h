@@ -4,5 +4,6 @@
 
 #include "core/error.h"
 
-/* `name` is a full key, or a choice as GROUP/OPTION. False, with no advice added, if it is no such name. */
+/* `name` is a full key, a choice as GROUP/OPTION, a flag, or "run COMMAND". False, with no advice added, if it is
+ * no such name. */
 bool cairn_advise_synonym(const char *name, cairn_error *error);

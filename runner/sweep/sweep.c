@@ -4,18 +4,20 @@
 #include "runner/config/text.h"
 #include "runner/config/yaml.h"
 #include "runner/sweep/share.h"
+#include "runner/train/checkpoint.h"
 #include "runner/train/json.h"
 #include "runner/train/logdir.h"
 #include "runner/train/options.h"
+#include "runner/train/saved_config.h"
 
 #include <limits.h>
 #include <string.h>
 
-enum { FORMAT_VERSION = 1, MAX_BYTES = 1 << 30 };
+enum { MAX_BYTES = 1 << 30 };
 
 static const char *json_of(const cairn_sweep *sweep) {
     cJSON *object = cJSON_CreateObject();
-    cJSON_AddNumberToObject(object, "format_version", FORMAT_VERSION);
+    cJSON_AddNumberToObject(object, "format_version", CAIRN_FORMAT_VERSION);
     cJSON_AddNumberToObject(object, "threads", sweep->threads);
     cJSON *jobs = cJSON_AddArrayToObject(object, "jobs");
     for (int i = 0; i < sweep->jobs.count; i++) {
@@ -89,7 +91,7 @@ bool cairn_sweep_read(cairn_sweep *sweep, const char *folder, cairn_error *error
     bool ok = cairn_read_file(&scratch, path, MAX_BYTES, &text, error);
     cJSON *object = ok ? cJSON_Parse(text.data) : NULL;
     cairn_arena_free(&scratch);
-    if (cJSON_GetNumberValue(cJSON_GetObjectItem(object, "format_version")) > FORMAT_VERSION)
+    if (cJSON_GetNumberValue(cJSON_GetObjectItem(object, "format_version")) > CAIRN_FORMAT_VERSION)
         ok = cairn_refuse(error, "%s was written by a newer Cairn\n  update this one", path);
     else if (ok && !take_jobs(sweep, object))
         ok = cairn_refuse(error, "%s is damaged\n  each job's folder is a logdir that `run resume` can continue", path);
@@ -106,7 +108,7 @@ static bool same_config(const char *first, const char *second) {
         cairn_config_remove(a, "trainer.logdir");
         cairn_config_remove(b, "trainer.logdir");
     }
-    bool same = a && b && cairn_config_equal(a, b);
+    bool same = a && b && !cairn_saved_changes(&arena, a, b).count;
     cairn_arena_free(&arena);
     return same;
 }

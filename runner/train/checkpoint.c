@@ -85,7 +85,7 @@ static bool write_header(cairn_arena *arena, cairn_hdf5 *file, const cairn_check
     if (header->classes.count &&
         !cairn_hdf5_write_string(file, classes_object, cairn_classes_json(header->classes, arena), error))
         return false;
-    return cairn_hdf5_write_attribute(file, "format_version", CAIRN_CHECKPOINT_VERSION, error) &&
+    return cairn_hdf5_write_attribute(file, "format_version", CAIRN_FORMAT_VERSION, error) &&
            cairn_hdf5_write_string(file, "/config", header->config, error);
 }
 
@@ -130,10 +130,10 @@ cairn_hdf5 *cairn_checkpoint_draft(const char *path, const cairn_checkpoint_head
 static bool check_format(cairn_hdf5 *file, const char *path, cairn_error *error) {
     int64_t version = 0;
     cairn_error unversioned = {0}; /* weights that a script wrote need nothing but /model */
-    if (cairn_hdf5_read_attribute(file, "format_version", &version, &unversioned) && version > CAIRN_CHECKPOINT_VERSION)
+    if (cairn_hdf5_read_attribute(file, "format_version", &version, &unversioned) && version > CAIRN_FORMAT_VERSION)
         return cairn_refuse(error,
                             "%s has checkpoint format %" PRId64 ", but this Cairn reads only up to %d\n  update Cairn",
-                            path, version, CAIRN_CHECKPOINT_VERSION);
+                            path, version, CAIRN_FORMAT_VERSION);
     return cairn_hdf5_has(file, "/model") ||
            cairn_fail(error, "%s is damaged or not a checkpoint: it has no /model", path);
 }

@@ -7,7 +7,8 @@
 #include "optim/optimizer.h"
 #include "tasks/classes.h"
 
-enum { CAIRN_CHECKPOINT_VERSION = 1 };
+/* Of checkpoints, logdirs and sweeps together. tests/released/ holds what each version wrote. */
+enum { CAIRN_FORMAT_VERSION = 1 };
 
 /* How far a run has come. A new number needs a field here and a row in the table in checkpoint.c. */
 typedef struct {

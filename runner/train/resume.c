@@ -33,20 +33,6 @@ static const struct {
     {"trainer.logdir_name", "a run continues in its own folder, which may be renamed"},
 };
 
-static void compare(cairn_arena *arena, const cairn_config *before, const cairn_config *after, cairn_changes *changes) {
-    if (!before || !after || before->kind != CAIRN_CONFIG_MAP || after->kind != CAIRN_CONFIG_MAP) {
-        const cairn_config *either = after ? after : before;
-        if (either && !(before && after && cairn_config_equal(before, after)))
-            CAIRN_PUSH(arena, changes, (cairn_change){cairn_config_path(arena, either), before, after});
-        return;
-    }
-    for (int i = 0; i < after->items.count; i++)
-        compare(arena, cairn_config_child(before, after->items.at[i]->place.key), after->items.at[i], changes);
-    for (int i = 0; i < before->items.count; i++)
-        if (!cairn_config_child(after, before->items.at[i]->place.key))
-            compare(arena, before->items.at[i], NULL, changes);
-}
-
 /* How the experiment differs from the config saved in `logdir`. */
 static bool find_changes(const cairn_experiment *experiment, const char *logdir, cairn_changes *changes,
                          cairn_error *error) {
@@ -56,8 +42,7 @@ static bool find_changes(const cairn_experiment *experiment, const char *logdir,
     if (!text || !cairn_recompose(arena, &(cairn_config_source){0}, text, (cairn_names){0}, &saved, error) ||
         !cairn_composition_resolve(arena, &saved, error))
         return false;
-    *changes = (cairn_changes){0};
-    compare(arena, saved.root, experiment->root, changes);
+    *changes = cairn_saved_changes(arena, saved.root, experiment->root);
     return true;
 }
 
@@ -251,7 +236,8 @@ bool cairn_run_resume(cairn_run *run, const char *logdir, cairn_error *error) {
     run->logdir = logdir;
     run->lock = cairn_lock_folder(logdir, error);
     cairn_changes changes;
-    if (!run->lock || !find_changes(run->experiment, logdir, &changes, error))
+    if (!run->lock || !cairn_summary_check_format(logdir, error) ||
+        !find_changes(run->experiment, logdir, &changes, error))
         return false;
     changes = essential(run->experiment, changes);
     if (!check_changes(run, &changes, error))

@@ -96,6 +96,15 @@ static int count_at(const cJSON *summary, const char *name, int limit) {
     return count >= 1 && count <= limit ? (int)count : 0;
 }
 
+bool cairn_summary_check_format(const char *logdir, cairn_error *error) {
+    cJSON *summary = read_file(logdir);
+    int version = count_at(summary, "format_version", INT_MAX);
+    cJSON_Delete(summary);
+    return version <= CAIRN_FORMAT_VERSION ||
+           cairn_refuse(error, "%s has format %d, but this Cairn reads only up to %d\n  update Cairn", logdir, version,
+                        CAIRN_FORMAT_VERSION);
+}
+
 int cairn_summary_finished_at(const cJSON *summary) {
     return state_of(summary) == CAIRN_RUN_FINISHED ? count_at(summary, "step", CAIRN_MAX_STEPS) : 0;
 }
@@ -185,6 +194,7 @@ bool cairn_summary_write(cJSON *summary, const char *logdir, cairn_run_state sta
     set(summary, "replaced_samples", cJSON_CreateNumber((double)progress->replaced_samples));
     set(summary, "seconds", cJSON_CreateNumber(progress->seconds));
     set(summary, "threads", cJSON_CreateNumber((double)progress->threads));
+    set(summary, "format_version", cJSON_CreateNumber(CAIRN_FORMAT_VERSION));
     return write_file(summary, logdir, state, error);
 }
 

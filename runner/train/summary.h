@@ -3,6 +3,7 @@
 
 #include "runner/config/override.h"
 #include "runner/train/checkpoint.h"
+#include "runner/train/saved_config.h"
 
 #include <cJSON.h>
 
@@ -19,13 +20,8 @@ typedef enum {
 
 extern const char *const cairn_run_state_names[CAIRN_RUN_STATES];
 
-/* A value that an override changed on resume. Either side is NULL where the key is absent. */
-typedef struct {
-    const char *key;
-    const cairn_config *before, *after;
-} cairn_change;
-
-typedef CAIRN_LIST(cairn_change) cairn_changes;
+/* Refuses a logdir that a newer Cairn has written. */
+bool cairn_summary_check_format(const char *logdir, cairn_error *error);
 
 /* For a run that starts now, on this machine. */
 cJSON *cairn_summary_create(void);

@@ -17,6 +17,50 @@ TEST(a_bad_command_line_gets_a_suggestion) {
     cli_refused(test, "there is no run under logs", "resume");
 }
 
+TEST(habits_from_other_tools_are_told_what_to_type) {
+    static const char *const cases[][2] = {
+        {"test", "`run eval`"},
+        {"sweep", "`run train -m"},
+        {"train --lr 1", "without dashes, as in optimizer.lr="},
+        {"train --info", "`run config --explain KEY`"},
+        {"train raftstereo", "did you mean model=raftstereo?"},
+        {"data kitti2015", "did you mean dataset=kitti2015?"},
+        {"plan my/train.yaml", "-cp DIR -cn NAME"},
+        {"train trainer.gpus=2", "dist.nproc=N"},
+        {"train optimizer.learning_rate=1", "use optimizer.lr"},
+        {"train dataset.crop=[64, 64]", "splits words at a space"},
+        {"list sgd", "`run list optimizer sgd`"},
+        {"list experiments", "`run list experiment`"},
+    };
+    for (int i = 0; i < CAIRN_COUNT(cases); i++)
+        cli_refused(test, cases[i][1], "%s", cases[i][0]);
+    expect_contains(cli_ok(test, "help eval").out, "usage: run eval");
+    expect_contains(cli_ok(test, "list experiment").out, "  raftstereo_kitti\n");
+}
+
+TEST(a_path_near_a_run_is_pointed_to_it) {
+    test_write(test, "logs/net#3/config.yaml", "");
+    test_write(test, "logs/net#3/checkpoints/note.txt", "");
+    static const char *const lines[] = {"eval logs",
+                                        "eval logs/net",
+                                        "resume net#3",
+                                        "export logs/net#3/checkpoints",
+                                        "eval logs/net#3/config.yaml",
+                                        "predict logs . . -o out"};
+    for (int i = 0; i < CAIRN_COUNT(lines); i++)
+        cli_refused(test, "did you mean 'logs/net#3'?", "%s", lines[i]);
+    cli_refused(test, "must come before the inputs", "predict . . logs/net#3 -o out");
+    cli_refused(test, "`run resume LOGDIR`", "train logs/net#3");
+    cli_refused(test, "note.txt is no checkpoint", "verify logs/net#3/checkpoints/note.txt");
+}
+
+TEST(the_reference_describes_a_shared_option_once) {
+    const char *page = cli_ok(test, "list --markdown").out, *row = strstr(page, "| `betas` | `[0.9,0.999]` |");
+    expect(row && !strstr(row + 1, "| `betas` |"));
+    expect_contains(strstr(page, "### optimizer=adam\n"), "`betas=[0.9,0.999]`");
+    expect_contains(page, "| `device` | `auto` | auto\\|cpu\\|cuda |");
+}
+
 TEST(a_bad_config_is_refused_before_a_logdir_is_made) {
     static const char *const cases[][2] = {
         {"optimizer.lrr=1", "optimizer.lr?"},
@@ -74,6 +118,9 @@ TEST(results_that_cannot_be_written_are_an_error) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(a_bad_command_line_gets_a_suggestion),
+        TEST_CASE(habits_from_other_tools_are_told_what_to_type),
+        TEST_CASE(a_path_near_a_run_is_pointed_to_it),
+        TEST_CASE(the_reference_describes_a_shared_option_once),
         TEST_CASE(a_bad_config_is_refused_before_a_logdir_is_made),
         TEST_CASE(a_dataset_that_lacks_fields_is_refused_with_their_names),
         TEST_CASE(weights_of_another_shape_load_only_when_asked),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/options.h"
+#include "runner/config/node.h"
 
 /* A group has either components to choose from, or one table of options. */
 typedef struct {
@@ -14,3 +15,7 @@ extern const cairn_listed_group cairn_listed_groups[];
 
 /* NULL for the end of the list. */
 const char *cairn_listed_name(const cairn_listed_group *group);
+
+/* The option `name` of a map in a config: a section, a part of a component, or a member of one. NULL if there is none.
+ */
+const cairn_option *cairn_option_in(const cairn_config *map, const char *name);

@@ -1,0 +1,61 @@
+#include "runner/train/sections.h"
+
+#include "datasets/dataset.h"
+#include "datasets/loader.h"
+#include "models/model.h"
+#include "optim/optimizer.h"
+#include "optim/scheduler.h"
+#include "runner/config/option.h"
+#include "runner/dist/options.h"
+#include "runner/train/options.h"
+
+#include <string.h>
+
+const cairn_listed_group cairn_listed_groups[] = {
+    {.registry = &cairn_models},
+    {.registry = &cairn_datasets},
+    {.registry = &cairn_optimizers},
+    {.registry = &cairn_schedulers},
+    {.table = &cairn_trainer},
+    {.table = &cairn_dataloader},
+    {.table = &cairn_dist},
+    {.registry = &cairn_predict_options},
+    {0},
+};
+
+const char *cairn_listed_name(const cairn_listed_group *group) {
+    return group->registry ? group->registry->group : group->table ? group->table->name : NULL;
+}
+
+static const cairn_option *options_of_target(const cairn_registry *registry, const cairn_config *map) {
+    const cairn_config *target = cairn_config_child(map, CAIRN_TARGET);
+    const cairn_component *component = target && target->text ? cairn_registry_find(registry, target->text) : NULL;
+    return component ? component->options : NULL;
+}
+
+static const cairn_option *options_of_section(const cairn_config *map) {
+    for (const cairn_listed_group *group = cairn_listed_groups; cairn_listed_name(group); group++)
+        if (!strcmp(cairn_listed_name(group), map->place.key))
+            return group->registry ? options_of_target(group->registry, map) : group->table->options;
+    return NULL;
+}
+
+static const cairn_option *find(const cairn_option *options, const char *name) {
+    return options ? cairn_option_find(options, name) : NULL;
+}
+
+const cairn_option *cairn_option_in(const cairn_config *map, const char *name) {
+    const cairn_config *parent = map && map->place.key ? map->place.parent : NULL;
+    if (!parent)
+        return NULL;
+    if (!parent->place.parent)
+        return find(options_of_section(map), name);
+    const cairn_option *part = cairn_option_in(parent, map->place.key);
+    if (part)
+        return part->kinds ? find(options_of_target(part->kinds, map), name) : NULL;
+    const cairn_option *members = parent->place.key ? cairn_option_in(parent->place.parent, parent->place.key) : NULL;
+    if (!members || !members->membership)
+        return NULL;
+    const cairn_option *role = find(members->membership->role_options, name);
+    return role ? role : find(options_of_target(members->membership->registry, map), name);
+}

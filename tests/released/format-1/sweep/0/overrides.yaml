@@ -1,0 +1,17 @@
+- model=superglue
+- model.descriptor_dim=4
+- model.keypoint_encoder=[4]
+- model.GNN_layers=[cross]
+- dataset=hdf5
+- dataset.path=keypoints.h5
+- dataloader.batch_size=3
+- optimizer.lr=0.03
+- scheduler=cosine
+- trainer.steps=5
+- trainer.log_every=1
+- trainer.val_every=0
+- trainer.monitor=loss
+- trainer.threads=1
+- trainer.device=cpu
+- trainer.seed=0
+- trainer.stop_after=2
