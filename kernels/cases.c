@@ -4,6 +4,7 @@
 #include "kernels/nn.h"
 #include "kernels/poses.h"
 #include "kernels/render.h"
+#include "kernels/vision.h"
 
 /* Operands. Values stay near 1 through every case, so that no format overflows and no activation saturates. */
 
@@ -109,6 +110,12 @@ static nn_tensor *max_pooling(const cairn_case_frame *f) {
 static nn_tensor *enlarging(const cairn_case_frame *f) {
     nn_tensor *blocky = nn_resize_nearest(map(f, "a"), 2 * f->height, f->width + 1);
     return nn_resize_half_pixel(blocky, 2 * f->height + 1, 2 * f->width);
+}
+
+static nn_tensor *vision(const cairn_case_frame *f) {
+    nn_tensor *resized = nn_resize_bicubic(map(f, "a"), f->height + 3, f->width - 1, 0.1);
+    nn_tensor *heads = operand(f, "b", CAIRN_SHAPE(f->batch, f->height + 3, f->width - 1, 8 * f->channels));
+    return nn_cat(NN_CHANNELS, resized, nn_expm1(nn_rotate_by_position(heads, 2, 100)));
 }
 
 /* Products, with each of the four ways to transpose. */
@@ -311,6 +318,7 @@ const cairn_op_case cairn_op_cases[] = {
     CASE(resampling),
     CASE(max_pooling),
     CASE(enlarging),
+    CASE(vision),
     CASE(products),
     CASE(transposed_product),
     CASE(attention),

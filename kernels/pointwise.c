@@ -1,7 +1,7 @@
 #include "kernels/pointwise.h"
 
 #include "kernels/launch.h"
-#include "kernels/nn.h"
+#include "kernels/vision.h"
 
 static bool infer(nn_tensor *y) {
     y->shape = y->in[0]->shape;
@@ -315,6 +315,16 @@ POINTWISE(exp, .grad = exp_grad);
 
 nn_tensor *nn_exp(nn_tensor *x) {
     return CAIRN_RECORD(exp_op, .in = {x});
+}
+
+static void expm1_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
+    din[0] = nn_mul(dy, nn_exp(y->in[0]));
+}
+
+POINTWISE(expm1, .grad = expm1_grad);
+
+nn_tensor *nn_expm1(nn_tensor *x) {
+    return CAIRN_RECORD(expm1_op, .in = {x});
 }
 
 POINTWISE(bce_grad, .grad = NULL);

@@ -4,6 +4,7 @@
 
 #include "kernels/math/assignment.h"
 #include "kernels/math/attention.h"
+#include "kernels/math/bicubic.h"
 #include "kernels/math/classes.h"
 #include "kernels/math/collect.h"
 #include "kernels/math/conv.h"
@@ -26,6 +27,7 @@
 #include "kernels/math/render.h"
 #include "kernels/math/resample.h"
 #include "kernels/math/roi_align.h"
+#include "kernels/math/rotary.h"
 #include "kernels/math/sinkhorn.h"
 #include "kernels/math/softmax.h"
 #include "kernels/math/standardise.h"
@@ -66,6 +68,7 @@
     X(layer_norm, cairn_layer_norm_args, 1)                                                                            \
     X(layer_norm_grad, cairn_layer_norm_args, 1)                                                                       \
     X(resample, cairn_resample_args, (CAIRN_RESAMPLE_PACKS * CAIRN_LANES))                                             \
+    X(bicubic, cairn_bicubic_args, CAIRN_LANES)                                                                        \
     X(max_pool, cairn_max_pool_args, CAIRN_LANES)                                                                      \
     X(max_pool_grad, cairn_max_pool_args, CAIRN_LANES)                                                                 \
     X(lookup, cairn_lookup_args, 1)                                                                                    \
@@ -82,6 +85,7 @@
     X(convex_logits_grad, cairn_convex_args, CAIRN_LANES)                                                              \
     X(convex_owe, cairn_convex_args, 1)                                                                                \
     X(convex_collect, cairn_convex_args, 1)                                                                            \
+    X(rotary, cairn_rotary_args, CAIRN_LANES)                                                                          \
     X(move_heads, cairn_heads_args, CAIRN_LANES)                                                                       \
     X(softmax, cairn_softmax_args, CAIRN_WHOLE_ROW)                                                                    \
     X(softmax_grad, cairn_softmax_args, CAIRN_WHOLE_ROW)                                                               \

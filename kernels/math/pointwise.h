@@ -16,6 +16,11 @@ CAIRN_SHARED float cairn_exp(float x) {
     return series * cairn_float_of((cairn_bits_of(shifted) + 127) << 23);
 }
 
+CAIRN_SHARED float cairn_expm1(float x) {
+    float series = x * (1 + x * (0.5F + x * (1.0F / 6 + x * (1.0F / 24 + x * (1.0F / 120 + x * (1.0F / 720))))));
+    return fabsf(x) < 0.25F ? series : cairn_exp(x) - 1; /* near zero the difference would cancel */
+}
+
 /* ln x for a positive x in float32's normal range, to within 3 units in the last place. It keeps NaN. */
 CAIRN_SHARED float cairn_ln(float x) {
     const uint32_t root_half = 0x3f3504f3, shifted = cairn_bits_of(x) + (0x3f800000 - root_half);
@@ -137,6 +142,7 @@ CAIRN_SHARED float cairn_normal_below(float x) {
     X(context, clamp, 1, cairn_clamped(a, k.low, k.high))                                                              \
     X(context, clamp_grad, 2, b < k.low ? 0 : (b > k.high ? 0 : a))                                                    \
     X(context, exp, 1, cairn_exp(a))                                                                                   \
+    X(context, expm1, 1, cairn_expm1(a))                                                                               \
     X(context, bce, 2, (b * cairn_surprise(a) + (1 - b) * cairn_surprise(1 - a)))                                      \
     X(context, bce_grad, 3, (a * (b - c) / cairn_clamped(b * (1 - b), 1e-12F, 1)))                                     \
     X(context, sine, 1, cairn_sine(a))                                                                                 \
