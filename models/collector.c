@@ -76,8 +76,12 @@ static int64_t table_floats(const cairn_collector *c) {
     return c->portion.global * c->width + 1; /* and the flag */
 }
 
+static int64_t gradient_floats(const cairn_collector *c) {
+    return c->params->size - c->params->fixed_size;
+}
+
 static bool reserve(cairn_collector *c, cairn_error *error) {
-    size_t fixed_bytes = (size_t)c->params->size * sizeof *c->fixed;
+    size_t fixed_bytes = (size_t)gradient_floats(c) * sizeof *c->fixed;
     if (c->portion.invariant && !c->fixed) /* zeroed, since a bucket takes in the gaps between its entries */
         c->fixed = cairn_params_upload(c->params, cairn_arena_buffer(&c->params->arena, fixed_bytes, error),
                                        fixed_bytes, error);
@@ -139,7 +143,7 @@ cairn_device_loss cairn_collect_end(cairn_collector *c, cairn_array *table) {
         backend->await_sums(backend);
     }
     if (c->portion.invariant)
-        CAIRN_LAUNCH(backend, unfix, 1, c->params->size,
+        CAIRN_LAUNCH(backend, unfix, 1, gradient_floats(c),
                      {c->params->device_gradients, c->fixed, (float)(batch_terms(c) / FIXED_ONE)});
     CAIRN_LAUNCH(backend, total_loss, 1, 1, {loss, rows, c->portion.global, c->width});
     cairn_stopwatch_lap(&c->stopwatch, CAIRN_BACKWARD);

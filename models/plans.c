@@ -16,6 +16,7 @@ bool cairn_plans_declare(const cairn_plans *plans, cairn_error *error) {
     bool ok = p->graph->error.status == CAIRN_OK ||
               cairn_refuse(error, "%s: %s", model->component.name, p->graph->error.message);
     cairn_mode_free(p);
+    cairn_params_settle(plans->params);
     return ok;
 }
 

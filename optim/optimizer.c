@@ -69,7 +69,8 @@ static cairn_update *place(const cairn_optimizer *optimizer, cairn_error *error)
     add_spans(params, true, &list);
     update.tracked_spans = list.count - update.spans;
     for (int i = 0; i < optimizer->slot_count; i++)
-        update.buffers.slots[i] = cairn_params_upload(params, optimizer->slots[i], cairn_params_bytes(params), error);
+        update.buffers.slots[i] =
+            cairn_params_upload(params, optimizer->slots[i], cairn_params_changing_bytes(params), error);
     update.buffers.spans = cairn_params_upload(params, list.at, (size_t)list.count * sizeof *list.at, error);
     update.buffers.verdict = cairn_params_reserve(params, CAIRN_DEVICE_MEMORY, sizeof(cairn_verdict), error);
     update.sums =

@@ -110,7 +110,7 @@ nn_tensor *cairn_graph_param(cairn_graph *graph, cairn_param entry) {
     if (graph->error.status != CAIRN_OK)
         return &graph->poison;
     cairn_param *param = cairn_params_find(graph->params, entry.name);
-    if (!param && graph->params->values)
+    if (!param && (graph->params->values || graph->params->fixed_size))
         return cairn_graph_fail(graph, "%s is used only in some modes; a model must declare it in training too",
                                 entry.name);
     if (!param)

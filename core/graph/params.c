@@ -35,7 +35,8 @@ void cairn_params_add_pretrained(cairn_params *params, cairn_pretrained part) {
 }
 
 static bool is_fixed(const cairn_param *param) {
-    return param->pretrained && param->pretrained->frozen;
+    const cairn_pretrained *part = (param->alias_of ? param->alias_of : param)->pretrained;
+    return part && part->frozen;
 }
 
 /* An alias comes after the entry that it names. */
@@ -147,18 +148,18 @@ void *cairn_params_upload(cairn_params *params, void *host, size_t bytes, cairn_
 
 bool cairn_params_place(cairn_params *params, bool with_gradients, cairn_error *error) {
     assert(params->values);
-    size_t bytes = cairn_params_bytes(params);
     if (!params->device_values)
-        params->device_values = cairn_params_upload(params, params->values, bytes, error);
+        params->device_values = cairn_params_upload(params, params->values, cairn_params_bytes(params), error);
     if (params->device_values && with_gradients && !params->device_gradients)
-        params->device_gradients = cairn_params_upload(params, cairn_params_buffer(params, error), bytes, error);
+        params->device_gradients =
+            cairn_params_upload(params, cairn_params_buffer(params, error), cairn_params_changing_bytes(params), error);
     return params->device_values && (params->device_gradients || !with_gradients);
 }
 
 bool cairn_params_fetch(const cairn_params *params, float *host, const float *device, cairn_error *error) {
     if (!device || device == host)
         return true;
-    params->backend->copy(params->backend, host, device, cairn_params_bytes(params));
+    params->backend->copy(params->backend, host, device, cairn_params_changing_bytes(params));
     return params->backend->wait(params->backend, error);
 }
 

@@ -32,7 +32,8 @@ static nn_tensor *attend(nn_scope m, nn_tensor *q, nn_tensor *k, nn_tensor *v, v
         k = nn_rotate_by_position(k, opts.heads, opts.rotary_base);
     }
     m.graph->module = m.path;
-    nn_tensor *y = nn_attention(as_sequence(q), as_sequence(k), as_sequence(v), NULL, (nn_attention_opts){opts.heads});
+    nn_tensor *y =
+        nn_attention(as_sequence(q), as_sequence(k), as_sequence(v), NULL, (nn_attention_opts){.heads = opts.heads});
     return vit_linear(m, "proj", nn_reshape(y, q->shape), nn_dim(q, NN_CHANNELS));
 }
 

@@ -120,6 +120,7 @@ static void print_table(const benchmark *bench) {
 static bool prepare(benchmark *bench, cairn_experiment *experiment, const cairn_source *source, cairn_error *error) {
     const cairn_trainer_config *trainer = &experiment->trainer;
     bench->learner.loads_all = trainer->loadckpt && trainer->strict;
+    bench->learner.loads_nothing = !trainer->loadckpt;
     if (trainer->memory_limit && !bench->predict)
         bench->learner.needs = cairn_needs_of(experiment, source, (cairn_source_list){0});
     return cairn_experiment_count_epochs(experiment, source->count, error) &&

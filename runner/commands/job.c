@@ -182,15 +182,13 @@ bool cairn_job_load_weights(const cairn_job *job, cairn_learner *learner, cairn_
     if (job->checkpoint && experiment->trainer.loadckpt && cairn_experiment_overrides(experiment, "trainer.loadckpt"))
         return cairn_refuse(error, "both %s and trainer.loadckpt name weights\n  give one of them", job->checkpoint);
     const char *weights = cairn_job_weights(job);
-    if (!weights) {
-        fputs("warning: THE MODEL IS UNTRAINED, since neither a RUN nor trainer.loadckpt gives it weights\n", stderr);
-        return true;
-    }
     bool strict = is_strict(job);
     const char *note = job->saved ? load_run(job, learner->params, strict, error)
                                   : cairn_learner_load(learner, weights, strict, error);
-    if (note)
+    if (note && *note)
         fprintf(stderr, "%s\n", note);
+    if (note && !weights)
+        fputs("warning: THE MODEL IS UNTRAINED, since neither a RUN nor trainer.loadckpt gives it weights\n", stderr);
     return note != NULL;
 }
 

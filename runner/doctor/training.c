@@ -28,7 +28,7 @@ static bool take_steps(trial *t, cairn_learner *learner, cairn_loader *loader, c
 
 static bool train(cairn_job *job, cairn_error *error) {
     cairn_experiment *experiment = &job->experiment;
-    cairn_learner learner = {.experiment = experiment};
+    cairn_learner learner = {.experiment = experiment, .loads_nothing = true};
     cairn_loader *loader = NULL;
     cairn_source *source = cairn_experiment_open(experiment, CAIRN_SPLIT_TRAIN, error);
     if (source && cairn_experiment_count_epochs(experiment, source->count, error) &&

@@ -13,7 +13,7 @@ typedef struct {
 } check_case;
 
 typedef struct {
-    /* All that the verdict depends on, as text. NULL if there is nothing to check. */
+    /* All that the verdict depends on, as text. */
     const char *(*subject)(const cairn_experiment *experiment);
     bool (*check)(check_case *job, cairn_error *error);
 } check_part;
@@ -91,14 +91,13 @@ static bool check_plan(check_case *job, cairn_error *error) {
 
 static const char *weights_subject(const cairn_experiment *experiment) {
     const cairn_trainer_config *trainer = &experiment->trainer;
-    return trainer->loadckpt ? cairn_arena_printf(experiment->arena, "%s %d %s", json_at(experiment, "model"),
-                                                  trainer->strict, trainer->loadckpt)
-                             : NULL;
+    return cairn_arena_printf(experiment->arena, "%s %d %s", json_at(experiment, "model"), trainer->strict,
+                              json_at(experiment, "trainer.loadckpt"));
 }
 
 static bool check_weights(check_case *job, cairn_error *error) {
     cairn_experiment copy = stand_in(job);
-    cairn_learner learner = {.experiment = &copy};
+    cairn_learner learner = {.experiment = &copy, .loads_all = true};
     bool ok = cairn_learner_for_prediction(&learner, error) &&
               cairn_learner_load(&learner, copy.trainer.loadckpt, copy.trainer.strict, error);
     cairn_learner_free(&learner);
@@ -137,8 +136,6 @@ bool cairn_check_job(cairn_checker *checker, cairn_experiment *experiment, cairn
     bool whole = true;
     for (int i = 0; i < CAIRN_COUNT(parts); i++) {
         const char *subject = parts[i].subject(experiment);
-        if (!subject)
-            continue;
         if (!checker->verdicts[i])
             checker->verdicts[i] = cairn_config_new(checker->arena, CAIRN_CONFIG_MAP, (cairn_origin){0});
         const cairn_config *verdict = verdict_on(checker, experiment, &parts[i], subject, checker->verdicts[i]);

@@ -276,7 +276,7 @@ static bool read_model(section s, cairn_error *error) {
 
 /* Before the first update the state is all zeros, and need not have been saved. */
 static bool read_slot(section s, int64_t updates, cairn_error *error) {
-    memset(s.flat, 0, (size_t)s.params->size * sizeof *s.flat);
+    memset(s.flat, 0, cairn_params_changing_bytes(s.params));
     if (!updates)
         return true;
     for (int i = 0; i < s.params->entries.count; i++) {

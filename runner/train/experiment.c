@@ -1,6 +1,7 @@
 #include "runner/train/experiment.h"
 
 #include "core/suggest.h"
+#include "formats/state_dict.h"
 #include "runner/config/bind.h"
 #include "runner/config/text.h"
 
@@ -178,6 +179,15 @@ static void make_absolute(cairn_arena *arena, cairn_config *node) {
         node->text = cairn_arena_printf(arena, "%s/%s", folder, basename(cairn_arena_printf(arena, "%s", node->text)));
 }
 
+/* The files that its pretrained modules start from. */
+static void make_model_paths_absolute(cairn_arena *arena, cairn_config *node) {
+    for (int i = 0; node->kind == CAIRN_CONFIG_MAP && i < node->items.count; i++)
+        make_model_paths_absolute(arena, node->items.at[i]);
+    if (cairn_has_suffix(node->place.key, "_dir") || cairn_has_suffix(node->place.key, "_path") ||
+        (node->text && cairn_is_state_dict_name(node->text)))
+        make_absolute(arena, node);
+}
+
 static void set_null(cairn_experiment *experiment, const char *key) {
     cairn_config_set(experiment->arena, experiment->root, key,
                      cairn_config_new(experiment->arena, CAIRN_CONFIG_NULL, derived));
@@ -195,6 +205,7 @@ static void make_repeatable(cairn_experiment *experiment) {
             make_absolute(arena, path);
     }
     make_absolute(arena, cairn_config_get(experiment->root, "trainer.loadckpt"));
+    make_model_paths_absolute(arena, cairn_config_child(experiment->root, "model"));
     set_null(experiment, "trainer.stop_after");
     cairn_config_set(arena, experiment->root, "trainer.resume", cairn_config_bool(arena, false, derived));
     if (!experiment->trainer.epochs.set)

@@ -105,8 +105,11 @@ bool cairn_learner_plan(cairn_learner *learner, cairn_error *error) {
 
 static bool draw_weights(cairn_learner *learner, cairn_error *error) {
     cairn_params *params = learner->params;
+    uint64_t seed = (uint64_t)learner->experiment->trainer.seed;
+    if (learner->loads_nothing)
+        return cairn_params_initialise(params, seed, error);
     if (!learner->loads_all)
-        return cairn_params_initialise(params, (uint64_t)learner->experiment->trainer.seed, error);
+        return cairn_params_initialise_own(params, seed, error);
     params->values = cairn_params_buffer(params, error);
     return params->values != NULL;
 }

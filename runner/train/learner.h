@@ -12,6 +12,7 @@ typedef struct {
     const cairn_experiment *experiment;
     cairn_data_needs needs; /* optional: for the memory that it plans */
     bool loads_all;         /* optional: a strict load will follow, so no weight need be drawn */
+    bool loads_nothing;     /* optional: no result is kept, so even pretrained modules may have random weights */
 
     cairn_backend *backend;
     cairn_network *network;
@@ -34,7 +35,8 @@ bool cairn_learner_plan(cairn_learner *learner, cairn_error *error);
 bool cairn_learner_for_training(cairn_learner *learner, cairn_error *error);
 bool cairn_learner_for_prediction(cairn_learner *learner, cairn_error *error);
 
-/* Loads weights by name, and returns the lines that tell the user what was loaded. */
+/* Loads weights by name, from `path` unless it is NULL, and the pretrained modules that it lacks from their own files.
+ * Returns the lines that tell the user what was loaded, which may be none. */
 const char *cairn_learner_load(cairn_learner *learner, const char *path, bool strict, cairn_error *error);
 
 /* The number of floats that training changes. */

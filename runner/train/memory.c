@@ -60,7 +60,8 @@ static double process_bytes(const cairn_learner *learner) {
 cairn_memory cairn_training_memory(const cairn_learner *learner) {
     const cairn_experiment *experiment = learner->experiment;
     bool on_host = learner->backend->on_host;
-    double trained = (double)(on_host ? cairn_learner_trained_count(learner) : learner->params->size) * sizeof(float);
+    double trained = on_host ? (double)cairn_learner_trained_count(learner) * sizeof(float)
+                             : (double)cairn_params_changing_bytes(learner->params);
     int slots = cairn_optimizer_slot_count(experiment->optimizer, experiment->optimizer_config);
     cairn_memory memory = {
         .parts = {

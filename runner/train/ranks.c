@@ -66,7 +66,7 @@ static bool share_optimizer(cairn_group *group, cairn_optimizer *optimizer, cair
     if (!group->broadcast(group, &optimizer->updates, sizeof optimizer->updates, error))
         return false;
     for (int i = 0; optimizer->updates && i < optimizer->slot_count; i++)
-        if (!group->broadcast(group, optimizer->slots[i], cairn_params_bytes(optimizer->params), error))
+        if (!group->broadcast(group, optimizer->slots[i], cairn_params_changing_bytes(optimizer->params), error))
             return false;
     return group->broadcast(group, &optimizer->loss_scale, sizeof optimizer->loss_scale, error);
 }

@@ -69,10 +69,8 @@ bool cairn_run_begin(cairn_run *run, cairn_error *error) {
 
 bool cairn_run_load_weights(cairn_run *run, cairn_error *error) {
     const cairn_trainer_config *trainer = &run->experiment->trainer;
-    if (!trainer->loadckpt)
-        return true;
     const char *note = cairn_learner_load(&run->learner, trainer->loadckpt, trainer->strict, error);
-    if (note)
+    if (note && *note)
         CAIRN_PUSH(run->experiment->arena, &run->notes, note);
     return note != NULL;
 }

@@ -68,7 +68,7 @@ int cairn_run_threads_to_go_on(const cairn_run *run);
  * the other ranks to do the same. */
 bool cairn_run_prepare(cairn_run *run, int threads, cairn_error *error);
 
-/* Loads trainer.loadckpt, if it is set. */
+/* Loads trainer.loadckpt, if it is set, and the model's pretrained modules. */
 bool cairn_run_load_weights(cairn_run *run, cairn_error *error);
 
 /* With the weights and the progress known: shares them, and starts the loader. */

@@ -1,6 +1,7 @@
 #include "runner/train/weights.h"
 
 #include "formats/state_dict.h"
+#include "runner/config/node.h"
 #include "runner/config/text.h"
 #include "runner/train/logdir.h"
 
@@ -18,6 +19,7 @@ typedef struct {
 typedef struct {
     cairn_state_dict dict;
     cairn_params *params;
+    const cairn_pretrained *part; /* NULL unless it is that module's own file */
     CAIRN_LIST(match) matches;
 } weights_file;
 
@@ -32,6 +34,15 @@ static const cairn_param *find_entry(const cairn_params *params, const char *nam
     if (!param && !strncmp(key, holder, strlen(holder)))
         param = cairn_params_find(params, cairn_state_dict_key(key + strlen(holder)));
     return param;
+}
+
+static const cairn_param *find_in_part(const weights_file *file, const char *name) {
+    const char *key = cairn_state_dict_key(name), *stored_as = file->part->stored_as;
+    if (stored_as && !cairn_path_within(key, stored_as, '.'))
+        return NULL;
+    return cairn_params_find(file->params,
+                             cairn_arena_printf(file->dict.arena, "%s%s%s", file->part->module, stored_as ? "" : ".",
+                                                key + (stored_as ? strlen(stored_as) : 0)));
 }
 
 /* As in PyTorch, a scalar may be stored as a list of one. */
@@ -51,11 +62,23 @@ static bool is_in_file(const weights_file *file, const cairn_param *param) {
     return false;
 }
 
+static bool needs_values(const cairn_param *param) {
+    return param->kind != CAIRN_COUNTER && !param->alias_of;
+}
+
+static bool has_own_file(const cairn_pretrained *part) {
+    return part && (part->path || part->frozen);
+}
+
+static bool is_expected(const weights_file *file, const cairn_param *param) {
+    return needs_values(param) && (file->part ? param->pretrained == file->part : !has_own_file(param->pretrained));
+}
+
 static void match_names(weights_file *file, cairn_weights_report *report) {
     cairn_arena *arena = file->dict.arena;
     for (int i = 0; i < file->dict.tensors.count; i++) {
         const cairn_stored_tensor *stored = &file->dict.tensors.at[i];
-        match tensor = {stored, find_entry(file->params, stored->name)};
+        match tensor = {stored, file->part ? find_in_part(file, stored->name) : find_entry(file->params, stored->name)};
         if (!tensor.param) {
             CAIRN_PUSH(arena, &report->unexpected, stored->name);
             continue;
@@ -71,7 +94,7 @@ static void match_names(weights_file *file, cairn_weights_report *report) {
     }
     for (int i = 0; i < file->params->entries.count; i++) {
         const cairn_param *param = file->params->entries.at[i];
-        if (param->kind != CAIRN_COUNTER && !param->alias_of && !is_in_file(file, param))
+        if (is_expected(file, param) && !is_in_file(file, param))
             CAIRN_PUSH(arena, &report->missing, cairn_arena_printf(arena, "%s", param->name));
     }
 }
@@ -145,12 +168,98 @@ static bool load_tensor(weights_file *file, match tensor, cairn_error *error) {
            check_finite(file->dict.path, tensor, values, error);
 }
 
+static bool load_matches(weights_file *file, cairn_error *error) {
+    for (int i = 0; i < file->matches.count; i++)
+        if (fits(file->matches.at[i]) && !load_tensor(file, file->matches.at[i], error))
+            return false;
+    return true;
+}
+
+/* Pretrained modules. */
+
+static bool holds_all(const weights_file *file, const cairn_pretrained *part) {
+    for (int i = 0; i < file->matches.count; i++)
+        if (file->matches.at[i].param->pretrained == part && !fits(file->matches.at[i]))
+            return false;
+    for (int i = 0; i < file->params->entries.count; i++) {
+        const cairn_param *param = file->params->entries.at[i];
+        if (param->pretrained == part && needs_values(param) && !is_in_file(file, param))
+            return false;
+    }
+    return true;
+}
+
+static bool advise_source(const cairn_pretrained *part, cairn_error *error) {
+    if (part->file && part->source)
+        cairn_error_advise(error, "get %s from %s", part->file, part->source);
+    cairn_error_advise(error, "then set %s to the file or its folder", part->option);
+    return false;
+}
+
+static bool refuse_without_file(const cairn_pretrained *part, const char *tried, cairn_error *error) {
+    if (tried)
+        cairn_refuse(error, "%s is frozen, but %s does not hold all of its weights", part->module, tried);
+    else
+        cairn_refuse(error, "%s is frozen, but has no weights", part->module);
+    advise_source(part, error);
+    cairn_error_advise(error, "or set trainer.loadckpt to a file that holds them");
+    return false;
+}
+
+/* The file may hold more: a classifier, say, or another module. */
+static bool check_part(const weights_file *file, const cairn_weights_report *found, cairn_error *error) {
+    if (found->mismatched.count)
+        return cairn_refuse(error, "%s", found->mismatched.at[0]);
+    if (!found->missing.count)
+        return true;
+    cairn_refuse(error, "%s does not hold all of %s", file->dict.path, file->part->module);
+    advise_names(error, "not in the file", found->missing);
+    return false;
+}
+
+static bool load_part(cairn_arena *arena, const cairn_pretrained *part, cairn_params *params,
+                      cairn_weights_report *report, cairn_error *error) {
+    const char *path =
+        part->file && cairn_is_folder(part->path) ? cairn_logdir_join(arena, part->path, part->file) : part->path;
+    weights_file file = {.params = params, .part = part};
+    cairn_weights_report found = {0};
+    bool ok = (cairn_is_file(path) || cairn_refuse(error, "there is no file %s", path)) &&
+              cairn_state_dict_open(arena, path, &file.dict, error);
+    if (ok)
+        match_names(&file, &found);
+    ok = ok && check_part(&file, &found, error) && load_matches(&file, error);
+    cairn_state_dict_close(&file.dict);
+    if (!ok) {
+        cairn_error_prefix(error, "%s: ", part->option);
+        return advise_source(part, error);
+    }
+    CAIRN_PUSH(arena, &report->pretrained,
+               cairn_arena_printf(arena, "loaded %d tensors of %s from %s", found.loaded.count, part->module, path));
+    return true;
+}
+
+/* `whole` is the file of the whole model, which has no path if there is none. A module never mixes two files' tensors,
+ * since those that happen to fit may be of another size of it. */
+static bool load_parts(cairn_arena *arena, const weights_file *whole, cairn_weights_report *report,
+                       cairn_error *error) {
+    for (int i = 0; i < whole->params->pretrained.count; i++) {
+        const cairn_pretrained *part = whole->params->pretrained.at[i];
+        if (!has_own_file(part) || holds_all(whole, part))
+            continue;
+        if (!part->path)
+            return refuse_without_file(part, whole->dict.path, error);
+        if (!load_part(arena, part, whole->params, report, error))
+            return false;
+    }
+    return true;
+}
+
+/* The whole model. */
+
 static bool load(weights_file *file, bool strict, cairn_weights_report *report, cairn_error *error) {
     match_names(file, report);
-    bool ok = check_match(file->dict.path, strict, report, error);
-    for (int i = 0; ok && i < file->matches.count; i++)
-        ok = !fits(file->matches.at[i]) || load_tensor(file, file->matches.at[i], error);
-    return ok;
+    return check_match(file->dict.path, strict, report, error) && load_matches(file, error) &&
+           load_parts(file->dict.arena, file, report, error);
 }
 
 static bool or_refused(bool ok, cairn_error *error) {
@@ -174,6 +283,8 @@ bool cairn_weights_take(cairn_arena *arena, const cairn_checkpoint *checkpoint, 
 bool cairn_weights_load(cairn_arena *arena, const char *path, bool strict, cairn_params *params,
                         cairn_weights_report *report, cairn_error *error) {
     *report = (cairn_weights_report){0};
+    if (!path)
+        return or_refused(load_parts(arena, &(weights_file){.params = params}, report, error), error);
     if (cairn_is_logdir(path))
         return cairn_refuse(error, "%s is a logdir, not a file of weights\n  name %s, or a file in its checkpoints/",
                             path, cairn_logdir_best(arena, path));
@@ -215,12 +326,16 @@ static void list_modules(cairn_arena *arena, cairn_text *text, cairn_names loade
 
 const char *cairn_weights_describe(cairn_arena *arena, const char *path, const cairn_weights_report *report) {
     cairn_text text = {0};
-    cairn_text_add(arena, &text, cairn_arena_printf(arena, "loaded %d tensors from %s", report->loaded.count, path));
+    cairn_text_add(arena, &text,
+                   path ? cairn_arena_printf(arena, "loaded %d tensors from %s", report->loaded.count, path) : "");
     if (left_some_out(report))
         list_modules(arena, &text, report->loaded);
     list_names(arena, &text, "not in the file", report->missing);
     list_names(arena, &text, "not in the model", report->unexpected);
     list_names(arena, &text, "skipped", report->mismatched);
+    for (int i = 0; i < report->pretrained.count; i++)
+        cairn_text_add(arena, &text,
+                       cairn_arena_printf(arena, "%s%s", path || i ? "\n" : "", report->pretrained.at[i]));
     if (report->caveat)
         cairn_text_add(arena, &text, cairn_arena_printf(arena, "\n%s", report->caveat));
     return cairn_text_take(&text);
