@@ -40,6 +40,12 @@ add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${host_flags}>"
                     "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
 add_link_options(LINKER:--enable-new-dtags) # so that LD_LIBRARY_PATH comes before the folders that the build found
 
+# A conda environment's compiler must get the environment's headers and libraries, though the system may have others.
+string(FIND ${CMAKE_C_COMPILER} "$ENV{CONDA_PREFIX}/" place)
+if(DEFINED ENV{CONDA_PREFIX} AND place EQUAL 0)
+  list(APPEND CMAKE_PREFIX_PATH $ENV{CONDA_PREFIX})
+endif()
+
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(OpenMP REQUIRED)
@@ -51,11 +57,6 @@ pkg_check_modules(XXHASH REQUIRED libxxhash) # only its header is used
 # oneDNN's own CMake package asks for OpenCL headers that a CPU user has no need of.
 find_path(DNNL_INCLUDE_DIR dnnl.h REQUIRED)
 find_library(DNNL_LIBRARY dnnl REQUIRED)
-find_library(CSV_LIBRARY csv REQUIRED)
-find_path(GLOO_INCLUDE_DIR gloo/allreduce.h REQUIRED)
-find_library(GLOO_LIBRARY gloo REQUIRED)
-find_path(VLFEAT_INCLUDE_DIR vl/sift.h REQUIRED)
-find_library(VLFEAT_LIBRARY vl REQUIRED)
 include(cmake/cuda.cmake)
 include(cmake/embed.cmake)
 
@@ -65,16 +66,17 @@ list(FILTER sources EXCLUDE REGEX "/runner/main\\.c$|/kernels/cuda/[^/]+$")
 if(CAIRN_FUZZ) # only the layers that parse, so that the build is short
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS core/*.c formats/*.c tasks/*.c datasets/*.c runner/config/*.c)
 endif()
+include(cmake/optional.cmake)
 add_library(cairn_objects OBJECT ${sources} ${embedded_source})
 set_target_properties(cairn_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_options(cairn_objects PRIVATE -fno-semantic-interposition) # or no call could be inlined
 target_include_directories(cairn_objects PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(cairn_objects SYSTEM PUBLIC ${HDF5_INCLUDE_DIRS} ${DNNL_INCLUDE_DIR}
-                                                PRIVATE ${GLOO_INCLUDE_DIR} ${VLFEAT_INCLUDE_DIR})
+                                                PRIVATE ${optional_include_dirs})
 target_compile_definitions(cairn_objects PUBLIC _GNU_SOURCE CAIRN_VERSION="${PROJECT_VERSION}"
                                                 CAIRN_HAS_CUDA=${CAIRN_HAS_CUDA})
-target_link_libraries(cairn_objects PUBLIC PkgConfig::CAIRN_LIBS PNG::PNG JPEG::JPEG ${DNNL_LIBRARY} ${GLOO_LIBRARY}
-                                           ${VLFEAT_LIBRARY} ${CSV_LIBRARY} OpenMP::OpenMP_C Threads::Threads
+target_link_libraries(cairn_objects PUBLIC PkgConfig::CAIRN_LIBS PNG::PNG JPEG::JPEG ${DNNL_LIBRARY}
+                                           ${optional_libraries} OpenMP::OpenMP_C Threads::Threads
                                            ${CMAKE_DL_LIBS} resolv m)
 
 # The CPU's loops are compiled once for each instruction set. No flag changes a result; without the two -fno ones the

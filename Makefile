@@ -1,5 +1,5 @@
 # Short names for common jobs. The build itself is CMakeLists.txt.
-.PHONY: all test format reference clean
+.PHONY: all test deb format reference clean
 
 all:
 	@scripts/build.sh run
@@ -8,6 +8,10 @@ all:
 test:
 	@scripts/build.sh tests
 	OMP_WAIT_POLICY=passive ctest --test-dir build/release --output-on-failure --no-tests=error --parallel "$$(nproc)"
+
+deb: all
+	@scripts/packages.sh deb
+	cpack --config build/release/CPackConfig.cmake
 
 format:
 	git ls-files -z --cached --others --exclude-standard -- '*.[ch]' '*.cu' '*.cpp' | xargs -0 clang-format -i

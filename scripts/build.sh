@@ -94,7 +94,7 @@ build_once() {
         scripts/packages.sh "$purpose" || { echo "  what CMake missed is in $PWD/$log" >&2 && exit 1; }
         configure || fail
     fi
-    grep -o 'building for .*' $log >&2 || true # with CUDA, or why not
+    grep -oE 'building (for|without) .*' $log >&2 || true # with CUDA or why not, and what is left out
     compile || fail
     [[ $sources != "$(fingerprint tests)" ]] || grep -v '^[0-9a-f]*  tests/' <<<"$sources" >$build/built
 }

@@ -1,13 +1,14 @@
 #!/usr/bin/env bash
 # Installs the Debian packages that are missing for a purpose. If it may not, it prints what to install and fails.
-# usage: packages.sh run|tests|pack|ci
+# usage: packages.sh run|tests|deb|pack|ci
 set -euo pipefail
 
 # Each name exists on Debian 12 and on Ubuntu.
 wanted=(gcc g++ libc6-dev make cmake ninja-build pkg-config
     libyaml-dev libcjson-dev libcsv-dev libhdf5-dev libxxhash-dev libdnnl-dev libgloo-dev
     libpng-dev libjpeg-dev libdeflate-dev libexif-dev libvlfeat-dev libminizip-dev)
-[[ $1 == run ]] || wanted+=(libcmocka-dev)
+[[ $1 == @(run|deb) ]] || wanted+=(libcmocka-dev)
+[[ $1 != @(deb|ci) ]] || wanted+=(dpkg-dev file)
 [[ $1 != pack ]] || wanted+=(patchelf)
 [[ $1 != ci ]] || wanted+=(clang-format clang-tidy libomp-dev shellcheck git python3-venv python3-h5py python3-numpy
     clang libclang-rt-dev hdf5-tools iproute2)
@@ -15,6 +16,7 @@ wanted=(gcc g++ libc6-dev make cmake ninja-build pkg-config
 if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
     printf 'error: something that Cairn needs is missing, and this system has no apt\n' >&2
     printf '  install its equivalents of these Debian packages: %s\n' "${wanted[*]}" >&2
+    printf '  docs/install.md names them for Fedora, Arch and conda\n' >&2
     exit 1
 fi
 
@@ -26,6 +28,7 @@ done
 
 leave_to_the_user() {
     printf 'error: %s\n  run: sudo apt-get update && sudo apt-get install -y %s\n' "$1" "${missing[*]}" >&2
+    printf '  without root, use a conda environment, as docs/install.md describes\n' >&2
     exit 1
 }
 
