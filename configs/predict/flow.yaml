@@ -1,4 +1,4 @@
 _target_: flow
 flo: true
 kitti: true
-colour: true
+picture: true

@@ -2,7 +2,7 @@ _target_: stereo
 pfm: true
 npy: true
 kitti: true
-colour: true
+picture: true
 right: false
 tolerance: 1.0
 check: true

@@ -78,9 +78,11 @@ static bool bind_group(cairn_experiment *experiment, const cairn_registry *regis
 }
 
 bool cairn_is_data_path(const char *key) {
-    return cairn_path_within(key, "dataset", '.') &&
-           (cairn_has_suffix(key, ".root") || cairn_has_suffix(key, ".path") || cairn_has_suffix(key, ".weights") ||
-            cairn_has_suffix(key, "_list") || cairn_has_suffix(key, "_file"));
+    static const char *const endings[] = {".root", ".path", ".weights", ".backgrounds", ".estimates", "_list", "_file"};
+    for (int i = 0; i < CAIRN_COUNT(endings); i++)
+        if (cairn_has_suffix(key, endings[i]))
+            return cairn_path_within(key, "dataset", '.');
+    return false;
 }
 
 /* One that is unset becomes empty, so that it binds. */

@@ -10,7 +10,7 @@ cairn_scores cairn_flow_tally_scores(const cairn_tally *tally);
 nn_ratios cairn_flow_record_scores(const nn_named *batch, const nn_named *outputs);
 
 typedef struct {
-    bool flo, kitti, colour;
+    bool flo, kitti, picture;
 } cairn_flow_predict;
 
 extern const cairn_option cairn_flow_predict_options[];

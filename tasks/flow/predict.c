@@ -10,15 +10,15 @@
 const cairn_option cairn_flow_predict_options[] = {
     CAIRN_BOOL(cairn_flow_predict, flo, true, "write NAME.flo, as Middlebury and Sintel store flow"),
     CAIRN_BOOL(cairn_flow_predict, kitti, true, "write kitti/NAME.png: 16 bits, 64 x the flow + 32768"),
-    CAIRN_BOOL(cairn_flow_predict, colour, true, "write NAME.png, a picture in the colours of the flow wheel"),
+    CAIRN_BOOL(cairn_flow_predict, picture, true, "draw the flow into NAME.png, in the colours of the flow wheel"),
     {0},
 };
 
 bool cairn_flow_check_predict(const void *untyped, cairn_error *error) {
     const cairn_flow_predict *options = untyped;
-    return options->flo || options->kitti || options->colour ||
+    return options->flo || options->kitti || options->picture ||
            cairn_refuse(error,
-                        "predict.flo, predict.kitti and predict.colour are all false, so nothing would be written");
+                        "predict.flo, predict.kitti and predict.picture are all false, so nothing would be written");
 }
 
 static bool write_flo(cairn_prediction *prediction, cairn_error *error) {
@@ -55,5 +55,5 @@ bool cairn_flow_write_prediction(const void *untyped, cairn_prediction *predicti
     cairn_dense pair = cairn_dense_view(&cairn_task_flow, &prediction->sample, &prediction->outputs);
     return (!options->flo || write_flo(prediction, error)) &&
            (!options->kitti || write_kitti(prediction, &pair, error)) &&
-           (!options->colour || cairn_dense_write_colours(cairn_prediction_path(prediction, "png"), &pair, error));
+           (!options->picture || cairn_dense_write_colours(cairn_prediction_path(prediction, "png"), &pair, error));
 }

@@ -11,7 +11,7 @@ cairn_scores cairn_stereo_tally_scores(const cairn_tally *tally);
 nn_ratios cairn_stereo_record_scores(const nn_named *batch, const nn_named *outputs);
 
 typedef struct {
-    bool pfm, npy, kitti, colour, ply;
+    bool pfm, npy, kitti, picture, ply;
     bool right, check;
     double tolerance, max_depth;
     const char *calib;

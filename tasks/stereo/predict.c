@@ -62,7 +62,7 @@ static bool write_disparity(const writer *w, const cairn_prediction *place, cons
     if (lost)
         cairn_prediction_warn(w->to, "KITTI's PNG holds under 256 px, so %" PRId64 " pixels are unknown in %s/kitti",
                               lost, place->folder);
-    return !w->options->colour || cairn_dense_write_colours(cairn_prediction_path(place, "png"), &shown, error);
+    return !w->options->picture || cairn_dense_write_colours(cairn_prediction_path(place, "png"), &shown, error);
 }
 
 static bool write_right_view(writer *w, cairn_error *error) {

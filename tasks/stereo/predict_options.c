@@ -8,7 +8,7 @@ const cairn_option cairn_stereo_predict_options[] = {
     CAIRN_BOOL(config, pfm, true, "write NAME.pfm, as Middlebury, ETH3D and SceneFlow store disparity"),
     CAIRN_BOOL(config, npy, true, "write NAME.npy, for NumPy"),
     CAIRN_BOOL(config, kitti, true, "write kitti/NAME.png: 16 bits, 256 x the value"),
-    CAIRN_BOOL(config, colour, true, "write NAME.png, a picture"),
+    CAIRN_BOOL(config, picture, true, "draw the disparity into NAME.png"),
     CAIRN_BOOL(config, right, false, "also write the right view's disparity, and a mask of where the views agree"),
     CAIRN_FLOAT(config, tolerance, 1, 0, FAR, "pixels by which two views that agree may differ"),
     CAIRN_BOOL(config, check, true, "warn of a pair that looks swapped or not rectified"),
@@ -44,7 +44,7 @@ static bool check_calibration(const config *options, cairn_error *error) {
 bool cairn_stereo_check_predict(const void *untyped, cairn_error *error) {
     const config *options = untyped;
     bool has_cloud = options->ply && (options->calib || options->focal > 0);
-    if (!options->pfm && !options->npy && !options->kitti && !options->colour && !has_cloud)
-        return cairn_refuse(error, "predict.pfm, npy, kitti and colour are all false, so nothing would be written");
+    if (!options->pfm && !options->npy && !options->kitti && !options->picture && !has_cloud)
+        return cairn_refuse(error, "predict.pfm, npy, kitti and picture are all false, so nothing would be written");
     return check_calibration(options, error);
 }

@@ -68,6 +68,14 @@ static void expect_part_defaults(cairn_test *test, const char *model, const cair
     }
 }
 
+TEST(every_path_to_data_is_saved_so_that_it_holds_in_any_folder) {
+    cairn_experiment experiment = bind(test, "model=cosypose", "dataset=bop", "dataset.root=a", "dataset.backgrounds=b",
+                                       "dataset.estimates=c.csv");
+    static const char *const keys[] = {"dataset.root", "dataset.backgrounds", "dataset.estimates"};
+    for (int i = 0; i < CAIRN_COUNT(keys); i++)
+        expect_that(*cairn_config_get(experiment.root, keys[i])->text == '/', "%s is relative", keys[i]);
+}
+
 TEST(each_part_of_a_model_has_a_file_with_every_option_at_its_default) {
     for (const cairn_component *const *model = cairn_models.members; *model; model++)
         for (const cairn_option *option = (*model)->options; option->name; option++)
@@ -138,6 +146,7 @@ TEST(the_best_is_the_lowest_or_highest_as_suits_the_metric) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        TEST_CASE(every_path_to_data_is_saved_so_that_it_holds_in_any_folder),
         TEST_CASE(each_part_of_a_model_has_a_file_with_every_option_at_its_default),
         TEST_CASE(each_component_has_a_file_with_every_option_at_its_default),
         TEST_CASE(every_model_binds_with_every_other_component),
