@@ -238,11 +238,18 @@ static bool replace_chosen_nodes(cairn_arena *arena, const cairn_config_source *
     return ok;
 }
 
+static void rename_former_key(cairn_arena *arena, cairn_config *saved, const char *former, const char *key) {
+    const cairn_config *value = cairn_config_remove(saved, former);
+    if (value)
+        cairn_config_set(arena, saved, key, cairn_config_copy(arena, value));
+}
+
 bool cairn_recompose(cairn_arena *arena, const cairn_config_source *source, const cairn_config *saved,
                      cairn_names arguments, cairn_composition *composition, cairn_error *error) {
     if (saved->kind != CAIRN_CONFIG_MAP)
         return cairn_refuse_at(error, saved->origin, "a config must be a map, not %s", cairn_config_kind_name(saved));
     *composition = (cairn_composition){.root = cairn_config_copy(arena, saved), .job = CAIRN_SINGLE_RUN};
+    rename_former_key(arena, composition->root, "predict.colour", "predict.picture");
     timespec_get(&composition->now, TIME_UTC);
     cairn_config *choices = cairn_config_new(arena, CAIRN_CONFIG_MAP, saved->origin);
     cairn_resolver r = cairn_composition_resolver(arena, composition, error);

@@ -112,6 +112,12 @@ TEST(an_option_that_a_saved_config_lacks_has_its_default) {
     expect(cli_exists(test, "logs/superglue#1"));
 }
 
+TEST(a_saved_key_is_known_by_its_former_name) {
+    take_format(test, 1);
+    replace(test, "format-1/run/config.yaml", "picture: true", "colour: false");
+    assert_string_equal(cli_ok(test, "resume format-1/run --cfg job -p predict.picture").out, "false\n");
+}
+
 TEST(a_requeued_sweep_finds_its_jobs_though_they_lack_an_option) {
     take_format(test, 1);
     cli_ok(test, SMALL_RUN "-m trainer.seed=1 trainer.stop_after=1");
@@ -140,6 +146,7 @@ int main(void) {
         TEST_CASE(each_format_is_evaluated_and_exported),
         TEST_CASE(each_format_resumes_as_if_it_had_not_stopped),
         TEST_CASE(an_option_that_a_saved_config_lacks_has_its_default),
+        TEST_CASE(a_saved_key_is_known_by_its_former_name),
         TEST_CASE(a_requeued_sweep_finds_its_jobs_though_they_lack_an_option),
         TEST_CASE(a_newer_format_is_refused_before_its_unknown_keys),
     };
