@@ -1,5 +1,6 @@
 #include "kernels/cases.h"
 
+#include "kernels/boxes.h"
 #include "kernels/math/lookup.h"
 #include "kernels/nn.h"
 #include "kernels/poses.h"
@@ -213,6 +214,41 @@ static nn_tensor *roi_align(const cairn_case_frame *f) {
     return nn_mul(bins, operand(f, "gain", bins->shape));
 }
 
+/* Boxes of all sizes about anchors, some of them cut by the image's edge. */
+static nn_tensor *moved_anchors(const cairn_case_frame *f, const char *name) {
+    nn_tensor *anchors = nn_anchors(map(f, "a"), &(nn_anchor_grid){2, 3, 2, {{2, 3}, {4, 2}}});
+    nn_extent image = {2 * (float)f->width, 3 * (float)f->height};
+    return nn_decode_boxes(floats(f, name, anchors->shape, 1), anchors, (nn_delta_weights){2, 1}, image);
+}
+
+static nn_tensor *proposals(const cairn_case_frame *f) {
+    nn_tensor *boxes = moved_anchors(f, "deltas");
+    nn_tensor *scores = operand(f, "scores", CAIRN_SHAPE(f->batch, nn_dim(boxes, 1)));
+    nn_tensor *best = nn_top_k(scores, nn_boxes_at_least(boxes, 2), 5 * f->width);
+    nn_tensor *kept = nn_suppress(nn_gather(boxes, best), nn_is_index(best), 0.3F);
+    return nn_mul(kept, nn_softplus(nn_gather(scores, best)));
+}
+
+static nn_tensor *box_targets(const cairn_case_frame *f) {
+    nn_tensor *boxes = moved_anchors(f, "deltas"),
+              *truth = nn_slice(moved_anchors(f, "truth"), 1, 3 * f->width, f->height);
+    nn_box_matches matches = nn_match_boxes(boxes, truth, counts(f, f->height), (nn_match_opts){0.4F, 0.2F, true});
+    nn_tensor *drawn = nn_sample_balanced(matches.positive, matches.negative, (nn_quota){9, 6}, "boxes");
+    nn_tensor *instances = nn_gather(matches.instance, drawn), *sampled = nn_gather(boxes, drawn);
+    nn_tensor *masks = nn_crop_masks(cairn_graph_input(f->graph, 0, CAIRN_U8, map_shape(f, f->channels)), instances,
+                                     sampled, (nn_mask_crop){2, 3 * (int)f->height, 2 * (int)f->width});
+    nn_tensor *deltas = nn_encode_boxes(nn_gather(truth, instances), sampled, (nn_delta_weights){2, 1});
+    nn_tensor *both = nn_add(deltas, nn_scale(nn_reshape(masks, deltas->shape), 1 / 255.0F));
+    return nn_mul(both, floats(f, "gain", both->shape, 1));
+}
+
+static nn_tensor *roi_pyramid(const cairn_case_frame *f) {
+    nn_tensor *maps[] = {map(f, "a"), operand(f, "b", CAIRN_SHAPE(f->batch, f->height / 2, f->width / 2, f->channels))};
+    nn_tensor *boxes = nn_slice(moved_anchors(f, "deltas"), 1, 5 * f->width, 8);
+    return nn_add(nn_roi_align_pyramid(maps, 2, boxes, (nn_roi_opts){2, 3, .samples = 2, .scale = 0.5F}, 5),
+                  nn_roi_align(maps[0], boxes, (nn_roi_opts){2, 3, .samples = 1, .scale = 0.25F}));
+}
+
 static nn_tensor *poses(const cairn_case_frame *f) {
     nn_tensor *points = nn_pick_points(floats(f, "points", CAIRN_SHAPE(f->batch, 5 * f->width, 3), 0.25), f->width);
     nn_tensor *camera = nn_scale_shift(floats(f, "camera", CAIRN_SHAPE(f->batch, 3, 3), 0.25), 1, 1);
@@ -330,6 +366,9 @@ const cairn_op_case cairn_op_cases[] = {
     CASE(depthwise_conv),
     CASE(draws),
     CASE(roi_align),
+    CASE(proposals),
+    CASE(box_targets),
+    CASE(roi_pyramid),
     CASE(poses),
     CASE(rendering),
     CASE(upsampling),

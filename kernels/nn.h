@@ -5,6 +5,7 @@
 #include "core/graph/program.h"
 
 /* Element by element. */
+nn_tensor *nn_softplus(nn_tensor *x);           /* ln(1 + e^x) */
 nn_tensor *nn_sine(nn_tensor *turns);           /* sin(2 pi x); a constant */
 nn_tensor *nn_logit(nn_tensor *x, float least); /* ln(x / (1 - x)), each held between `least` and 1; a constant */
 
@@ -50,14 +51,27 @@ nn_tensor *nn_standardise_channels(nn_tensor *x, float eps);
 /* Completes a sum over the batch with the other ranks' terms, as float32. See cairn_graph's `presence`. */
 nn_tensor *nn_sum_over_ranks(nn_tensor *x);
 
-/* RoIAlign, in the older "unaligned" form, of `boxes` [N, R, 4] as x1, y1, x2, y2: a constant [N R, height, width, C].
- */
+/* RoIAlign, in the older "unaligned" form, of `boxes` [N, R, 4] as x1, y1, x2, y2: [N R, height, width, C]. The
+ * boxes get no gradient. */
 typedef struct {
     int height, width;
     int samples; /* of a bin, along each axis */
     float scale; /* from the boxes' pixels to the map's */
 } nn_roi_opts;
 nn_tensor *nn_roi_align(nn_tensor *map, nn_tensor *boxes, nn_roi_opts opts);
+
+/* The same from maps that each have half the scale of the one before. A box reads the first if its area is below
+ * side^2, and one further for each doubling of that side. One with no area gives zeros. */
+nn_tensor *nn_roi_align_pyramid(nn_tensor *const maps[], int count, nn_tensor *boxes, nn_roi_opts opts, float side);
+
+/* The same at scale 1, with a sample for each pixel of a bin, from the one of `masks` [N, G, H, W] that each box has in
+ * `indices` [N, R]: a float32 constant [N, R, side, side], with zeros for a negative index. The masks may have any
+ * dtype. */
+typedef struct {
+    int side;
+    int height, width; /* to which the masks are first resized, by the nearest pixel */
+} nn_mask_crop;
+nn_tensor *nn_crop_masks(nn_tensor *masks, nn_tensor *indices, nn_tensor *boxes, nn_mask_crop crop);
 
 /* RAFT's upsampling: each fine pixel is a mix of the 3x3 coarse pixels around it (zero outside), weighted by a softmax.
  * `logits` has 9 factor^2 channels, ordered by neighbour, then fine row, then fine column. */

@@ -327,6 +327,16 @@ nn_tensor *nn_expm1(nn_tensor *x) {
     return CAIRN_RECORD(expm1_op, .in = {x});
 }
 
+static void softplus_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
+    din[0] = nn_mul(dy, nn_sigmoid(y->in[0]));
+}
+
+POINTWISE(softplus, .grad = softplus_grad);
+
+nn_tensor *nn_softplus(nn_tensor *x) {
+    return CAIRN_RECORD(softplus_op, .in = {x});
+}
+
 POINTWISE(bce_grad, .grad = NULL);
 
 static void bce_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {

@@ -5,6 +5,7 @@
 #include "kernels/math/assignment.h"
 #include "kernels/math/attention.h"
 #include "kernels/math/bicubic.h"
+#include "kernels/math/boxes.h"
 #include "kernels/math/classes.h"
 #include "kernels/math/collect.h"
 #include "kernels/math/conv.h"
@@ -28,6 +29,7 @@
 #include "kernels/math/resample.h"
 #include "kernels/math/roi_align.h"
 #include "kernels/math/rotary.h"
+#include "kernels/math/select.h"
 #include "kernels/math/sinkhorn.h"
 #include "kernels/math/softmax.h"
 #include "kernels/math/standardise.h"
@@ -49,6 +51,21 @@
     X(depthwise_weight_grad, cairn_depthwise_args, CAIRN_LANES)                                                        \
     X(gate, cairn_gate_args, CAIRN_LANES)                                                                              \
     X(roi_align, cairn_roi_args, CAIRN_LANES)                                                                          \
+    X(roi_align_grad, cairn_roi_args, (CAIRN_RESAMPLE_PACKS * CAIRN_LANES))                                            \
+    X(crop_masks, cairn_crop_masks_args, 1)                                                                            \
+    X(start_runs, cairn_rank_args, 1)                                                                                  \
+    X(merge_runs, cairn_rank_args, CAIRN_SHORTEST_RUN)                                                                 \
+    X(ranked_indices, cairn_rank_args, 1)                                                                              \
+    X(pick_members, cairn_pick_args, CAIRN_LANES)                                                                      \
+    X(return_members, cairn_pick_args, CAIRN_LANES)                                                                    \
+    X(anchors, cairn_anchor_args, 1)                                                                                   \
+    X(encode_boxes, cairn_coding_args, 1)                                                                              \
+    X(decode_boxes, cairn_coding_args, 1)                                                                              \
+    X(measure_overlaps, cairn_match_args, CAIRN_OVERLAP_BLOCK)                                                         \
+    X(highest_overlap, cairn_match_args, 1)                                                                            \
+    X(match_boxes, cairn_match_args, CAIRN_LANES)                                                                      \
+    X(find_rivals, cairn_suppress_args, 1)                                                                             \
+    X(suppress, cairn_suppress_args, 1)                                                                                \
     X(frame_object, cairn_pose_args, 1)                                                                                \
     X(place_object, cairn_pose_args, 1)                                                                                \
     X(disturb_pose, cairn_pose_args, 1)                                                                                \

@@ -143,6 +143,7 @@ CAIRN_SHARED float cairn_normal_below(float x) {
     X(context, clamp_grad, 2, b < k.low ? 0 : (b > k.high ? 0 : a))                                                    \
     X(context, exp, 1, cairn_exp(a))                                                                                   \
     X(context, expm1, 1, cairn_expm1(a))                                                                               \
+    X(context, softplus, 1, cairn_relu(a) + cairn_ln(1 + cairn_exp(-fabsf(a))))                                        \
     X(context, bce, 2, (b * cairn_surprise(a) + (1 - b) * cairn_surprise(1 - a)))                                      \
     X(context, bce_grad, 3, (a * (b - c) / cairn_clamped(b * (1 - b), 1e-12F, 1)))                                     \
     X(context, sine, 1, cairn_sine(a))                                                                                 \
