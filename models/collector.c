@@ -5,8 +5,9 @@
 #include <assert.h>
 #include <sys/param.h>
 
-/* Scalars on the device. The loss is followed by its count. */
-typedef enum { SEED, PRESENCE, KEEP, UNSCALE, TOO_LARGE, LOSS, DRAWS, CONTROLS } control;
+/* Scalars on the device. The loss is followed by its count, and the counts of its means come last. */
+typedef enum { SEED, PRESENCE, KEEP, UNSCALE, TOO_LARGE, LOSS, DRAWS, COUNTS } control;
+#define CONTROL_BYTES ((size_t)COUNTS * CAIRN_TENSOR_ALIGNMENT + (NN_MOST_MEANS + 1) * sizeof(float))
 
 /* In fixed point, a unit is 2^-42 of the gradient of a loss that has all its terms. That leaves 20 bits above 1. */
 #define FIXED_ONE 0x1p42
@@ -86,7 +87,7 @@ static bool reserve(cairn_collector *c, cairn_error *error) {
         c->fixed = cairn_params_upload(c->params, cairn_arena_buffer(&c->params->arena, fixed_bytes, error),
                                        fixed_bytes, error);
     return (c->fixed || !c->portion.invariant) &&
-           cairn_region_reserve(backend_of(c), &c->controls, (size_t)CONTROLS * CAIRN_TENSOR_ALIGNMENT, error) &&
+           cairn_region_reserve(backend_of(c), &c->controls, CONTROL_BYTES, error) &&
            cairn_region_reserve(backend_of(c), &c->table, (size_t)table_floats(c) * sizeof(float), error);
 }
 
@@ -115,6 +116,7 @@ cairn_replay_hooks *cairn_collect_round(cairn_collector *c, const cairn_planned_
     inputs->at[inputs->count + CAIRN_SEED_INPUT] = (cairn_array){.data = address_of(c, SEED)};
     inputs->at[inputs->count + CAIRN_PRESENCE_INPUT] = (cairn_array){.data = address_of(c, PRESENCE)};
     inputs->at[inputs->count + CAIRN_DRAWS_INPUT] = (cairn_array){.data = address_of(c, DRAWS)};
+    inputs->at[inputs->count + CAIRN_COUNTS_INPUT] = (cairn_array){.data = address_of(c, COUNTS)};
     inputs->count += CAIRN_STEP_INPUTS;
 
     bool sums_buckets = c->portion.ranks > 1 && round == c->portion.rounds - 1;
@@ -122,6 +124,17 @@ cairn_replay_hooks *cairn_collect_round(cairn_collector *c, const cairn_planned_
     c->planned = planned;
     c->next_bucket = 0;
     return &c->hooks;
+}
+
+void cairn_collect_counts(cairn_collector *c, int round, const float *counts) {
+    cairn_backend *backend = backend_of(c);
+    int64_t length = nn_count(c->planned->recording.counts);
+    CAIRN_LAUNCH(backend, collect, 1, length,
+                 {address_of(c, COUNTS), counts, address_of(c, KEEP), address_of(c, PRESENCE), .factor = 1});
+    if (c->portion.ranks > 1 && round == c->portion.rounds - 1) {
+        backend->start_sum(backend, address_of(c, COUNTS), length, CAIRN_SUM_F32);
+        backend->await_sums(backend);
+    }
 }
 
 void cairn_collect_totals(cairn_collector *c, int round, const void *totals) {

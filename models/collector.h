@@ -33,7 +33,10 @@ bool cairn_collect_begin(cairn_collector *collector, const cairn_planned_mode *p
 cairn_replay_hooks *cairn_collect_round(cairn_collector *collector, const cairn_planned_mode *planned, int round,
                                         cairn_fields *inputs);
 
-/* After it, with the plan's totals. */
+/* A plan that has a `counting` one needs all rounds of that first. This follows each, with its result. */
+void cairn_collect_counts(cairn_collector *collector, int round, const float *counts);
+
+/* After a round of the plan itself, with the plan's totals. */
 void cairn_collect_totals(cairn_collector *collector, int round, const void *totals);
 
 /* Ends the step. `table` is then the array to download, for cairn_collected. */

@@ -10,7 +10,7 @@ static nn_tensor *step_input(const cairn_planned_mode *p, int which) {
 }
 
 cairn_planned_mode *cairn_mode_record(cairn_graph *graph, const cairn_model *model, const void *config, cairn_mode mode,
-                                      const cairn_fields *batch, bool across_ranks) {
+                                      const cairn_fields *batch, cairn_portion portion) {
     cairn_planned_mode *p = CAIRN_NEW(&graph->arena, cairn_planned_mode, 1);
     *p = (cairn_planned_mode){graph, *batch, .recording = {.root = {.graph = graph, .path = ""}, .mode = mode}};
     for (int i = 0; i < batch->count; i++) {
@@ -20,10 +20,14 @@ cairn_planned_mode *cairn_mode_record(cairn_graph *graph, const cairn_model *mod
         nn_name(&p->recording.inputs, field->name, nn_float(cairn_graph_input(graph, i, field->dtype, field->shape)));
     }
     graph->training = mode == CAIRN_TRAIN;
+    bool across_ranks = portion.ranks > 1 && !portion.invariant;
     graph->presence = graph->training && across_ranks ? step_input(p, CAIRN_PRESENCE_INPUT) : NULL;
     if (graph->training)
         graph->draws = cairn_graph_input(graph, batch->count + CAIRN_DRAWS_INPUT, CAIRN_I32,
                                          CAIRN_SHAPE(sizeof(cairn_draws) / sizeof(int32_t)));
+    if (graph->training && (portion.rounds > 1 || portion.invariant))
+        p->recording.batch_counts =
+            cairn_graph_input(graph, batch->count + CAIRN_COUNTS_INPUT, CAIRN_F32, CAIRN_SHAPE(NN_MOST_MEANS + 1));
     model->record(&p->recording, config);
     return p;
 }
@@ -43,6 +47,8 @@ static void keep_results(cairn_planned_mode *p, cairn_program *program, const ca
     const cairn_recording *r = &p->recording;
     if (r->mode == CAIRN_TRAIN)
         p->scores = task->record_scores(&r->inputs, &r->outputs);
+    for (int i = 0; r->mode == CAIRN_TRAIN && i < r->means.count; i++)
+        p->scores.at[p->scores.count++] = r->means.at[i];
     if (r->mode != CAIRN_PREDICT) {
         nn_tensor *totals = as_pair(r->loss_sum, nn_sum(r->loss_terms));
         for (int i = 0; i < p->scores.count; i++)
@@ -80,6 +86,17 @@ static void add_backward_pass(const cairn_planned_mode *p, cairn_program *progra
     nn_differentiate(program, program->goals.at[sum].tensor, step_input(p, CAIRN_SEED_INPUT));
 }
 
+static bool plan_counting(cairn_planned_mode *p, cairn_error *error) {
+    if (!p->recording.counts || !p->recording.batch_counts)
+        return true;
+    cairn_program program = {.graph = p->graph};
+    cairn_program_keep(&program, p->recording.counts);
+    cairn_fuse(&program);
+    cairn_lower(&program);
+    p->counting = cairn_plan_create(program, CAIRN_REUSE_MEMORY, error);
+    return p->counting != NULL;
+}
+
 bool cairn_mode_plan(cairn_planned_mode *p, const cairn_task *task, size_t budget, cairn_error *error) {
     cairn_program program = {.graph = p->graph};
     keep_results(p, &program, task);
@@ -90,7 +107,7 @@ bool cairn_mode_plan(cairn_planned_mode *p, const cairn_task *task, size_t budge
     p->plan = p->recording.mode == CAIRN_TRAIN
                   ? cairn_plan_within(program, step_input(p, CAIRN_SEED_INPUT), budget, error)
                   : cairn_plan_create(program, CAIRN_REUSE_MEMORY, error);
-    if (!p->plan)
+    if (!p->plan || !plan_counting(p, error))
         return false;
     for (int i = 0; i < program.goals.count; i++) {
         cairn_param *param = program.goals.at[i].gradient_of;
@@ -105,5 +122,6 @@ void cairn_mode_free(cairn_planned_mode *p) {
     if (!p)
         return;
     cairn_plan_release(p->plan);
+    cairn_plan_release(p->counting);
     cairn_graph_free(p->graph);
 }

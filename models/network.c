@@ -8,6 +8,7 @@
 #include "models/transfer.h"
 
 #include <assert.h>
+#include <sys/param.h>
 
 struct cairn_network {
     cairn_arena arena;
@@ -84,8 +85,9 @@ static const cairn_planned_mode *take_in(cairn_network *network, cairn_mode mode
     const cairn_planned_mode *p = cairn_plans_get(&network->plans, mode, inputs, error);
     if (!p || !cairn_params_place(&network->params, mode == CAIRN_TRAIN, error))
         return NULL;
+    size_t bytes = MAX(p->plan->workspace_bytes, p->counting ? p->counting->workspace_bytes : 0);
     if (cairn_transfer_fix(&network->transfer, inputs, error) &&
-        cairn_region_reserve(network->params.backend, &network->workspace, p->plan->workspace_bytes, error))
+        cairn_region_reserve(network->params.backend, &network->workspace, bytes, error))
         return p;
     cairn_plans_blame(&network->plans, inputs, error);
     return NULL;
@@ -118,30 +120,61 @@ static bool land_portion(cairn_network *network, cairn_fields *batch, cairn_erro
     return land(network, CAIRN_TRAIN, batch, error);
 }
 
-/* With `hooks`, they stand in for the collector's. */
-static bool run_round(cairn_network *network, const cairn_fields *landed, int round, double loss_scale,
-                      cairn_replay_hooks *hooks, cairn_error *error) {
-    cairn_collector *collector = &network->collector;
-    cairn_micro_batch part = cairn_micro_batch_of(&collector->portion, round);
-    cairn_fields inputs = cairn_fields_range(landed, part.first, part.count);
-    const cairn_planned_mode *p = take_in(network, CAIRN_TRAIN, &inputs, error);
-    collector->terms = network->plans.terms;
-    if (!p || (!round && !cairn_collect_begin(collector, p, loss_scale, error)))
+static const cairn_planned_mode *take_in_round(cairn_network *network, const cairn_fields *landed, int round,
+                                               cairn_fields *inputs, cairn_error *error) {
+    cairn_micro_batch part = cairn_micro_batch_of(&network->collector.portion, round);
+    *inputs = cairn_fields_range(landed, part.first, part.count);
+    return take_in(network, CAIRN_TRAIN, inputs, error);
+}
+
+static bool count_round(cairn_network *network, const cairn_fields *landed, int round, cairn_error *error) {
+    cairn_fields inputs;
+    const cairn_planned_mode *p = take_in_round(network, landed, round, &inputs, error);
+    if (!p)
         return false;
-    cairn_replay_hooks *collecting = cairn_collect_round(collector, p, round, &inputs);
+    cairn_collect_round(&network->collector, p, round, &inputs);
+    cairn_replay how = {network->workspace.memory, &inputs, .hooks = NULL};
+    if (!cairn_plan_replay(p->counting, &how, error))
+        return false;
+    cairn_collect_counts(&network->collector, round, cairn_plan_result(p->counting, &how, 0));
+    return true;
+}
+
+/* If the loss has several counts, no round can weigh its gradients until those of all rounds are known. */
+static bool begin_step(cairn_network *network, const cairn_fields *landed, double loss_scale, cairn_error *error) {
+    cairn_collector *collector = &network->collector;
+    cairn_fields first = cairn_fields_range(landed, 0, cairn_micro_batch_of(&collector->portion, 0).count);
+    const cairn_planned_mode *p = cairn_plans_get(&network->plans, CAIRN_TRAIN, &first, error);
+    collector->terms = network->plans.terms;
+    if (!p || !cairn_collect_begin(collector, p, loss_scale, error))
+        return false;
+    for (int round = 0, rounds = p->counting ? collector->portion.rounds : 0; round < rounds; round++)
+        if (!count_round(network, landed, round, error))
+            return false;
+    return true;
+}
+
+/* With `hooks`, they stand in for the collector's. */
+static bool run_round(cairn_network *network, const cairn_fields *landed, int round, cairn_replay_hooks *hooks,
+                      cairn_error *error) {
+    cairn_fields inputs;
+    const cairn_planned_mode *p = take_in_round(network, landed, round, &inputs, error);
+    if (!p)
+        return false;
+    cairn_replay_hooks *collecting = cairn_collect_round(&network->collector, p, round, &inputs);
     if (!replay(network, p, &inputs, hooks ? hooks : collecting, error))
         return false;
-    cairn_collect_totals(collector, round, network->results.at[0].data);
+    cairn_collect_totals(&network->collector, round, network->results.at[0].data);
     return true;
 }
 
 bool cairn_network_start_step(cairn_network *network, const cairn_fields *batch, double loss_scale,
                               cairn_device_loss *loss, cairn_error *error) {
     cairn_fields landed = *batch;
-    if (!land_portion(network, &landed, error))
+    if (!land_portion(network, &landed, error) || !begin_step(network, &landed, loss_scale, error))
         return false;
     for (int round = 0; round < network->collector.portion.rounds; round++)
-        if (!run_round(network, &landed, round, loss_scale, NULL, error))
+        if (!run_round(network, &landed, round, NULL, error))
             return false;
     *loss = cairn_collect_end(&network->collector, &network->results.at[0]);
     return cairn_transfer_out(&network->transfer, &network->results, error);
@@ -178,13 +211,12 @@ bool cairn_network_inspect(cairn_network *network, const cairn_fields *batch, do
     *culprit = (cairn_culprit){0};
     cairn_inspector inspector = {.backend = network->params.backend};
     cairn_fields landed = *batch;
-    bool ok = land_portion(network, &landed, error);
+    bool ok = land_portion(network, &landed, error) && begin_step(network, &landed, loss_scale, error);
     for (int round = 0; ok && round < network->collector.portion.rounds;
          round++) { /* all, since other ranks take them */
         cairn_micro_batch part = cairn_micro_batch_of(&network->collector.portion, round);
         int step = -1;
-        ok = cairn_inspector_reset(&inspector, error) &&
-             run_round(network, &landed, round, loss_scale, &inspector.hooks, error) &&
+        ok = cairn_inspector_reset(&inspector, error) && run_round(network, &landed, round, &inspector.hooks, error) &&
              cairn_inspector_read(&inspector, &step, error);
         if (ok && step >= 0 && !part.stand_in && !culprit->tensor)
             *culprit = (cairn_culprit){cairn_step_text(network->collector.planned, step, arena), part, step};

@@ -5,8 +5,7 @@
 static cairn_planned_mode *record(const cairn_plans *plans, cairn_mode mode, const cairn_fields *batch) {
     cairn_graph *graph = cairn_graph_create(plans->params);
     graph->precision = plans->precision;
-    bool across_ranks = plans->portion.ranks > 1 && !plans->portion.invariant;
-    return cairn_mode_record(graph, plans->model, plans->config, mode, batch, across_ranks);
+    return cairn_mode_record(graph, plans->model, plans->config, mode, batch, plans->portion);
 }
 
 bool cairn_plans_declare(const cairn_plans *plans, cairn_error *error) {

@@ -88,7 +88,7 @@ void expect_op_formats(cairn_test *test, const cairn_model *model, const void *c
     cairn_params params = {.backend = test_backend()};
     cairn_graph *graph = cairn_graph_create(&params);
     graph->precision = CAIRN_BF16;
-    cairn_planned_mode *planned = cairn_mode_record(graph, model, config, CAIRN_TRAIN, batch, false);
+    cairn_planned_mode *planned = cairn_mode_record(graph, model, config, CAIRN_TRAIN, batch, (cairn_portion){0});
     expect_ok(test, cairn_mode_plan(planned, model->task, SIZE_MAX, &test->error));
     expect_format(&planned->plan->program, ops.narrow, CAIRN_BF16);
     expect_format(&planned->plan->program, ops.wide, CAIRN_F32);
