@@ -1,0 +1,4 @@
+# @package scheduler
+interval: epoch
+warmup_epochs: 50
+milestones: [250, 450]
