@@ -9,6 +9,7 @@ typedef enum {
     NN_INIT_KAIMING_OUT, /* normal, by fan-out, with ReLU's gain */
     NN_INIT_XAVIER,      /* uniform, by the mean of fan-in and fan-out */
     NN_INIT_LECUN,       /* uniform within sqrt(3 / fan-in) */
+    NN_INIT_KAIMING_IN,  /* normal, by fan-in, with ReLU's gain */
 } nn_weight_init;
 
 /* A place in the tree of state-dict keys. It is a value, so there is nothing to pop. */
@@ -17,6 +18,7 @@ typedef struct {
     const char *path;              /* "" at the root */
     nn_weight_init conv_init;      /* for the convolutions and linear layers below it */
     float norm_eps, norm_momentum; /* for the batch and layer norms below it; 0 is PyTorch's default */
+    bool frozen;                   /* the weights below it never learn; batch norm statistics still move */
 } nn_scope;
 
 nn_scope nn_child(nn_scope m, const char *format, ...) CAIRN_PRINTF(2, 3);

@@ -32,7 +32,7 @@ typedef enum {
     CAIRN_OPTION_INT,             /* int */
     CAIRN_OPTION_OPTIONAL_INT,    /* cairn_optional_int; null by default */
     CAIRN_OPTION_FLOAT,           /* double */
-    CAIRN_OPTION_ENUM,            /* an enum, indexing a NULL-terminated list of names */
+    CAIRN_OPTION_ENUM,            /* an enum, indexing a NULL-terminated list of names; "null" is null */
     CAIRN_OPTION_STRING,          /* const char *; with no default, the user must give it */
     CAIRN_OPTION_OPTIONAL_STRING, /* const char *; null, and so NULL, by default */
     CAIRN_OPTION_INTS,            /* cairn_ints */
@@ -41,6 +41,7 @@ typedef enum {
     CAIRN_OPTION_COMPONENTS,      /* for Cairn's own components: several, from a map */
     CAIRN_OPTION_PART,            /* for Cairn's own components: a nested node */
     CAIRN_OPTION_INT_ROWS,        /* cairn_ints: see CAIRN_INT_ROWS */
+    CAIRN_OPTION_SLOT,            /* for Cairn's own components: the name of a part, whose options lie beside it */
 } cairn_option_type;
 
 typedef struct cairn_option {
@@ -53,6 +54,7 @@ typedef struct cairn_option {
     const char *const *choices;
     const struct cairn_membership *membership;
     const struct cairn_registry *kinds; /* of a part */
+    const struct cairn_registry *slot;  /* the parts that fit it */
 } cairn_option;
 
 /* The field's name is the key. A field of the wrong type does not compile. */

@@ -14,11 +14,25 @@ void cairn_options_preset(const cairn_option *options, void *config) {
             *(const cairn_component **)field = option->kinds->members[0];
             cairn_options_preset(option->kinds->members[0]->options, field);
         }
+        if (option->slot)
+            cairn_slot_fill(option, option->slot->members[0], config);
     }
 }
 
+void cairn_slot_fill(const cairn_option *slot, const cairn_component *part, void *config) {
+    memcpy((char *)config + slot->offset, &part, slot->bytes);
+    if (part->options)
+        cairn_options_preset(part->options, config);
+}
+
+const cairn_component *cairn_slot_part(const cairn_option *slot, const void *config) {
+    const cairn_component *part;
+    memcpy(&part, (const char *)config + slot->offset, slot->bytes);
+    return part;
+}
+
 const cairn_option *cairn_option_find(const cairn_option *options, const char *name) {
-    for (; options->name; options++)
+    for (; options && options->name; options++)
         if (!strcmp(options->name, name))
             return options;
     return NULL;

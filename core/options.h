@@ -44,6 +44,17 @@ typedef struct cairn_membership {
       .offset = _Generic(((owner *)0)->field.kind, const cairn_component *: offsetof(owner, field)), .kinds = (of)             \
     }
 
+/* A part that has no node of its own: model.context names it, by default the first, and its options lie beside that
+ * key. The field points to a descriptor that starts with its `component`, whose table and check work on the owner's
+ * struct. Parts in several slots may share an option. */
+#define CAIRN_SLOT(owner, field, of, text)                                                                             \
+    {                                                                                                                  \
+        .name = #field, .help = (text), .type = CAIRN_OPTION_SLOT, .bytes = sizeof(void *),                            \
+        .offset = _Generic(((owner *)0)->field->component, cairn_component                                             \
+                           : offsetof(owner, field)),                                                                  \
+        .slot = (of)                                                                                                   \
+    }
+
 /* The components of one config group. Loading plug-ins replaces the members with a longer list. */
 typedef struct cairn_registry {
     const char *group;
@@ -52,6 +63,10 @@ typedef struct cairn_registry {
 
 /* Writes every option's default into `config`. */
 void cairn_options_preset(const cairn_option *options, void *config);
+
+/* Puts a part into a slot of `config`, with its options' defaults; and which part is there. */
+void cairn_slot_fill(const cairn_option *slot, const cairn_component *part, void *config);
+const cairn_component *cairn_slot_part(const cairn_option *slot, const void *config);
 
 /* NULL if there is none of that name. */
 const cairn_option *cairn_option_find(const cairn_option *options, const char *name);

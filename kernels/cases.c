@@ -198,11 +198,20 @@ static nn_tensor *depthwise_conv(const cairn_case_frame *f) {
     return nn_gate(nn_gate(y, nn_silu(nn_spatial_mean(y))), nn_spatial_mean(map(f, "b")));
 }
 
-static nn_tensor *draws(const cairn_case_frame *f) {
+static void start_draws(const cairn_case_frame *f) {
     f->graph->training = true;
     f->graph->draws = nn_cast(nn_fill(f->graph, CAIRN_SHAPE(4), 7), CAIRN_I32);
+}
+
+static nn_tensor *draws(const cairn_case_frame *f) {
+    start_draws(f);
     nn_tensor *kept = nn_drop_samples(nn_dropout(map(f, "a"), "values", 0.5F), "samples", 0.125F);
     return nn_add(kept, nn_uniform(f->graph, "noise", kept->shape));
+}
+
+static nn_tensor *beta_draws(const cairn_case_frame *f) {
+    start_draws(f);
+    return nn_beta(nn_scale_shift(nn_softplus(floats(f, "shapes", map_shape(f, 2), 3)), 1, 1), "modulation");
 }
 
 /* Objects in images. */
@@ -284,7 +293,7 @@ static const nn_lookup_opts window = {.levels = 3, .radius = 2};
 
 /* Some reach beyond the image. */
 static nn_tensor *shifts(const cairn_case_frame *f, const char *name) {
-    return nn_detach(floats(f, name, map_shape(f, 1), (double)f->width));
+    return floats(f, name, map_shape(f, 1), (double)f->width);
 }
 
 static nn_tensor *stored_lookup(const cairn_case_frame *f) {
@@ -372,6 +381,7 @@ const cairn_op_case cairn_op_cases[] = {
     CASE(poses),
     CASE(rendering),
     CASE(upsampling),
+    CASE(beta_draws),
     CASE(stored_lookup),
     CASE(computed_lookup),
     CASE(stored_flow_lookup),

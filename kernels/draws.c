@@ -1,4 +1,4 @@
-/* Random draws and dropout. Both read their samples' keys, so a gradient or a recomputation draws the same again. */
+/* Random draws and dropout. All read their samples' keys, so a gradient or a recomputation draws the same again. */
 #include "kernels/launch.h"
 #include "kernels/nn.h"
 
@@ -35,6 +35,39 @@ CAIRN_OP(uniform, .any_dtype = true, .kernel.run = uniform_run);
 
 nn_tensor *nn_uniform(cairn_graph *graph, const char *purpose, cairn_shape shape) {
     return CAIRN_RECORD(uniform_op, .in = {fresh_keys(graph, purpose, shape.rank ? shape.dim[0] : 1)}, .shape = shape);
+}
+
+static void beta_grad_run(const cairn_op_call *call) {
+    int64_t width = sample_size(call->node->in[0]);
+    CAIRN_LAUNCH(call->backend, beta_grad, nn_dim(call->node, NN_BATCH), width,
+                 {call->out, .shapes = call->in[2], .drawn = call->in[1], .dy = call->in[0], .width = width});
+}
+
+CAIRN_OP(beta_grad, .kernel.run = beta_grad_run);
+
+static bool beta_infer(nn_tensor *y) {
+    y->shape = y->in[0]->shape;
+    if (y->shape.rank < 2 || nn_dim(y, NN_CHANNELS) != 2)
+        return cairn_reject(y, "the shapes must be [batch, ..., 2]");
+    y->shape.dim[y->shape.rank - 1] = 1;
+    return true;
+}
+
+static void beta_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
+    din[0] = CAIRN_RECORD(beta_grad_op, .in = {dy, y, y->in[0]}, .shape = y->in[0]->shape);
+}
+
+static void beta_run(const cairn_op_call *call) {
+    int64_t width = sample_size(call->node);
+    CAIRN_LAUNCH(call->backend, beta, nn_dim(call->node, NN_BATCH), width,
+                 {call->out, .shapes = call->in[0], .keys = call->in[1], .width = width});
+}
+
+CAIRN_OP(beta, .any_dtype = true, .infer = beta_infer, .grad = beta_grad, .kernel.run = beta_run);
+
+nn_tensor *nn_beta(nn_tensor *shapes, const char *purpose) {
+    return CAIRN_RECORD(beta_op,
+                        .in = {nn_float(shapes), fresh_keys(shapes->graph, purpose, nn_dim(shapes, NN_BATCH))});
 }
 
 static bool dropout_infer(nn_tensor *y) {

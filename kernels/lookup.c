@@ -2,6 +2,7 @@
  *   lookup              (shift, volume)
  *   lookup_grad         (shift, dy, optional sum to add to)
  *   lookup_products     (shift, left, right)
+ *   lookup_shift_grad   (shift, dy, volume), or (shift, dy, left, right)
  *   lookup_left_grad    (shift, dy, right)
  *   lookup_right_grad   (shift, dy, left) */
 #include "kernels/launch.h"
@@ -45,6 +46,14 @@ static void lookup_products_run(const cairn_op_call *call) {
     args.left = call->in[1];
     args.right = call->in[2];
     CAIRN_LAUNCH(call->backend, lookup, pixels_of(call), args.levels, args);
+}
+
+static void lookup_shift_grad_run(const cairn_op_call *call) {
+    cairn_lookup_args args = args_of(call);
+    args.dy = call->in[1];
+    *(call->in[3] ? &args.left : &args.volume) = call->in[2];
+    args.right = call->in[3];
+    CAIRN_LAUNCH(call->backend, lookup_shift_grad, 1, pixels_of(call), args);
 }
 
 static void lookup_left_grad_run(const cairn_op_call *call) {
@@ -91,7 +100,15 @@ static bool lookup_infer(nn_tensor *y) {
 /* An iteration touches few of the volume's cells, so it adds to the running sum in place. */
 LOOKUP_OP(lookup_grad, .absorb = cairn_absorb_running_sum, .in_place = 1U << 2);
 
+LOOKUP_OP(lookup_shift_grad, .grad = NULL);
+
+static nn_tensor *shift_grad(nn_tensor *y, nn_tensor *dy) {
+    return CAIRN_RECORD(lookup_shift_grad_op, .in = {y->in[0], dy, y->in[1], y->in[2]}, .attrs = y->attrs,
+                        .shape = y->in[0]->shape);
+}
+
 static void lookup_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
+    din[0] = shift_grad(y, dy);
     din[1] = CAIRN_RECORD(lookup_grad_op, .in = {y->in[0], dy}, .attrs = y->attrs, .shape = y->in[1]->shape);
 }
 
@@ -118,6 +135,7 @@ LOOKUP_OP(lookup_right_grad, .flops = products_flops);
 
 static void products_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
     nn_tensor *shift = y->in[0], *left = y->in[1], *right = y->in[2];
+    din[0] = shift_grad(y, dy);
     din[1] = CAIRN_RECORD(lookup_left_grad_op, .in = {shift, dy, right}, .attrs = y->attrs, .shape = left->shape);
     din[2] = CAIRN_RECORD(lookup_right_grad_op, .in = {shift, dy, left}, .attrs = y->attrs, .shape = right->shape);
 }

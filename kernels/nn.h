@@ -77,9 +77,15 @@ nn_tensor *nn_crop_masks(nn_tensor *masks, nn_tensor *indices, nn_tensor *boxes,
  * `logits` has 9 factor^2 channels, ordered by neighbour, then fine row, then fine column. */
 nn_tensor *nn_convex_upsample(nn_tensor *x, nn_tensor *logits, int factor);
 
+nn_tensor *nn_softplus(nn_tensor *x); /* ln(1 + e^x) */
+
+/* A draw from Beta(a, b) for each pair along the last axis, seeded as nn_uniform is: [..., 2] to float32 [..., 1],
+ * above 0 and below 1. Both must be at least 1. The gradient is that of the draw at a fixed quantile. */
+nn_tensor *nn_beta(nn_tensor *shapes, const char *purpose);
+
 /* Looking up stereo correlation. A pyramid holds its levels side by side: widths W, W / 2, W / 4, ..., rounded down.
  * For the pixel in column x, level l is read at (x + shift) / 2^l + (-radius ... radius), linearly interpolated and
- * zero outside. `shift` is [N, H, W, 1] and gets no gradient. The result has levels (2 radius + 1) channels of float32.
+ * zero outside. `shift` is [N, H, W, 1]. The result has levels (2 radius + 1) channels of float32.
  *
  * nn_lookup reads a stored volume, [N, H, W, pyramid]. nn_lookup_products gives what it would read from left times
  * right transposed, for left [N, H, W, C] and right [N, H, pyramid, C], without storing that. */

@@ -1,5 +1,11 @@
 # @package _global_
 defaults:
+  - _self_
+  - /model/features: base
+  - /model/context: base
+  - /model/update: base
+  - /model/local_fusion: none
+  - /model/global_fusion: none
   - override /family: raftstereo
   - override /dataset: synthetic_stereo
   - override /optimizer: adamw

@@ -65,6 +65,9 @@ cairn_param *cairn_params_add(cairn_params *params, cairn_param entry) {
     param->pretrained = pretrained_around(params, entry.name);
     param->frozen |= is_fixed(param);
     param->count = cairn_shape_count(entry.shape);
+    if (entry.first_values)
+        param->first_values =
+            cairn_arena_copy(&params->arena, entry.first_values, (size_t)param->count * sizeof(float));
     param->offset = entry.alias_of ? entry.alias_of->offset : params->size;
     if (!entry.alias_of)
         params->size += roundup(param->count, ALIGNMENT);
@@ -115,7 +118,8 @@ static bool initialise(cairn_params *params, uint64_t seed, bool own_only, cairn
             continue;
         cairn_random stream = cairn_random_named(seed, param->drawn_as);
         for (int64_t k = 0; k < param->count; k++)
-            params->values[param->offset + k] = (float)draw(param->init, &stream);
+            params->values[param->offset + k] =
+                param->first_values ? param->first_values[k] : (float)draw(param->init, &stream);
     }
     return true;
 }

@@ -36,6 +36,7 @@ typedef struct cairn_param {
     bool trained; /* a weight that is not frozen and that the loss depends on; never an alias. As in PyTorch, no
                      other entry has a gradient, weight decay or optimizer state. A training plan sets it. */
     bool tracked; /* a buffer that training changes. Its change lies where a weight's gradient would. */
+    const float *first_values; /* optional, in place of `init` */
 } cairn_param;
 
 /* Start it as {.backend = ...}; without one, it can only be declared, read and written. */
@@ -60,8 +61,8 @@ typedef struct {
 /* NULL if there is none. */
 cairn_param *cairn_params_find(const cairn_params *params, const char *name);
 
-/* Adds an entry, before the values are allocated. Of `entry`, it reads name, shape, kind, init, drawn_as and alias_of.
- */
+/* Adds an entry, before the values are allocated. Of `entry`, it reads name, shape, kind, init, drawn_as, alias_of,
+ * frozen and first_values. */
 cairn_param *cairn_params_add(cairn_params *params, cairn_param entry);
 
 /* Before the module's entries. It copies the texts. Adding a module again does nothing. */

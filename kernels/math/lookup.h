@@ -95,6 +95,21 @@ CAIRN_SHARED void cairn_lookup_grad_item(const cairn_lookup_args *a, cairn_item 
         a->out[item.row * a->pyramid + run.start + cell] += cairn_cell_grad(a, item.row, (int)item.column, run, cell);
 }
 
+/* One row, whose columns are the pixels. A tap rises with the shift by the difference of its two cells. */
+CAIRN_SHARED void cairn_lookup_shift_grad_item(const cairn_lookup_args *a, cairn_item item) {
+    int taps = cairn_lookup_taps(a);
+    float sum = 0;
+    for (int level = 0; level < a->levels; level++) {
+        cairn_lookup_run run = cairn_pixel_run(a, item.column, level);
+        const float *dy = a->dy + (item.column * a->levels + level) * taps;
+        for (int cell = run.begin; cell < run.end; cell++) {
+            float weight = (cell > 0 ? dy[cell - 1] : 0) - (cell < taps ? dy[cell] : 0);
+            sum += weight * cairn_lookup_cell(a, item.column, run, cell) / (float)(1 << level);
+        }
+    }
+    a->out[item.column] = sum;
+}
+
 /* The gradient of one view's features is the other view's, weighted by the gradient of each cell. The columns are the
  * channels. Here the rows are the pixels. */
 CAIRN_SHARED void cairn_lookup_left_grad_item(const cairn_lookup_args *a, cairn_item item) {

@@ -4,6 +4,7 @@
 
 #include "kernels/math/assignment.h"
 #include "kernels/math/attention.h"
+#include "kernels/math/beta.h"
 #include "kernels/math/bicubic.h"
 #include "kernels/math/boxes.h"
 #include "kernels/math/classes.h"
@@ -76,6 +77,8 @@
     X(sample_keys, cairn_sample_keys_args, 1)                                                                          \
     X(uniform, cairn_draw_args, CAIRN_LANES)                                                                           \
     X(dropout, cairn_draw_args, CAIRN_LANES)                                                                           \
+    X(beta, cairn_beta_args, 1)                                                                                        \
+    X(beta_grad, cairn_beta_args, 1)                                                                                   \
     X(sum_powers, cairn_standardise_args, CAIRN_LANES)                                                                 \
     X(sum_gradients, cairn_standardise_args, CAIRN_LANES)                                                              \
     X(offer_sums, cairn_offer_sums_args, 1)                                                                            \
@@ -90,6 +93,7 @@
     X(max_pool_grad, cairn_max_pool_args, CAIRN_LANES)                                                                 \
     X(lookup, cairn_lookup_args, 1)                                                                                    \
     X(lookup_grad, cairn_lookup_args, 1)                                                                               \
+    X(lookup_shift_grad, cairn_lookup_args, 1)                                                                         \
     X(lookup_left_grad, cairn_lookup_args, CAIRN_LANES)                                                                \
     X(lookup_right_grad, cairn_lookup_args, CAIRN_LANES)                                                               \
     X(coordinates, cairn_flow_lookup_args, 1)                                                                          \

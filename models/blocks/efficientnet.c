@@ -37,10 +37,10 @@ typedef struct {
     keys stem, head;
 } port_keys;
 
-#define NAMED_BLOCK                                                                                                    \
+#define NAMED_BLOCK(_)                                                                                                 \
     {                                                                                                                  \
-        {"_expand_conv", "_bn0"}, {"_depthwise_conv", "_bn1"}, {"_se_reduce", "_se_expand"}, {                         \
-            "_project_conv", "_bn2"                                                                                    \
+        {_ "expand_conv", _ "bn0"}, {_ "depthwise_conv", _ "bn1"}, {_ "se_reduce", _ "se_expand"}, {                   \
+            _ "project_conv", _ "bn2"                                                                                  \
         }                                                                                                              \
     }
 
@@ -49,12 +49,17 @@ static const port_keys ports[] = {
                         {{NULL, NULL}, {"0.0", "0.1"}, {"1.fc1", "1.fc2"}, {"2.0", "2.1"}},
                         {"features.0.0", "features.0.1"},
                         {"features.8.0", "features.8.1"}},
-    [NN_EFFICIENTNET_PYTORCH] = {NAMED_BLOCK, NAMED_BLOCK, {"_conv_stem", "_bn0"}, {"_conv_head", "_bn1"}},
+    [NN_EFFICIENTNET_PYTORCH] = {NAMED_BLOCK("_"), NAMED_BLOCK("_"), {"_conv_stem", "_bn0"}, {"_conv_head", "_bn1"}},
+    [NN_MONOCULAR_FUSION] = {NAMED_BLOCK(""), NAMED_BLOCK(""), .stem = {"stem.0", "stem.1"}},
 };
 
 /* The second port pads as TensorFlow would an input of even size, whatever the size is. */
 static nn_padding padding_of(nn_efficientnet_port port, int kernel, int stride) {
-    return (nn_padding){port == NN_TORCHVISION ? kernel / 2 : (kernel - stride) / 2, kernel / 2};
+    return (nn_padding){port == NN_EFFICIENTNET_PYTORCH ? (kernel - stride) / 2 : kernel / 2, kernel / 2};
+}
+
+static nn_tensor *norm(nn_scope m, keys k, nn_tensor *x, nn_efficientnet_opts opts) {
+    return nn_norm(m, k.second, x, opts.frozen_norm ? NN_FROZEN_BATCH_NORM : NN_BATCH_NORM);
 }
 
 static nn_tensor *stem(nn_scope m, nn_tensor *x, nn_efficientnet_opts opts) {
@@ -62,12 +67,12 @@ static nn_tensor *stem(nn_scope m, nn_tensor *x, nn_efficientnet_opts opts) {
     nn_padding pad = padding_of(opts.port, 3, 2);
     nn_conv_opts conv = {width_of(opts, STEM_WIDTH), .kernel = 3, .stride = 2, pad.before, .no_bias = true};
     x = nn_conv2d(m, k.first, nn_pad_behind(x, pad.after - pad.before), conv);
-    return nn_silu(nn_norm(m, k.second, x, NN_BATCH_NORM));
+    return nn_silu(norm(m, k, x, opts));
 }
 
-static nn_tensor *project(nn_scope m, keys k, nn_tensor *x, int64_t width) {
+static nn_tensor *project(nn_scope m, keys k, nn_tensor *x, int64_t width, nn_efficientnet_opts opts) {
     x = nn_conv2d(m, k.first, x, (nn_conv_opts){width, .kernel = 1, .no_bias = true});
-    return nn_norm(m, k.second, x, NN_BATCH_NORM);
+    return norm(m, k, x, opts);
 }
 
 static nn_tensor *squeeze_and_excite(nn_scope m, keys k, nn_tensor *x, int64_t width, bool zero_bias) {
@@ -83,11 +88,11 @@ static nn_tensor *branch(nn_scope m, nn_tensor *x, nn_efficientnet_opts opts, in
     int64_t in = nn_dim(x, NN_CHANNELS);
     int kernel = stages[stage].kernel;
     if (stage)
-        x = nn_silu(project(m, k->expand, x, EXPANSION * in));
+        x = nn_silu(project(m, k->expand, x, EXPANSION * in, opts));
     x = nn_depthwise_conv2d(m, k->depthwise.first, x, kernel, stride, padding_of(opts.port, kernel, stride));
-    x = nn_silu(nn_norm(m, k->depthwise.second, x, NN_BATCH_NORM));
+    x = nn_silu(norm(m, k->depthwise, x, opts));
     x = squeeze_and_excite(m, k->gate, x, in / SQUEEZE, opts.port == NN_TORCHVISION);
-    return project(m, k->project, x, width_of(opts, stages[stage].width));
+    return project(m, k->project, x, width_of(opts, stages[stage].width), opts);
 }
 
 static nn_scope with_constants(nn_scope m, nn_efficientnet_port port) {
@@ -97,6 +102,13 @@ static nn_scope with_constants(nn_scope m, nn_efficientnet_port port) {
         m.norm_momentum = 0.01F;
     }
     return m;
+}
+
+static nn_scope block_scope(nn_scope m, nn_efficientnet_port port, int stage, int in_stage, int in_all) {
+    if (port == NN_TORCHVISION)
+        return nn_child(m, "features.%d.%d.block", stage + 1, in_stage);
+    return port == NN_EFFICIENTNET_PYTORCH ? nn_child(m, "_blocks.%d", in_all)
+                                           : nn_child(m, "blocks.%d.%d", stage, in_stage);
 }
 
 nn_efficientnet_maps nn_efficientnet(nn_scope m, nn_tensor *image, nn_efficientnet_opts opts) {
@@ -109,14 +121,15 @@ nn_efficientnet_maps nn_efficientnet(nn_scope m, nn_tensor *image, nn_efficientn
     nn_efficientnet_maps maps = {{x}};
     for (int stage = 0; stage < NN_EFFICIENTNET_STAGES; stage++) {
         for (int i = 0; i < blocks_of(opts, stage); i++, number++) {
-            nn_scope block = opts.port == NN_TORCHVISION ? nn_child(m, "features.%d.%d.block", stage + 1, i)
-                                                         : nn_child(m, "_blocks.%d", number);
+            nn_scope block = block_scope(m, opts.port, stage, i, number);
             nn_tensor *y = branch(block, x, opts, stage, i ? 1 : stages[stage].stride);
             x = i ? nn_add(x, nn_drop_samples(y, block.path, opts.drop_rate * (float)number / (float)total)) : y;
         }
         maps.at[stage + 1] = x;
+        if (stage + 1 == opts.stages)
+            return maps;
     }
-    x = project(m, ports[opts.port].head, x, HEAD_EXPANSION * nn_dim(x, NN_CHANNELS));
+    x = project(m, ports[opts.port].head, x, HEAD_EXPANSION * nn_dim(x, NN_CHANNELS), opts);
     maps.at[NN_EFFICIENTNET_STAGES + 1] = nn_silu(x);
     return maps;
 }

@@ -49,8 +49,19 @@ void nn_pretrained(nn_scope m, cairn_pretrained part) {
     cairn_params_add_pretrained(m.graph->params, part);
 }
 
+void nn_track_with(nn_scope m, nn_tensor *cause) {
+    const char *prefix = nn_child(m, "%s", "").path;
+    for (int i = 0; i < m.graph->assignments.count; i++) {
+        cairn_assignment *assignment = &m.graph->assignments.at[i];
+        const cairn_param *buffer = cairn_param_of(assignment->buffer);
+        if (buffer && !strncmp(buffer->name, prefix, strlen(prefix)))
+            assignment->cause = cause;
+    }
+}
+
 static nn_tensor *entry(nn_scope m, const char *name, cairn_param_kind kind, cairn_shape shape, cairn_init init) {
-    return cairn_graph_param(m.graph, (cairn_param){.name = nn_child(m, "%s", name).path, shape, kind, init});
+    return cairn_graph_param(
+        m.graph, (cairn_param){.name = nn_child(m, "%s", name).path, shape, kind, init, .frozen = m.frozen});
 }
 
 static nn_tensor *constant(nn_scope m, const char *name, cairn_param_kind kind, cairn_shape shape, double value) {
@@ -78,8 +89,8 @@ static nn_tensor *leave(nn_tensor *y) {
 }
 
 static cairn_init initial_weight(nn_weight_init kind, double fan_in, double fan_out) {
-    if (kind == NN_INIT_KAIMING_OUT)
-        return (cairn_init){CAIRN_INIT_NORMAL, sqrt(2 / fan_out)};
+    if (kind == NN_INIT_KAIMING_OUT || kind == NN_INIT_KAIMING_IN)
+        return (cairn_init){CAIRN_INIT_NORMAL, sqrt(2 / (kind == NN_INIT_KAIMING_IN ? fan_in : fan_out))};
     if (kind == NN_INIT_LECUN)
         return (cairn_init){CAIRN_INIT_UNIFORM, sqrt(3 / fan_in)};
     return (cairn_init){CAIRN_INIT_UNIFORM, kind == NN_INIT_XAVIER ? sqrt(6 / (fan_in + fan_out)) : 1 / sqrt(fan_in)};
@@ -169,10 +180,12 @@ nn_tensor *nn_apply_linear(nn_tensor *x, nn_tensor *weight, nn_tensor *bias) {
 }
 
 static nn_tensor *weight_like(nn_scope m, nn_scope original, const char *name, cairn_shape shape, cairn_init init) {
-    return cairn_graph_param(
-        m.graph,
-        (cairn_param){
-            .name = nn_child(m, "%s", name).path, shape, CAIRN_WEIGHT, init, nn_child(original, "%s", name).path});
+    return cairn_graph_param(m.graph, (cairn_param){.name = nn_child(m, "%s", name).path,
+                                                    shape,
+                                                    CAIRN_WEIGHT,
+                                                    init,
+                                                    nn_child(original, "%s", name).path,
+                                                    .frozen = m.frozen});
 }
 
 nn_tensor *nn_linear(nn_scope m, const char *name, nn_tensor *x, nn_linear_opts opts) {

@@ -10,6 +10,10 @@ void nn_start_as(nn_scope m, nn_scope original);
 /* Says that all below `m` starts from a file. Call it before any of that is declared. It fills in `module`. */
 void nn_pretrained(nn_scope m, cairn_pretrained part);
 
+/* Lets the batch norms recorded so far below `m` move their statistics whenever a step needs `cause`, even if nothing
+ * reads their results. */
+void nn_track_with(nn_scope m, nn_tensor *cause);
+
 /* A weight with no axes. */
 nn_tensor *nn_scalar(nn_scope m, const char *name, double first_value);
 

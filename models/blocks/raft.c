@@ -6,6 +6,10 @@ nn_tensor *nn_conv_same(nn_scope m, const char *name, nn_tensor *x, int64_t out,
     return nn_conv2d(m, name, x, (nn_conv_opts){.out = out, .kernel = kernel, .pad = kernel / 2});
 }
 
+nn_tensor *nn_conv_relu(nn_scope m, const char *name, nn_tensor *x, int64_t out, int kernel) {
+    return nn_relu(nn_conv_same(m, name, x, out, kernel));
+}
+
 nn_tensor *nn_residual_block(nn_scope m, nn_tensor *x, int width, int stride, nn_norm_kind norm) {
     nn_conv_opts first = {.out = width, .kernel = 3, .pad = 1, .stride = stride};
     nn_tensor *y = nn_relu(nn_norm(m, "norm1", nn_conv2d(m, "conv1", x, first), norm));
@@ -23,13 +27,18 @@ nn_tensor *nn_residual_stage(nn_scope m, nn_tensor *x, int width, int stride, nn
     return nn_residual_block(nn_child(m, "1"), x, width, 1, norm);
 }
 
+static nn_tensor *gate(nn_scope m, const char *name, nn_tensor *x, int64_t width, nn_tensor *context) {
+    nn_conv_opts opts = {.out = width, .kernel = 3, .pad = 1, .zero_bias = m.conv_init == NN_INIT_KAIMING_IN};
+    x = nn_conv2d(m, name, x, opts);
+    return context ? nn_add(x, context) : x;
+}
+
 nn_tensor *nn_conv_gru(nn_scope m, nn_tensor *h, nn_tensor *first, nn_tensor *second, nn_gru_context context) {
     int64_t width = nn_dim(h, NN_CHANNELS);
     nn_tensor *hx = nn_cat(NN_CHANNELS, h, first, second);
-    nn_tensor *z = nn_sigmoid(nn_add(nn_conv_same(m, "convz", hx, width, 3), context.z));
-    nn_tensor *r = nn_sigmoid(nn_add(nn_conv_same(m, "convr", hx, width, 3), context.r));
-    nn_tensor *rhx = nn_cat(NN_CHANNELS, nn_mul(r, h), first, second);
-    nn_tensor *q = nn_tanh(nn_add(nn_conv_same(m, "convq", rhx, width, 3), context.q));
+    nn_tensor *z = nn_sigmoid(gate(m, "convz", hx, width, context.z));
+    nn_tensor *r = nn_sigmoid(gate(m, "convr", hx, width, context.r));
+    nn_tensor *q = nn_tanh(gate(m, "convq", nn_cat(NN_CHANNELS, nn_mul(r, h), first, second), width, context.q));
     return nn_lerp(h, q, z); /* (1 - z) h + z q */
 }
 

@@ -5,6 +5,7 @@
 
 /* A convolution at stride 1 that keeps the size. */
 nn_tensor *nn_conv_same(nn_scope m, const char *name, nn_tensor *x, int64_t out, int kernel);
+nn_tensor *nn_conv_relu(nn_scope m, const char *name, nn_tensor *x, int64_t out, int kernel); /* that, and ReLU */
 
 nn_tensor *nn_residual_block(nn_scope m, nn_tensor *x, int width, int stride, nn_norm_kind norm);
 
@@ -16,7 +17,7 @@ typedef struct {
     nn_tensor *z, *r, *q;
 } nn_gru_context;
 
-/* `second` may be NULL. */
+/* `second` may be NULL, and the context all NULL. Under NN_INIT_KAIMING_IN the biases start at zero. */
 nn_tensor *nn_conv_gru(nn_scope m, nn_tensor *h, nn_tensor *first, nn_tensor *second, nn_gru_context context);
 
 /* What to add to an image so that both sides are a multiple: half on each side, the odd pixel at the end. */

@@ -72,7 +72,8 @@ static nn_tensor *pose_head(nn_scope m, nn_tensor *map, int dims) {
 }
 
 static nn_tensor *compare(nn_scope m, const cosypose_config *config, nn_tensor *both_views) {
-    nn_efficientnet_opts opts = {NN_EFFICIENTNET_PYTORCH, (int)config->backbone_str, (float)config->drop_connect_rate};
+    nn_efficientnet_opts opts = {
+        .port = NN_EFFICIENTNET_PYTORCH, (int)config->backbone_str, (float)config->drop_connect_rate};
     nn_efficientnet_maps maps = nn_efficientnet(nn_child(m, "backbone"), both_views, opts);
     return pose_head(nn_child(m, "pose_fc"), maps.at[CAIRN_COUNT(maps.at) - 1], config->n_pose_dims);
 }

@@ -13,8 +13,9 @@ static nn_tensor *pyramid(nn_tensor *features, int levels) {
 
 /* Only the look-up depends on the flow; the graph keeps the rest once for all iterations. It is float32 in every
  * precision. */
-nn_tensor *raftstereo_correlate(const raftstereo_config *config, nn_tensor *left, nn_tensor *right, nn_tensor *flow) {
+nn_tensor *raftstereo_correlate(const raftstereo_config *config, const raftstereo_state *state) {
     nn_lookup_opts window = {config->corr_levels, config->corr_radius};
+    nn_tensor *left = state->features.left, *right = state->features.right, *flow = state->flow;
     left = nn_scale(nn_float(left), 1 / sqrtf((float)nn_dim(left, NN_CHANNELS)));
     right = pyramid(nn_float(right), config->corr_levels);
     if (config->corr_implementation == RAFTSTEREO_NO_VOLUME)

@@ -1,9 +1,7 @@
 #include "models/raftstereo/raftstereo.h"
 
-enum { TRUNK_WIDTH = 128, FEATURE_WIDTH = 256 };
-
 static nn_norm_kind context_norm(const raftstereo_config *config) {
-    return config->context_norm == NN_FROZEN_BATCH_NORM && !config->freeze_bn ? NN_BATCH_NORM : config->context_norm;
+    return config->context_norm == NN_FROZEN_BATCH_NORM ? raftstereo_batch_norm(config) : config->context_norm;
 }
 
 static nn_scope encoder_scope(nn_scope m, const char *name) {
@@ -16,12 +14,12 @@ static nn_tensor *trunk(nn_scope m, nn_tensor *x, int n_downsample, nn_norm_kind
     x = nn_relu(nn_norm(m, "norm1", nn_conv2d(m, "conv1", x, stem), norm));
     x = nn_residual_stage(nn_child(m, "layer1"), x, 64, 1, norm);
     x = nn_residual_stage(nn_child(m, "layer2"), x, 96, n_downsample > 1 ? 2 : 1, norm);
-    return nn_residual_stage(nn_child(m, "layer3"), x, TRUNK_WIDTH, n_downsample > 0 ? 2 : 1, norm);
+    return nn_residual_stage(nn_child(m, "layer3"), x, RAFTSTEREO_TRUNK_WIDTH, n_downsample > 0 ? 2 : 1, norm);
 }
 
 /* A residual block and a convolution. */
 static nn_tensor *refine(nn_scope m, nn_tensor *x, int out, nn_norm_kind norm) {
-    return nn_conv_same(m, "1", nn_residual_block(nn_child(m, "0"), x, TRUNK_WIDTH, 1, norm), out, 3);
+    return nn_conv_same(m, "1", nn_residual_block(nn_child(m, "0"), x, RAFTSTEREO_TRUNK_WIDTH, 1, norm), out, 3);
 }
 
 static nn_tensor *context_head(nn_scope cnet, int level, const char *head, nn_tensor *x, int out, nn_norm_kind norm) {
@@ -31,15 +29,18 @@ static nn_tensor *context_head(nn_scope cnet, int level, const char *head, nn_te
 }
 
 /* Records every level, as published weights hold them all. The engine drops those that the GRU does not use. */
-static raftstereo_state first_state(nn_scope m, const raftstereo_config *config, nn_tensor *x) {
-    nn_scope cnet = encoder_scope(m, "cnet");
+raftstereo_state raftstereo_first_state(nn_scope m, nn_scope cnet, const raftstereo_config *config, nn_tensor *x,
+                                        int n) {
     raftstereo_state state = {0};
     for (int level = 0; level < RAFTSTEREO_LEVELS; level++) {
         int width = config->hidden_dims.at[RAFTSTEREO_LEVELS - 1 - level];
         if (level > 0)
-            x = nn_residual_stage(nn_child(cnet, "layer%d", 3 + level), x, TRUNK_WIDTH, 2, context_norm(config));
+            x = nn_residual_stage(nn_child(cnet, "layer%d", n + level - 1), x, RAFTSTEREO_TRUNK_WIDTH, 2,
+                                  context_norm(config));
         state.hidden[level] = nn_tanh(context_head(cnet, level, "0", x, width, context_norm(config)));
         nn_tensor *context = nn_relu(context_head(cnet, level, "1", x, width, context_norm(config)));
+        /* Without context, the published code still runs the second head, so its statistics move. */
+        nn_track_with(nn_child(cnet, "outputs%02d", RAFTSTEREO_LEVEL_NAME(level)), state.hidden[level]);
         if (level >= config->n_gru_layers)
             continue;
         const char *name = cairn_arena_printf(&m.graph->arena, "context_zqr_convs.%d", level);
@@ -50,29 +51,41 @@ static raftstereo_state first_state(nn_scope m, const raftstereo_config *config,
     return state;
 }
 
-static nn_tensor *own_features(nn_scope m, const raftstereo_config *config, nn_tensor *image) {
-    nn_scope fnet = encoder_scope(m, "fnet");
-    return nn_conv_same(fnet, "conv2", trunk(fnet, image, config->n_downsample, NN_INSTANCE_NORM), FEATURE_WIDTH, 1);
-}
-
 static nn_tensor *context_trunk(nn_scope m, const raftstereo_config *config, nn_tensor *image) {
     return trunk(encoder_scope(m, "cnet"), image, config->n_downsample, context_norm(config));
 }
 
-/* The views are encoded one after the other, which halves the peak memory of a prediction. Only a shared backbone's
- * live batch norm must see both at once. */
-raftstereo_encoding raftstereo_encode(nn_scope m, const raftstereo_config *config, nn_tensor *left, nn_tensor *right) {
-    bool together = config->shared_backbone && context_norm(config) == NN_BATCH_NORM && m.graph->training;
-    nn_tensor *first = context_trunk(m, config, together ? nn_cat(NN_BATCH, left, right) : left);
-    nn_tensor *context = together ? nn_chunk(first, NN_BATCH, 0, 2) : first;
-    raftstereo_encoding encoding = {.state = first_state(m, config, context)};
-    if (config->shared_backbone) {
-        nn_tensor *other = together ? nn_chunk(first, NN_BATCH, 1, 2) : context_trunk(m, config, right);
-        encoding.left = refine(nn_child(m, "conv2"), context, FEATURE_WIDTH, NN_INSTANCE_NORM);
-        encoding.right = refine(nn_child(m, "conv2"), other, FEATURE_WIDTH, NN_INSTANCE_NORM);
-    } else {
-        encoding.left = own_features(m, config, left);
-        encoding.right = own_features(m, config, right);
-    }
-    return encoding;
+static nn_tensor *own_features(nn_scope m, const raftstereo_config *config, nn_tensor *image) {
+    nn_scope fnet = encoder_scope(m, "fnet");
+    nn_tensor *x = trunk(fnet, image, config->n_downsample, NN_INSTANCE_NORM);
+    return nn_conv_same(fnet, "conv2", x, RAFTSTEREO_FEATURE_WIDTH, 1);
 }
+
+/* The views are encoded one after the other, which halves the peak memory of a prediction. */
+static raftstereo_pair encode_features(nn_scope m, const raftstereo_config *config, raftstereo_pair images) {
+    return (raftstereo_pair){own_features(m, config, images.left), own_features(m, config, images.right)};
+}
+
+/* Only a shared backbone's live batch norm must see both views at once. */
+static raftstereo_state encode_context(nn_scope m, const raftstereo_config *config, raftstereo_pair images) {
+    bool together = config->shared_backbone && context_norm(config) == NN_BATCH_NORM && m.graph->training;
+    nn_tensor *first = context_trunk(m, config, together ? nn_cat(NN_BATCH, images.left, images.right) : images.left);
+    nn_tensor *left = together ? nn_chunk(first, NN_BATCH, 0, 2) : first;
+    raftstereo_state state = raftstereo_first_state(m, encoder_scope(m, "cnet"), config, left, 4);
+    if (config->shared_backbone) {
+        nn_tensor *right = together ? nn_chunk(first, NN_BATCH, 1, 2) : context_trunk(m, config, images.right);
+        state.features.left = refine(nn_child(m, "conv2"), left, RAFTSTEREO_FEATURE_WIDTH, NN_INSTANCE_NORM);
+        state.features.right = refine(nn_child(m, "conv2"), right, RAFTSTEREO_FEATURE_WIDTH, NN_INSTANCE_NORM);
+    }
+    return state;
+}
+
+const raftstereo_features raftstereo_base_features = {
+    .component = {"base", .summary = "RAFT-Stereo's feature encoder"},
+    .encode = encode_features,
+};
+
+const raftstereo_context raftstereo_base_context = {
+    .component = {"base", .summary = "RAFT-Stereo's context encoder"},
+    .encode = encode_context,
+};

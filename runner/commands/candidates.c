@@ -1,6 +1,7 @@
 #include "runner/commands/candidates.h"
 
 #include "runner/commands/config.h"
+#include "runner/commands/variants.h"
 #include "runner/config/hydra.h"
 #include "runner/train/sections.h"
 
@@ -53,26 +54,12 @@ static const cairn_listed_group *find_listed(const char *key) {
     return NULL;
 }
 
-/* The member that the map at `key` names, or NULL. */
-static const cairn_component *target_at(const completion *c, const cairn_registry *registry, const char *key) {
-    const cairn_config *target = cairn_config_child(cairn_config_get(c->tree.root, key), "_target_");
-    return target && target->text ? cairn_registry_find(registry, target->text) : NULL;
-}
-
 static const cairn_option *find_option(const completion *c, const char *key) {
-    const cairn_listed_group *group = find_listed(key);
     const char *dot = strrchr(key, '.');
-    if (!group || !dot)
+    if (!dot)
         return NULL;
     const char *parent = cairn_arena_printf(c->arena, "%.*s", (int)(dot - key), key);
-    const cairn_component *component = NULL;
-    if (strchr(parent, '.')) {
-        const cairn_option *part = find_option(c, parent);
-        component = part && part->kinds ? target_at(c, part->kinds, parent) : NULL;
-    } else {
-        component = group->registry ? target_at(c, group->registry, parent) : group->table;
-    }
-    return component ? cairn_option_find(component->options, dot + 1) : NULL;
+    return cairn_option_in(cairn_config_get(c->tree.root, parent), dot + 1);
 }
 
 /* Keys and values */
@@ -165,8 +152,13 @@ static void offer_components(completion *c) {
          group++)
         offer(c, cairn_listed_name(group), "");
     const cairn_listed_group *group = c->call.words.count == 1 ? find_listed(c->call.words.at[0]) : NULL;
-    for (int i = 0; group && group->registry && group->registry->members[i]; i++)
+    if (!group || !group->registry)
+        return;
+    for (int i = 0; group->registry->members[i]; i++)
         offer(c, group->registry->members[i]->name, "");
+    cairn_variants variants = cairn_variants_of(c->arena, group->registry);
+    for (int i = 0; i < variants.count; i++)
+        offer(c, variants.at[i].name, "");
 }
 
 static void offer_arguments(completion *c, const cairn_command *command, const char **before, int count) {

@@ -3,7 +3,9 @@
 #include "runner/commands/called.h"
 #include "runner/commands/config.h"
 #include "runner/commands/reference.h"
+#include "runner/commands/variants.h"
 #include "runner/config/bind.h"
+#include "runner/config/print.h"
 #include "runner/train/sections.h"
 
 #include <stdio.h>
@@ -11,27 +13,53 @@
 
 static void print_members(cairn_arena *arena, const cairn_listed_group *group) {
     if (!group->registry) {
-        printf("%-21s %s\n", group->table->name, group->table->summary);
+        printf("%-27s %s\n", group->table->name, group->table->summary);
         return;
     }
     puts(group->registry->group);
     for (const cairn_component *const *member = group->registry->members; *member; member++)
-        printf("  %-19s %s\n", (*member)->name, cairn_as_called(arena, (*member)->summary));
+        printf("  %-25s %s\n", (*member)->name, cairn_as_called(arena, (*member)->summary));
+    cairn_variants variants = cairn_variants_of(arena, group->registry);
+    for (int i = 0; i < variants.count; i++)
+        printf("  %-25s %s\n", variants.at[i].name, variants.at[i].summary);
+}
+
+static void print_option(cairn_arena *arena, const char *group, const cairn_option *option, const char *value) {
+    printf("\n  %s.%s=%s  (%s)\n      %s\n", group, option->name, value, cairn_option_describe(arena, option),
+           option->help);
+}
+
+/* With a file as the data, no setting is tuned to a dataset. */
+static bool print_variant(cairn_arena *arena, const char *group, cairn_variant variant, cairn_error *error) {
+    const char *words[] = {"dataset=hdf5", cairn_config_join(arena, group, '=', variant.name)};
+    cairn_composition composition;
+    if (!cairn_compose(arena, &(cairn_config_source){0}, (cairn_names){.at = words, .count = CAIRN_COUNT(words)},
+                       &composition, error))
+        return false;
+    printf("%s: %s\n", variant.name, variant.summary);
+    const cairn_config *node = cairn_config_child(composition.root, group);
+    for (int i = 0; node && i < node->items.count; i++) {
+        const cairn_config *item = node->items.at[i];
+        const cairn_option *option = cairn_option_in(node, item->place.key);
+        if (option)
+            print_option(arena, group, option, item->text ? item->text : cairn_config_json(arena, item));
+    }
+    return true;
 }
 
 static void print_options(cairn_arena *arena, const char *group, const cairn_component *component) {
     printf("%s: %s\n", component->name, cairn_as_called(arena, component->summary));
-    for (const cairn_option *option = component->options; option->name; option++) {
-        if (option->kinds)
-            continue;
-        printf("\n  %s.%s=%s  (%s)\n      %s\n", group, option->name, cairn_option_default_text(arena, option),
-               cairn_option_describe(arena, option), option->help);
-    }
-    for (const cairn_option *part = component->options; part->name; part++)
-        for (int i = 0; part->kinds && part->kinds->members[i]; i++) {
-            printf("\n%s=", part->kinds->group);
-            print_options(arena, cairn_arena_printf(arena, "%s.%s", group, part->name), part->kinds->members[i]);
+    for (const cairn_option *option = component->options; option && option->name; option++)
+        if (!option->kinds && !option->slot)
+            print_option(arena, group, option, cairn_option_default_text(arena, option));
+    for (const cairn_option *part = component->options; part && part->name; part++) {
+        const cairn_registry *kinds = part->kinds ? part->kinds : part->slot;
+        const char *node = part->kinds ? cairn_arena_printf(arena, "%s.%s", group, part->name) : group;
+        for (int i = 0; kinds && kinds->members[i]; i++) {
+            printf("\n%s=", kinds->group);
+            print_options(arena, node, kinds->members[i]);
         }
+    }
 }
 
 static const cairn_listed_group *find_group(const char *name, cairn_error *error) {
@@ -96,6 +124,10 @@ static bool list(cairn_call *call, cairn_error *error) {
         print_members(call->arena, group);
         return true;
     }
+    cairn_variants variants = group->registry ? cairn_variants_of(call->arena, group->registry) : (cairn_variants){0};
+    for (int i = 0; i < variants.count; i++)
+        if (!strcasecmp(variants.at[i].name, words.at[1]))
+            return print_variant(call->arena, group->registry->group, variants.at[i], error);
     const cairn_component *component =
         group->registry ? cairn_bind_member(call->arena, group->registry, words.at[1], error) : group->table;
     if (component)

@@ -9,6 +9,8 @@
 #include "runner/train/logdir.h"
 #include "runner/train/run.h"
 
+#include <string.h>
+
 /* A sweep on its way from the command line to the disk. */
 typedef struct {
     cairn_call *call;
@@ -75,8 +77,10 @@ static bool note_home(multirun *run, const cairn_composition *composition, const
     if (!cairn_composition_folder(experiment->arena, composition, "sweep.dir", &home, error))
         return false;
     const cairn_config *name = cairn_config_get(experiment->root, "trainer.logdir_name");
+    const char *model = cairn_composition_choice(composition, "model");
+    bool is_own = name && name->text && !(model && !strcmp(name->text, model));
     if (!home)
-        home = cairn_logdir_join(experiment->arena, experiment->trainer.logdir, name && name->text ? name->text : "");
+        home = cairn_logdir_join(experiment->arena, experiment->trainer.logdir, is_own ? name->text : "");
     if (!run->home)
         run->home = keep(run, home);
     run->homes_differ = run->homes_differ || strcmp(home, run->home) != 0;

@@ -110,15 +110,15 @@ static void add_members(cairn_arena *arena, entries *all, const cairn_registry *
 static void add_component(cairn_arena *arena, entries *all, const char *title, const char *summary,
                           const cairn_option *options) {
     entry made = {.title = title, .summary = summary};
-    for (const cairn_option *option = options; option->name; option++)
+    for (const cairn_option *option = options; option && option->name; option++)
         CAIRN_PUSH(arena, &made.rows,
                    (row){option->name,
                          option->kinds ? option->kinds->members[0]->name : cairn_option_default_text(arena, option),
                          cairn_option_describe(arena, option), option->help});
     CAIRN_PUSH(arena, all, made);
-    for (const cairn_option *option = options; option->name; option++)
-        if (option->kinds)
-            add_members(arena, all, option->kinds);
+    for (const cairn_option *option = options; option && option->name; option++)
+        if (option->kinds || option->slot)
+            add_members(arena, all, option->kinds ? option->kinds : option->slot);
         else if (option->membership)
             add_component(arena, all, cairn_arena_printf(arena, "%s, %s.NAME", title, option->name),
                           "What each has beside its own options", option->membership->role_options);

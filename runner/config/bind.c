@@ -15,6 +15,7 @@ typedef struct binding {
     const cairn_option *role_options; /* of a member: a second table, which fills `role` */
     char *role;
     const struct binding *whole; /* of a part: the map that it lies in */
+    const void *config;          /* once its slots are filled */
 } binding;
 
 static const cairn_option *role_option(const binding *b, const char *name) {
@@ -22,7 +23,11 @@ static const cairn_option *role_option(const binding *b, const char *name) {
 }
 
 static const cairn_option *find_in(const binding *b, const char *name) {
-    return role_option(b, name) ? role_option(b, name) : cairn_option_find(b->options, name);
+    const cairn_option *found = role_option(b, name) ? role_option(b, name) : cairn_option_find(b->options, name);
+    for (const cairn_option *option = b->options; !found && option->name; option++)
+        if (option->slot)
+            found = cairn_option_find(cairn_slot_part(option, b->config)->options, name);
+    return found;
 }
 
 /* The arguments with which `run list` shows a map's options. */
@@ -32,14 +37,35 @@ static const char *listed_as(cairn_arena *arena, const binding *b) {
     return b->target ? cairn_config_join(arena, b->group, ' ', b->target->name) : b->key;
 }
 
+static void suggest_options(cairn_suggestion *suggestion, const cairn_option *options, const void *config) {
+    for (const cairn_option *option = options; option && option->name; option++) {
+        cairn_suggest(suggestion, option->name);
+        if (option->slot)
+            suggest_options(suggestion, cairn_slot_part(option, config)->options, config);
+    }
+}
+
+/* The choices that would bring an option, as GROUP=NAME. */
+static cairn_names parts_with(cairn_arena *arena, const binding *b, const char *name) {
+    cairn_names choices = {0};
+    for (const cairn_option *option = b->options; option->name; option++)
+        for (int i = 0; option->slot && option->slot->members[i]; i++)
+            if (cairn_option_find(option->slot->members[i]->options, name))
+                CAIRN_PUSH(arena, &choices,
+                           cairn_config_join(arena, option->slot->group, '=', option->slot->members[i]->name));
+    return choices;
+}
+
 static bool refuse_unknown(cairn_arena *arena, const binding *b, const cairn_config *item, cairn_error *error) {
+    cairn_names parts = parts_with(arena, b, item->place.key);
+    if (parts.count)
+        return cairn_refuse_at(error, item->origin, "%s is not an option of the chosen parts\n  it comes with %s",
+                               cairn_config_path(arena, item), cairn_text_join(arena, parts.at, parts.count, " or "));
     cairn_origin_error(error, item->origin, "%s is not an option of %s", cairn_config_path(arena, item),
                        b->target ? b->target->name : b->key);
     cairn_suggestion suggestion = {.word = item->place.key};
-    for (const cairn_option *option = b->options; option->name; option++)
-        cairn_suggest(&suggestion, option->name);
-    for (const cairn_option *option = b->role_options; option && option->name; option++)
-        cairn_suggest(&suggestion, option->name);
+    suggest_options(&suggestion, b->options, b->config);
+    suggest_options(&suggestion, b->role_options, b->role);
     if (suggestion.best)
         cairn_option_advise(arena, cairn_arena_printf(arena, "did you mean %s.%s?", b->key, suggestion.best),
                             find_in(b, suggestion.best), error);
@@ -74,6 +100,8 @@ static bool fill_item(cairn_arena *arena, cairn_config *root, const binding *b, 
     const cairn_option *option = find_in(b, item->place.key);
     if (!option)
         return (b->target && !strcmp(item->place.key, CAIRN_TARGET)) || refuse_unknown(arena, b, item, error);
+    if (option->slot)
+        return true;
     char *field = (role_option(b, item->place.key) ? b->role : config) + option->offset;
     if (option->kinds)
         return store_part(arena, root, b, option, item, field, error);
@@ -81,11 +109,41 @@ static bool fill_item(cairn_arena *arena, cairn_config *root, const binding *b, 
                               : cairn_option_store(arena, option, item, field, error);
 }
 
-static bool fill(cairn_arena *arena, cairn_config *root, const binding *b, void *config, cairn_error *error) {
+/* They come first, since they decide which other keys there are. */
+static bool fill_slots(cairn_arena *arena, const cairn_option *options, const cairn_config *map, void *config,
+                       cairn_error *error) {
+    for (const cairn_option *option = options; option->name; option++) {
+        const cairn_config *name = cairn_config_child(map, option->name);
+        if (!option->slot || !name)
+            continue;
+        if (!name->text)
+            return cairn_option_refuse_value(arena, option, name, error);
+        cairn_error unknown = {0};
+        const cairn_component *part = cairn_bind_member(arena, option->slot, name->text, &unknown);
+        if (!part)
+            return cairn_refuse_at(error, name->origin, "%s", unknown.message);
+        cairn_slot_fill(option, part, config);
+    }
+    return true;
+}
+
+static bool check_slots(const cairn_option *options, const void *config, cairn_error *error) {
+    for (const cairn_option *option = options; option->name; option++) {
+        const cairn_component *part = option->slot ? cairn_slot_part(option, config) : NULL;
+        if (part && part->check && !part->check(config, error))
+            return false;
+    }
+    return true;
+}
+
+static bool fill(cairn_arena *arena, cairn_config *root, binding *b, void *config, cairn_error *error) {
     const cairn_config *map = cairn_config_get(root, b->key);
     if (map && !expect_map(map, b->key, error))
         return false;
     cairn_options_preset(b->options, config);
+    if (!fill_slots(arena, b->options, map, config, error))
+        return false;
+    b->config = config;
     for (int i = 0; map && i < map->items.count; i++)
         if (!fill_item(arena, root, b, map->items.at[i], config, error))
             return false;
@@ -93,7 +151,7 @@ static bool fill(cairn_arena *arena, cairn_config *root, const binding *b, void 
         if (option->type == CAIRN_OPTION_STRING && !*(const char **)((char *)config + option->offset))
             return cairn_option_refuse_unset(arena, option, cairn_config_join(arena, b->key, '.', option->name),
                                              (map ? map : root)->origin, error);
-    return true;
+    return check_slots(b->options, config, error);
 }
 
 bool cairn_bind(cairn_arena *arena, cairn_config *root, const char *key, const cairn_option *options, void *config,

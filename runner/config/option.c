@@ -54,6 +54,8 @@ static const char *describe_range(cairn_arena *arena, const cairn_option *option
 const char *cairn_option_describe(cairn_arena *arena, const cairn_option *option) {
     if (option->kinds)
         return cairn_arena_printf(arena, "map, chosen with %s=NAME", option->kinds->group);
+    if (option->slot)
+        return cairn_arena_printf(arena, "a part, chosen with %s=NAME", option->slot->group);
     if (option->membership)
         return cairn_arena_printf(arena, "map of up to %d %ss", CAIRN_MAX_ITEMS, option->membership->registry->group);
     item_type item = types[option->type].item;
@@ -82,7 +84,9 @@ static cairn_config *preset_item(cairn_arena *arena, const cairn_option *option,
     case NUMBER:
         return cairn_config_float(arena, *(const double *)item, origin);
     case NAME:
-        return cairn_config_text(arena, option->choices[*(const unsigned *)item], origin);
+        return strcmp(option->choices[*(const unsigned *)item], "null")
+                   ? cairn_config_text(arena, option->choices[*(const unsigned *)item], origin)
+                   : cairn_config_new(arena, CAIRN_CONFIG_NULL, origin);
     default:
         return cairn_config_text(arena, *(const char *const *)item ? *(const char *const *)item : "???", origin);
     }
@@ -109,6 +113,8 @@ cairn_config *cairn_option_preset(cairn_arena *arena, const cairn_option *option
     cairn_origin origin = {"the option's default", 0};
     if (option->kinds)
         return preset_part(arena, option->kinds->members[0], origin);
+    if (option->slot)
+        return cairn_config_text(arena, option->slot->members[0]->name, origin);
     if (option->membership)
         return cairn_config_new(arena, CAIRN_CONFIG_MAP, origin);
     if (!types[option->type].list)
@@ -156,6 +162,8 @@ static bool store_item(cairn_arena *arena, const cairn_option *option, cairn_con
         *(double *)item = number;
         return in_range;
     case NAME:
+        if (value->kind == CAIRN_CONFIG_NULL)
+            return store_name(option, "null", item);
         return wordlike && store_name(option, cairn_config_str(arena, value), item);
     default:
         if (cairn_config_is_number(value))

@@ -40,8 +40,15 @@ static const cairn_option *options_of_section(const cairn_config *map) {
     return NULL;
 }
 
-static const cairn_option *find(const cairn_option *options, const char *name) {
-    return options ? cairn_option_find(options, name) : NULL;
+/* Also among the options of the parts that the map puts into its slots. */
+static const cairn_option *find(const cairn_option *options, const cairn_config *map, const char *name) {
+    const cairn_option *found = cairn_option_find(options, name);
+    for (const cairn_option *option = options; !found && option && option->name; option++) {
+        const cairn_config *chosen = option->slot ? cairn_config_child(map, option->name) : NULL;
+        const cairn_component *part = chosen && chosen->text ? cairn_registry_find(option->slot, chosen->text) : NULL;
+        found = part ? cairn_option_find(part->options, name) : NULL;
+    }
+    return found;
 }
 
 const cairn_option *cairn_option_in(const cairn_config *map, const char *name) {
@@ -49,13 +56,13 @@ const cairn_option *cairn_option_in(const cairn_config *map, const char *name) {
     if (!parent)
         return NULL;
     if (!parent->place.parent)
-        return find(options_of_section(map), name);
+        return find(options_of_section(map), map, name);
     const cairn_option *part = cairn_option_in(parent, map->place.key);
     if (part)
-        return part->kinds ? find(options_of_target(part->kinds, map), name) : NULL;
+        return part->kinds ? find(options_of_target(part->kinds, map), map, name) : NULL;
     const cairn_option *members = parent->place.key ? cairn_option_in(parent->place.parent, parent->place.key) : NULL;
     if (!members || !members->membership)
         return NULL;
-    const cairn_option *role = find(members->membership->role_options, name);
-    return role ? role : find(options_of_target(members->membership->registry, map), name);
+    const cairn_option *role = find(members->membership->role_options, map, name);
+    return role ? role : find(options_of_target(members->membership->registry, map), map, name);
 }

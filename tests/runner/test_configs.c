@@ -36,8 +36,8 @@ static cairn_experiment bind_all(cairn_test *test, cairn_names overrides) {
 static void expect_defaults_in(cairn_test *test, const cairn_config *node, const char *path,
                                const cairn_option *options, bool has_target) {
     int count = has_target;
-    for (const cairn_option *option = options; option->name; option++) {
-        if (option->kinds) /* a part has files of its own */
+    for (const cairn_option *option = options; option && option->name; option++) {
+        if (option->kinds || option->slot) /* a part has files of its own */
             continue;
         const cairn_config *value = cairn_config_child(node, option->name);
         expect_that(value && cairn_config_equal(value, cairn_option_preset(&test->arena, option)),
@@ -76,11 +76,24 @@ TEST(every_path_to_data_is_saved_so_that_it_holds_in_any_folder) {
         expect_that(*cairn_config_get(experiment.root, keys[i])->text == '/', "%s is relative", keys[i]);
 }
 
+static void expect_slot_defaults(cairn_test *test, const cairn_option *slot) {
+    for (const cairn_component *const *part = slot->slot->members; *part; part++) {
+        const char *path =
+            shipped(test, cairn_arena_printf(&test->arena, "%s/%s.yaml", slot->slot->group, (*part)->name));
+        const cairn_config *node = cairn_config_load(&test->arena, path, &test->error);
+        expect_ok(test, node);
+        assert_string_equal(cairn_config_child(node, slot->name)->text, (*part)->name);
+        expect_defaults_in(test, node, path, (*part)->options, true);
+    }
+}
+
 TEST(each_part_of_a_model_has_a_file_with_every_option_at_its_default) {
     for (const cairn_component *const *model = cairn_models.members; *model; model++)
         for (const cairn_option *option = (*model)->options; option->name; option++)
             if (option->kinds)
                 expect_part_defaults(test, (*model)->name, option);
+            else if (option->slot)
+                expect_slot_defaults(test, option);
 }
 
 TEST(each_component_has_a_file_with_every_option_at_its_default) {
@@ -91,7 +104,8 @@ TEST(each_component_has_a_file_with_every_option_at_its_default) {
         int count = 0;
         for (const cairn_component *const *member = registries[i]->members; *member; member++, count++)
             expect_every_default(test, registries[i]->group, (*member)->name, (*member)->options, true);
-        assert_int_equal(files_in(test, registries[i]->group), count);
+        if (registries[i] != &cairn_models) /* whose variants are files alone */
+            assert_int_equal(files_in(test, registries[i]->group), count);
     }
     for (const cairn_component *const *task = cairn_predict_options.members; *task; task++)
         expect_every_default(test, "predict", (*task)->name, (*task)->options, true);

@@ -1,0 +1,5 @@
+# @package model
+context: depthany
+encoder: vitl
+target_size: 518
+depthany_model_dir: null

@@ -1,0 +1,2 @@
+# @package model
+global_fusion: none

@@ -1,0 +1,2 @@
+# @package model
+local_fusion: none

@@ -1,0 +1,5 @@
+# @package _global_
+# The raw maps modulate each step
+defaults:
+  - raftstereodepthany
+  - override /model/local_fusion: beta_nolbp

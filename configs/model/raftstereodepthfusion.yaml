@@ -1,0 +1,5 @@
+# @package _global_
+# The monocular map enters each step directly
+defaults:
+  - raftstereodepthany
+  - override /model/local_fusion: direct

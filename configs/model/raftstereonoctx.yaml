@@ -1,0 +1,5 @@
+# @package _global_
+# No context is added to the GRU's gates
+defaults:
+  - raftstereodisp
+  - override /model/update: noctx

@@ -1,0 +1,3 @@
+# @package model
+update: disp
+stop_freeze_bn: true

@@ -1,0 +1,3 @@
+# @package model
+update: noctx
+stop_freeze_bn: true
