@@ -77,8 +77,6 @@ nn_tensor *nn_crop_masks(nn_tensor *masks, nn_tensor *indices, nn_tensor *boxes,
  * `logits` has 9 factor^2 channels, ordered by neighbour, then fine row, then fine column. */
 nn_tensor *nn_convex_upsample(nn_tensor *x, nn_tensor *logits, int factor);
 
-nn_tensor *nn_softplus(nn_tensor *x); /* ln(1 + e^x) */
-
 /* A draw from Beta(a, b) for each pair along the last axis, seeded as nn_uniform is: [..., 2] to float32 [..., 1],
  * above 0 and below 1. Both must be at least 1. The gradient is that of the draw at a fixed quantile. */
 nn_tensor *nn_beta(nn_tensor *shapes, const char *purpose);

@@ -115,18 +115,6 @@ nn_tensor *nn_silu(nn_tensor *x) {
     return CAIRN_RECORD(silu_op, .in = {x});
 }
 
-POINTWISE(softplus_grad, .grad = NULL);
-
-static void softplus_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
-    din[0] = CAIRN_RECORD(softplus_grad_op, .in = {dy, y->in[0]});
-}
-
-POINTWISE(softplus, .grad = softplus_grad);
-
-nn_tensor *nn_softplus(nn_tensor *x) {
-    return CAIRN_RECORD(softplus_op, .in = {x});
-}
-
 POINTWISE(clamp_grad, .attr_bytes = sizeof(cairn_pointwise_attrs));
 
 static void clamp_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {

@@ -73,12 +73,6 @@ CAIRN_SHARED float cairn_silu_slope(float x) {
     return sigmoid * (1 + x * (1 - sigmoid));
 }
 
-/* The quotient undoes the rounding of 1 + small. */
-CAIRN_SHARED float cairn_softplus(float x) {
-    float small = cairn_exp(-fabsf(x)), rounded = (1 + small) - 1;
-    return cairn_relu(x) + (rounded > 0 ? cairn_ln(1 + small) * small / rounded : small);
-}
-
 CAIRN_SHARED float cairn_tanh(float x) {
     float square = x * x; /* near zero the closed form would cancel */
     float series = x * (1 + square * (-1.0F / 3 + square * (2.0F / 15 + square * (-17.0F / 315))));
@@ -145,8 +139,6 @@ CAIRN_SHARED float cairn_normal_below(float x) {
     X(context, gelu_grad, 2, (a * (cairn_normal_below(b) + b * cairn_normal_density(b))))                              \
     X(context, silu, 1, cairn_silu(a))                                                                                 \
     X(context, silu_grad, 2, (a * cairn_silu_slope(b)))                                                                \
-    X(context, softplus, 1, cairn_softplus(a))                                                                         \
-    X(context, softplus_grad, 2, (a * cairn_sigmoid(b)))                                                               \
     X(context, clamp, 1, cairn_clamped(a, k.low, k.high))                                                              \
     X(context, clamp_grad, 2, b < k.low ? 0 : (b > k.high ? 0 : a))                                                    \
     X(context, exp, 1, cairn_exp(a))                                                                                   \
