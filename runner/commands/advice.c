@@ -51,8 +51,7 @@ static const char *newest_starting_with(cairn_arena *arena, const char *folder, 
     return NULL;
 }
 
-/* For a folder of runs, a part of a logdir, and a logdir's name without its number or without logs/. */
-static const char *likely_run(cairn_arena *arena, const char *path) {
+const char *cairn_likely_run(cairn_arena *arena, const char *path) {
     const char *folder = dirname(cairn_arena_printf(arena, "%s", path));
     const char *name = basename(cairn_arena_printf(arena, "%s", path));
     if (cairn_is_folder(path))
@@ -63,9 +62,12 @@ static const char *likely_run(cairn_arena *arena, const char *path) {
     return beside ? beside : newest_starting_with(arena, "logs", name);
 }
 
-bool cairn_advise_run(cairn_arena *arena, const char *path, cairn_error *error) {
-    const char *run = likely_run(arena, path);
+bool cairn_refuse_path(cairn_arena *arena, const char *path, const char *reason, cairn_error *error) {
+    cairn_error_set(error, CAIRN_REFUSED, "%s %s", path, reason);
+    const char *run = cairn_likely_run(arena, path);
     if (run)
         cairn_error_advise(error, "did you mean '%s'?", run);
-    return run || (!cairn_is_folder(path) && advise_component(path, error));
+    else if (!cairn_is_folder(path))
+        advise_component(path, error);
+    return false;
 }

@@ -1,3 +1,4 @@
+#include "runner/commands/advice.h"
 #include "runner/commands/command.h"
 #include "runner/train/difference.h"
 #include "runner/train/logdir.h"
@@ -145,7 +146,8 @@ static bool start(cairn_call *call, cairn_error *error) {
     const char *const *paths = call->words.at;
     for (int side = 0; side < 2; side++)
         if (!cairn_is_file(paths[side]) && !cairn_is_logdir(paths[side]))
-            return cairn_refuse(error, "%s is neither a logdir, which has a config.yaml, nor a file", paths[side]);
+            return cairn_refuse_path(call->arena, paths[side],
+                                     "is neither a logdir, which has a config.yaml, nor a file", error);
     comparison both = {.arena = call->arena, .paths = paths};
     if (!compare(&both, error)) {
         error->status = CAIRN_REFUSED; /* as with diff(1), 1 means only that they differ */

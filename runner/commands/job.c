@@ -19,18 +19,13 @@
 #include <string.h>
 #include <unistd.h>
 
-static bool refuse_path(const cairn_job *job, const char *path, const char *reason, cairn_error *error) {
-    cairn_error_set(error, CAIRN_REFUSED, "%s %s", path, reason);
-    cairn_advise_run(job->call->arena, path, error);
-    return false;
-}
-
 bool cairn_job_sort_words(cairn_job *job, int max_paths, cairn_error *error) {
     for (int i = 0; i < job->call->words.count; i++) {
         const char *word = job->call->words.at[i];
         bool exists = max_paths && !access(word, F_OK), is_path = max_paths && !strchr(word, '=') && *word != '~';
         if (!exists && is_path)
-            return refuse_path(job, word, "is no file or folder, and no override of the form key=value", error);
+            return cairn_refuse_path(job->call->arena, word,
+                                     "is no file or folder, and no override of the form key=value", error);
         if (exists && job->paths.count == max_paths)
             return cairn_refuse(error, "%s is one path too many: %s was given already", word, job->paths.at[0]);
         cairn_names *list = exists ? &job->paths : &job->overrides;
@@ -84,8 +79,8 @@ static bool read_config(cairn_job *job, cairn_error *error) {
 /* Taken for an input, a run would leave the model untrained. */
 static bool check_inputs(const cairn_job *job, cairn_error *error) {
     const char *first = job->paths.at[0];
-    if (cairn_is_folder(first) && cairn_advise_run(job->call->arena, first, &(cairn_error){0}))
-        return refuse_path(job, first, "is no logdir, and no input", error);
+    if (cairn_is_folder(first) && cairn_likely_run(job->call->arena, first))
+        return cairn_refuse_path(job->call->arena, first, "is no logdir, and no input", error);
     for (int i = 1; i < job->paths.count; i++)
         if (cairn_is_logdir(job->paths.at[i]))
             return cairn_refuse(error, "%s is a run, and must come before the inputs", job->paths.at[i]);
@@ -102,9 +97,10 @@ bool cairn_job_take_run(cairn_job *job, bool takes_inputs, cairn_error *error) {
                             path);
     bool has_config = cairn_is_logdir(path) || cairn_has_suffix(path, ".h5");
     if (!has_config && !(cairn_is_file(path) && cairn_is_state_dict_name(path)))
-        return takes_inputs ? check_inputs(job, error)
-                            : refuse_path(job, path,
-                                          "is neither a logdir, which has a config.yaml, nor a file of weights", error);
+        return takes_inputs
+                   ? check_inputs(job, error)
+                   : cairn_refuse_path(job->call->arena, path,
+                                       "is neither a logdir, which has a config.yaml, nor a file of weights", error);
     job->paths = (cairn_names){.at = job->paths.at + 1, .count = job->paths.count - 1};
     if (!has_config) {
         job->checkpoint = path;

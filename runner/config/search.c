@@ -21,8 +21,13 @@ void cairn_search_add(cairn_arena *arena, cairn_search_path *search, const char 
         CAIRN_PUSH(arena, search, (cairn_search_root){.folder = experiments, .group = "experiment"});
 }
 
+static const char own_file_advice[] = "-cd DIR experiment=NAME adds DIR/experiment/NAME.yaml to Cairn's configs; -cp "
+                                      "DIR -cn NAME takes DIR/NAME.yaml alone";
+
 static bool add_folder(cairn_arena *arena, cairn_search_path *search, const char *flag, const char *folder,
                        cairn_error *error) {
+    if (cairn_is_file(folder))
+        return cairn_refuse(error, "%s %s is a file, but must be a folder\n  %s", flag, folder, own_file_advice);
     if (!cairn_is_folder(folder))
         return cairn_refuse(error, "%s %s: there is no such folder", flag, folder);
     cairn_search_add(arena, search, folder);
@@ -150,9 +155,19 @@ const char *cairn_search_spelling(cairn_arena *arena, const cairn_search_path *s
     return option;
 }
 
+/* For a path that stands where a name belongs, as in -cn my/train.yaml and dataset=/data/kitti. */
+static void advise_on_path(const char *config, cairn_error *error) {
+    const char *option = strchr(config, '/');
+    if (cairn_is_file(config) || (option && cairn_is_file(option + 1)))
+        cairn_error_advise(error, "%s", own_file_advice);
+    else if (option && cairn_is_folder(option + 1) && cairn_path_within(config, "dataset", '/'))
+        cairn_error_advise(error, "a folder of data is given as dataset=NAME dataset.root=%s", option + 1);
+}
+
 void cairn_search_advise(cairn_arena *arena, const cairn_search_path *search, const char *config, cairn_error *error) {
     if (cairn_advise_synonym(config, error))
         return;
+    advise_on_path(config, error);
     const char *slash = strrchr(config, '/'), *name = slash ? slash + 1 : config;
     const char *group = cairn_arena_printf(arena, "%.*s", slash ? (int)(slash - config) : 0, config);
     cairn_names options = cairn_search_options(arena, search, group);

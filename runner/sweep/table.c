@@ -5,6 +5,7 @@
 #include "runner/config/yaml.h"
 #include "runner/train/lock.h"
 #include "runner/train/logdir.h"
+#include "runner/train/saved_config.h"
 
 #include <math.h>
 #include <string.h>
@@ -64,10 +65,11 @@ static void gather_value(gathering *all, int row, const char *key, const cairn_c
     if (index == all->columns.count)
         CAIRN_PUSH(arena, &all->columns,
                    (cairn_column){cairn_arena_printf(arena, "%s", key),
-                                  CAIRN_NEW(arena, const cairn_cell *, all->table->rows.count)});
+                                  .cells = CAIRN_NEW(arena, const cairn_cell *, all->table->rows.count)});
     const cairn_cell **cells = all->columns.at[index].cells, *above = row ? cells[row - 1] : NULL;
     const char *json = cairn_config_json(&all->scratch, value);
     cells[row] = above && !strcmp(above->json, json) ? above : new_cell(arena, value, json);
+    all->columns.at[index].changed |= cells[row] != above && !cairn_is_default(&all->scratch, value);
 }
 
 static void gather(gathering *all, int row, const cairn_config *map) {
@@ -130,14 +132,15 @@ static const cairn_column *owner_of(gathering *all, const char *key) {
     return NULL;
 }
 
-/* That a run lacks another component's option is no news: the component's own column says so. */
+/* That a run lacks another component's option is no news: the component's own column says so. Nor is it
+ * that an older run lacks one that all others leave at its default. */
 static bool differs(gathering *all, const cairn_column *column) {
     const cairn_column *owner = owner_of(all, column->key);
     int first = 0;
     while (!column->cells[first])
         first++;
     for (int row = 0; row < all->table->rows.count; row++) {
-        bool counts = column->cells[row] || (all->table->rows.at[row].has_config &&
+        bool counts = column->cells[row] || (column->changed && all->table->rows.at[row].has_config &&
                                              !strcmp(identity_at(owner, row), identity_at(owner, first)));
         if (counts && strcmp(identity_at(column, row), identity_at(column, first)))
             return true;

@@ -19,6 +19,7 @@ static inline const char *cairn_cell_text(const cairn_cell *cell) {
 typedef struct {
     const char *key;          /* "optimizer.lr"; "optimizer" for its _target_ */
     const cairn_cell **cells; /* one for each row; NULL where a run lacks the key */
+    bool changed;             /* some run has another value than the default */
 } cairn_column;
 
 /* Runs that differ only in their seed. The figures are over the finished ones, each seed counted once. */

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-static bool is_default(cairn_arena *arena, const cairn_config *node) {
+bool cairn_is_default(cairn_arena *arena, const cairn_config *node) {
     const cairn_option *option = cairn_option_in(node->place.parent, node->place.key);
     if (option && !option->kinds)
         return cairn_config_alike(node, cairn_option_preset(arena, option));
@@ -16,7 +16,7 @@ static bool is_default(cairn_arena *arena, const cairn_config *node) {
         const cairn_config *item = node->items.at[i];
         bool names_default_kind = option && item->text && !strcmp(item->place.key, CAIRN_TARGET) &&
                                   cairn_registry_find(option->kinds, item->text) == option->kinds->members[0];
-        if (!names_default_kind && !is_default(arena, item))
+        if (!names_default_kind && !cairn_is_default(arena, item))
             return false;
     }
     return true;
@@ -25,7 +25,7 @@ static bool is_default(cairn_arena *arena, const cairn_config *node) {
 static void compare(cairn_arena *arena, const cairn_config *before, const cairn_config *after, cairn_changes *changes) {
     if (!before || !after || before->kind != CAIRN_CONFIG_MAP || after->kind != CAIRN_CONFIG_MAP) {
         const cairn_config *either = after ? after : before;
-        if (either && !(before && after ? cairn_config_equal(before, after) : is_default(arena, either)))
+        if (either && !(before && after ? cairn_config_equal(before, after) : cairn_is_default(arena, either)))
             CAIRN_PUSH(arena, changes, (cairn_change){cairn_config_path(arena, either), before, after});
         return;
     }

@@ -12,6 +12,9 @@ typedef struct {
 
 typedef CAIRN_LIST(cairn_change) cairn_changes;
 
+/* Whether leaving this value out of its config would change nothing. */
+bool cairn_is_default(cairn_arena *arena, const cairn_config *node);
+
 cairn_changes cairn_saved_changes(cairn_arena *arena, const cairn_config *before, const cairn_config *after);
 
 /* A copy with those of the absent options that the arguments set, since an override needs a key to change. */

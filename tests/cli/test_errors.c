@@ -29,9 +29,14 @@ TEST(habits_from_other_tools_are_told_what_to_type) {
         {"train trainer.gpus=2", "dist.nproc=N"},
         {"train optimizer.learning_rate=1", "use optimizer.lr"},
         {"train dataset.crop=[64, 64]", "splits words at a space"},
+        {"train -cp my/train.yaml", "-cp DIR -cn NAME"},
+        {"train -cn my/train.yaml", "-cp DIR -cn NAME"},
+        {"train experiment=my/train.yaml", "-cd DIR experiment=NAME"},
+        {"train dataset=my", "dataset=NAME dataset.root=my"},
         {"list sgd", "`run list optimizer sgd`"},
         {"list experiments", "`run list experiment`"},
     };
+    test_write(test, "my/train.yaml", "");
     for (int i = 0; i < CAIRN_COUNT(cases); i++)
         cli_refused(test, cases[i][1], "%s", cases[i][0]);
     expect_contains(cli_ok(test, "help eval").out, "usage: run eval");
@@ -44,6 +49,7 @@ TEST(a_path_near_a_run_is_pointed_to_it) {
     static const char *const lines[] = {"eval logs",
                                         "eval logs/net",
                                         "resume net#3",
+                                        "diff logs/net logs/net#3",
                                         "export logs/net#3/checkpoints",
                                         "eval logs/net#3/config.yaml",
                                         "predict logs . . -o out"};

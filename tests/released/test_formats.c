@@ -108,8 +108,9 @@ TEST(an_option_that_a_saved_config_lacks_has_its_default) {
     expect_contains(cli_ok(test, SMALL_RUN "trainer.resume=true").err, "resuming after step 2");
 
     replace(test, config, "  match_threshold: 0.2\n", "");
+    replace(test, config, "  recompute: false\n", "");
     cli_ok(test, SMALL_RUN "trainer.resume=true model.match_threshold=0.5");
-    expect(cli_exists(test, "logs/superglue#1"));
+    expect_contains(cli_ok(test, "ls --csv").out, "step,model.match_threshold,metric");
 }
 
 TEST(a_saved_key_is_known_by_its_former_name) {
