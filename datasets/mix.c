@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 
 typedef struct {
     cairn_components members;
@@ -69,13 +70,18 @@ static bool takes_part(const cairn_nested *member, cairn_split split) {
 static bool agrees(const cairn_nested *member, cairn_fields its, cairn_fields *shapes, cairn_error *error) {
     if (!shapes->count)
         *shapes = its;
-    return cairn_fields_alike(&its, shapes) ||
-           cairn_refuse(
-               error,
-               "the training samples of dataset.members.%s have %s of %s, unlike an earlier member's (%s of %s)\n"
-               "  a batch needs one size: set dataset.crop=[HEIGHT,WIDTH]",
-               member->name, its.at[0].name, cairn_shape_text(its.at[0].shape).text, shapes->at[0].name,
-               cairn_shape_text(shapes->at[0].shape).text);
+    if (cairn_fields_alike(&its, shapes))
+        return true;
+    int i = 0;
+    while (i + 1 < MIN(its.count, shapes->count) && cairn_shape_equal(its.at[i].shape, shapes->at[i].shape))
+        i++;
+    return cairn_refuse(
+        error,
+        "the training samples of dataset.members.%s have %s of %s, unlike an earlier member's (%s of %s)\n"
+        "  a batch needs one size: %s",
+        member->name, its.at[i].name, cairn_shape_text(its.at[i].shape).text, shapes->at[i].name,
+        cairn_shape_text(shapes->at[i].shape).text,
+        i ? "give the members the same options for it" : "set dataset.crop=[HEIGHT,WIDTH]");
 }
 
 static cairn_fields train_shapes(const void *config) {

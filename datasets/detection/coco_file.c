@@ -63,7 +63,7 @@ static bool read_box(cairn_json_span span, float box[4], cairn_error *error) {
     for (int i = 0; ok && i < 4; i++) {
         if (fabs(numbers[i]) > CAIRN_MAX_COORDINATE || (i >= 2 && numbers[i] < 0))
             return cairn_fail(error, "bbox must be x, y, width and height in pixels, but holds %g", numbers[i]);
-        box[i] = (float)(i < 2 ? numbers[i] : numbers[i - 2] + numbers[i]);
+        box[i] = (float)numbers[i];
     }
     return ok;
 }
@@ -142,7 +142,7 @@ static bool read_annotation(reader *self, cairn_json_span item, cairn_error *err
         !read_whole(values[IMAGE], keys[IMAGE], highest_image_id, &image_id, error) ||
         !read_whole(values[CATEGORY], keys[CATEGORY], INT32_MAX, &category_id, error) ||
         (is_given(values[CROWD]) && !read_whole(values[CROWD], keys[CROWD], 1, &crowd, error)) ||
-        !read_box(values[BOX], annotation->box, error) ||
+        !read_box(values[BOX], annotation->bbox, error) ||
         !find_owners(self->file, image_id, category_id, &loose, error))
         return false;
     double area = is_given(values[AREA]) ? number_in(values[AREA]) : -1;

@@ -8,10 +8,10 @@
 #include <stdint.h>
 
 typedef struct {
-    int place;    /* in the file's list of annotations */
-    int category; /* its place among the categories */
-    float box[4]; /* x1, y1, x2, y2 */
-    float area;   /* -1 if the file has none */
+    int place;     /* in the file's list of annotations */
+    int category;  /* its place among the categories */
+    float bbox[4]; /* x, y, width and height */
+    float area;    /* -1 if the file has none */
     bool crowd;
     cairn_json_span segmentation; /* none if it has only a box */
 } cairn_coco_annotation;
@@ -35,6 +35,9 @@ typedef struct {
 bool cairn_coco_read(const char *path, cairn_arena *arena, cairn_coco_file *file, cairn_error *error);
 bool cairn_coco_parse(const char *path, cairn_bytes text, cairn_arena *arena, cairn_coco_file *file,
                       cairn_error *error);
+
+/* Its x1, y1, x2, y2. */
+void cairn_coco_corners(const cairn_coco_annotation *annotation, float box[4]);
 
 /* Sets the annotation's pixels in a mask, u8 [H,W]: those of its polygons, of its run lengths, or else of its box. */
 bool cairn_coco_paint(const cairn_coco_file *file, const cairn_coco_annotation *annotation, int height, int width,

@@ -70,10 +70,17 @@ static bool paint_segmentation(canvas *onto, cairn_json_span text, cairn_error *
     return ok;
 }
 
+void cairn_coco_corners(const cairn_coco_annotation *annotation, float box[4]) {
+    for (int i = 0; i < 4; i++)
+        box[i] = annotation->bbox[i] + (i < 2 ? 0 : annotation->bbox[i - 2]);
+}
+
 bool cairn_coco_paint(const cairn_coco_file *file, const cairn_coco_annotation *annotation, int height, int width,
                       uint8_t *mask, cairn_error *error) {
     if (!annotation->segmentation.start) {
-        cairn_paint_box(annotation->box, height, width, mask);
+        float box[4];
+        cairn_coco_corners(annotation, box);
+        cairn_paint_box(box, height, width, mask);
         return true;
     }
     canvas onto = {height, width, mask, {0}};

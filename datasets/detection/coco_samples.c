@@ -31,8 +31,8 @@ static cairn_annotations annotations_of(const cairn_coco_source *self, const cai
                                               .standing = one->crowd ? CAIRN_CROWD : CAIRN_COUNTED},
                                    .learnt = !one->crowd,
                                    .number = i};
-        memcpy(instance.box, one->box, sizeof one->box);
-        memcpy(instance.scored.box, one->box, sizeof one->box);
+        cairn_coco_corners(one, instance.box);
+        cairn_coco_corners(one, instance.scored.box);
         if (instance.scored.label)
             CAIRN_PUSH(arena, &all.instances, instance);
     }

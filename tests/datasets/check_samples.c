@@ -8,6 +8,7 @@
 #include "runner/config/bind.h"
 #include "runner/config/compose.h"
 #include "tests/datasets/bop_samples.h"
+#include "tests/datasets/coco_samples.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -66,6 +67,11 @@ static const kind kinds[] = {
     {"bop/", "projected_u", .read = read_bop_poses},
     {"bop/", "projected_v", .read = read_bop_poses, .channel = 1},
     {"bop/", "t_z_mm", .read = read_bop_poses, .channel = 2},
+    {"coco/", "area", .read = read_coco_annotations},
+    {"coco/", "bbox_width", .read = read_coco_annotations, .channel = 1},
+    {"coco/", "category_id", .read = read_coco_annotations, .channel = 2},
+    {"coco/", "rle_900100204805", .read = read_coco_crowd, .positive = true},
+    {"coco/", "rle_900100329323", .read = read_coco_crowd, .positive = true},
     {"photos/", "red", .read = cairn_image_read},
     {"photos/", "grey16", .read = cairn_png_read_grey16},
 };
