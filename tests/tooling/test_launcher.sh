@@ -21,7 +21,7 @@ set_up() {
     export MOCKS=$scratch/$1/mocks
     checkout="$scratch/$1/my checkout"
     mkdir -p "$MOCKS" "$checkout"/{core,formats,kernels,tasks,models,datasets,optim,runner,packaging,tests}
-    cp -r "$source_dir"/{run,scripts,cmake,CMakeLists.txt} "$checkout"
+    cp -r "$source_dir"/{run,scripts,cmake,CMakeLists.txt,cairn.h,cairn} "$checkout"
     cd "$scratch/$1"
     write_main 'echo first'
     touch "$MOCKS"/{calls,missing,during_build}
