@@ -42,6 +42,11 @@ nn_tensor *nn_conv_gru(nn_scope m, nn_tensor *h, nn_tensor *first, nn_tensor *se
     return nn_lerp(h, q, z); /* (1 - z) h + z q */
 }
 
+nn_gru_context nn_gru_context_of(nn_tensor *gates) {
+    return (nn_gru_context){nn_chunk(gates, NN_CHANNELS, 0, 3), nn_chunk(gates, NN_CHANNELS, 1, 3),
+                            nn_chunk(gates, NN_CHANNELS, 2, 3)};
+}
+
 nn_margins nn_margins_to_multiple(const nn_tensor *image, int multiple) {
     int rows = (int)((multiple - nn_dim(image, NN_ROWS) % multiple) % multiple);
     int columns = (int)((multiple - nn_dim(image, NN_COLUMNS) % multiple) % multiple);

@@ -20,6 +20,8 @@ typedef struct {
 /* `second` may be NULL, and the context all NULL. Under NN_INIT_KAIMING_IN the biases start at zero. */
 nn_tensor *nn_conv_gru(nn_scope m, nn_tensor *h, nn_tensor *first, nn_tensor *second, nn_gru_context context);
 
+nn_gru_context nn_gru_context_of(nn_tensor *gates); /* from the three, joined */
+
 /* What to add to an image so that both sides are a multiple: half on each side, the odd pixel at the end. */
 nn_margins nn_margins_to_multiple(const nn_tensor *image, int multiple);
 nn_tensor *nn_crop(nn_tensor *x, nn_margins margins);
