@@ -39,8 +39,8 @@ static nn_tensor *features_of(nn_scope head, const dinov2_outputs *tokens, dinov
 
 static nn_tensor *depth_of(nn_scope head, nn_tensor *features, const nn_tensor *input) {
     nn_tensor *x = nn_resize_bilinear(features, nn_dim(input, NN_ROWS), nn_dim(input, NN_COLUMNS));
-    x = nn_relu(nn_conv_same(head, "scratch.output_conv2.0", x, DEPTH_WIDTH, 3));
-    return nn_relu(nn_conv_same(head, "scratch.output_conv2.2", x, 1, 1));
+    x = nn_conv_relu(head, "scratch.output_conv2.0", x, DEPTH_WIDTH, 3);
+    return nn_conv_relu(head, "scratch.output_conv2.2", x, 1, 1);
 }
 
 depth_anything_maps depth_anything(nn_scope m, depth_anything_config config, nn_tensor *image, int64_t rows,

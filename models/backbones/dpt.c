@@ -2,7 +2,7 @@
 
 nn_tensor *dpt_residual_unit(nn_scope m, nn_tensor *x) {
     int64_t width = nn_dim(x, NN_CHANNELS);
-    return nn_add(x, nn_conv_same(m, "conv2", nn_relu(nn_conv_same(m, "conv1", nn_relu(x), width, 3)), width, 3));
+    return nn_add(x, nn_conv_same(m, "conv2", nn_conv_relu(m, "conv1", nn_relu(x), width, 3), width, 3));
 }
 
 /* The published order is the reverse. The two commute, and this way the layer sees a quarter of the pixels. */

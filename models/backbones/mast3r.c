@@ -61,7 +61,7 @@ static nn_tensor *points(nn_scope m, nn_tensor *const taps[DPT_TAPS]) {
         nn_alias(nn_child(m, "scratch"), cairn_arena_printf(&m.graph->arena, "layer_rn.%d", i),
                  cairn_arena_printf(&m.graph->arena, "layer%d_rn", i + 1));
     x = nn_resize_bilinear(x, 2 * nn_dim(x, NN_ROWS), 2 * nn_dim(x, NN_COLUMNS));
-    x = nn_relu(nn_conv_same(m, "head.2", x, HEAD_WIDTH / 2, 3));
+    x = nn_conv_relu(m, "head.2", x, HEAD_WIDTH / 2, 3);
     x = nn_float(nn_conv_same(m, "head.4", x, POINT_WIDTH + 1, 1));
     nn_tensor *confidence = nn_scale_shift(nn_exp(nn_slice(x, NN_CHANNELS, POINT_WIDTH, 1)), 1, 1);
     return nn_cat(NN_CHANNELS, stretch(nn_slice(x, NN_CHANNELS, 0, POINT_WIDTH)), confidence);

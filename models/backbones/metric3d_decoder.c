@@ -60,7 +60,7 @@ static nn_tensor *bin_depths(cairn_graph *graph) {
 }
 
 static nn_tensor *guess_depth(nn_scope m, nn_tensor *x) {
-    x = nn_relu(nn_conv_same(m, "depth_regressor.0", x, DEPTH_BINS, 3));
+    x = nn_conv_relu(m, "depth_regressor.0", x, DEPTH_BINS, 3);
     x = nn_softmax(nn_conv_same(m, "depth_regressor.2", x, DEPTH_BINS, 1));
     nn_tensor *shares = nn_reshape(x, CAIRN_SHAPE(nn_count(x) / DEPTH_BINS, DEPTH_BINS));
     nn_tensor *depth = nn_reshape(nn_matmul(shares, bin_depths(m.graph), (nn_matmul_opts){0}),
@@ -70,9 +70,9 @@ static nn_tensor *guess_depth(nn_scope m, nn_tensor *x) {
 
 static nn_tensor *guess_normal(nn_scope m, nn_tensor *x) {
     m = nn_child(m, "normal_predictor");
-    x = nn_relu(nn_conv_same(m, "0", x, STATE_WIDTH, 3));
-    x = nn_relu(nn_conv_same(m, "2", x, STATE_WIDTH, 1));
-    x = nn_relu(nn_conv_same(m, "4", x, STATE_WIDTH, 1));
+    x = nn_conv_relu(m, "0", x, STATE_WIDTH, 3);
+    x = nn_conv_relu(m, "2", x, STATE_WIDTH, 1);
+    x = nn_conv_relu(m, "4", x, STATE_WIDTH, 1);
     return nn_unit_length(nn_conv_same(m, "6", x, 3, 1));
 }
 
@@ -124,14 +124,14 @@ static nn_tensor *refine(nn_scope m, metric3d_maps *maps, nn_tensor *guess) {
         for (int level = METRIC3D_LEVELS - 1; level >= finest; level--)
             advance(m, maps, level, guess);
     nn_scope head = nn_child(m, "flow_head");
-    nn_tensor *depth = nn_relu(nn_conv_same(head, "conv1d", maps->states[0], STATE_WIDTH, 3));
-    nn_tensor *normal = nn_relu(nn_conv_same(head, "conv1n", maps->states[0], STATE_WIDTH, 3));
+    nn_tensor *depth = nn_conv_relu(head, "conv1d", maps->states[0], STATE_WIDTH, 3);
+    nn_tensor *normal = nn_conv_relu(head, "conv1n", maps->states[0], STATE_WIDTH, 3);
     return nn_add(guess, nn_cat(NN_CHANNELS, nn_conv_same(head, "conv2d", depth, 2, 3),
                                 nn_conv_same(head, "conv2n", normal, 4, 3)));
 }
 
 static nn_tensor *fine_depth(nn_scope m, nn_tensor *guess, nn_tensor *state) {
-    nn_tensor *logits = nn_relu(nn_conv_same(m, "mask.0", state, STATE_WIDTH, 3));
+    nn_tensor *logits = nn_conv_relu(m, "mask.0", state, STATE_WIDTH, 3);
     logits = nn_scale(nn_conv_same(m, "mask.2", logits, 9L * UPSAMPLING * UPSAMPLING, 1), 0.25F);
     nn_tensor *depth = nn_convex_upsample(nn_slice(guess, NN_CHANNELS, 0, 1), logits, UPSAMPLING);
     return nn_clamp(nn_scale_shift(depth, DEPTH_UNIT, FARTHEST), NEAREST, FARTHEST);

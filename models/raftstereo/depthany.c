@@ -2,7 +2,7 @@
 #include "models/backbones/depth_anything.h"
 #include "models/raftstereo/raftstereo.h"
 
-enum { ADAPTER_WIDTH = 256, MAX_TARGET_SIZE = 8192 };
+enum { ADAPTER_WIDTH = 256 };
 
 static depth_anything_maps adapted(nn_scope m, const raftstereo_config *config, nn_tensor *image) {
     depth_anything_config backbone = {config->encoder, config->target_size, config->depthany_model_dir};
@@ -35,7 +35,7 @@ static raftstereo_state encode_context(nn_scope m, const raftstereo_config *conf
 
 static const cairn_option options[] = {
     CAIRN_ENUM(raftstereo_config, encoder, DINOV2_VITL, dinov2_size_names, "the backbone's size"),
-    CAIRN_INT(raftstereo_config, target_size, DEPTH_ANYTHING_TARGET_SIZE, 1, MAX_TARGET_SIZE,
+    CAIRN_INT(raftstereo_config, target_size, DEPTH_ANYTHING_TARGET_SIZE, 1, RAFTSTEREO_MAX_BACKBONE_SIDE,
               "the long side of the backbone's input"),
     CAIRN_OPTIONAL_STRING(raftstereo_config, depthany_model_dir,
                           "the folder with the backbone's published weights, unless trainer.loadckpt holds them"),

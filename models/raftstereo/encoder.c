@@ -44,9 +44,7 @@ raftstereo_state raftstereo_first_state(nn_scope m, nn_scope cnet, const raftste
         if (level >= config->n_gru_layers)
             continue;
         const char *name = cairn_arena_printf(&m.graph->arena, "context_zqr_convs.%d", level);
-        nn_tensor *gates = nn_conv_same(m, name, context, 3 * (int64_t)width, 3);
-        state.context[level] = (nn_gru_context){nn_chunk(gates, NN_CHANNELS, 0, 3), nn_chunk(gates, NN_CHANNELS, 1, 3),
-                                                nn_chunk(gates, NN_CHANNELS, 2, 3)};
+        state.context[level] = nn_gru_context_of(nn_conv_same(m, name, context, 3 * (int64_t)width, 3));
     }
     return state;
 }

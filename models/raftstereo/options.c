@@ -9,10 +9,12 @@ static const char *const correlation_names[] = {
         __VA_ARGS__, NULL                                                                                              \
     }
 
-static const cairn_registry features = {
-    "model/features", PARTS(&raftstereo_base_features.component, &raftstereo_depthany_features.component)};
-static const cairn_registry contexts = {
-    "model/context", PARTS(&raftstereo_base_context.component, &raftstereo_depthany_context.component)};
+static const cairn_registry features = {"model/features", PARTS(&raftstereo_base_features.component,
+                                                                &raftstereo_depthany_features.component,
+                                                                &raftstereo_mast3r_features.component)};
+static const cairn_registry contexts = {"model/context", PARTS(&raftstereo_base_context.component,
+                                                               &raftstereo_depthany_context.component,
+                                                               &raftstereo_metric3d_context.component)};
 static const cairn_registry updates = {
     "model/update",
     PARTS(&raftstereo_base_update.component, &raftstereo_disp_update.component, &raftstereo_noctx_update.component)};

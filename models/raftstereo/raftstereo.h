@@ -13,6 +13,7 @@ enum { RAFTSTEREO_LEVELS = 3 };
 #define RAFTSTEREO_LEVEL_NAME(level) (8 << (level))
 
 enum { RAFTSTEREO_MAX_ITERS = 256, RAFTSTEREO_TRUNK_WIDTH = 128, RAFTSTEREO_FEATURE_WIDTH = 256 };
+enum { RAFTSTEREO_MAX_BACKBONE_SIDE = 8192 };
 
 typedef struct raftstereo_config raftstereo_config;
 
@@ -75,8 +76,8 @@ typedef struct {
     bool staged; /* either it learns or the rest does */
 } raftstereo_global_fusion;
 
-extern const raftstereo_features raftstereo_base_features, raftstereo_depthany_features;
-extern const raftstereo_context raftstereo_base_context, raftstereo_depthany_context;
+extern const raftstereo_features raftstereo_base_features, raftstereo_depthany_features, raftstereo_mast3r_features;
+extern const raftstereo_context raftstereo_base_context, raftstereo_depthany_context, raftstereo_metric3d_context;
 extern const raftstereo_update_block raftstereo_base_update, raftstereo_disp_update, raftstereo_noctx_update;
 extern const raftstereo_local_fusion raftstereo_no_local_fusion, raftstereo_direct_fusion, raftstereo_beta_fusion,
     raftstereo_raw_beta_fusion;
@@ -103,7 +104,10 @@ struct raftstereo_config {
     /* The parts' options. Those of a part that is not chosen are zero. */
     dinov2_size encoder;
     int target_size;
-    const char *depthany_model_dir;
+    const char *depthany_model_dir, *mast3r_model_path, *metric3d_model_path;
+    int enc_embed_dim, enc_depth, enc_num_heads, dec_embed_dim, dec_depth, dec_num_heads;
+    cairn_ints crop_size;
+    bool neutral_border;
 
     bool stop_freeze_bn;
 
