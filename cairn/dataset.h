@@ -24,12 +24,15 @@ typedef struct {
  */
 typedef struct cairn_source cairn_source;
 struct cairn_source {
-    int64_t count;      /* at least 1 */
+    int64_t count;      /* at least 1, unless it has `blanks` */
     const char *label;  /* the "dataset" of a val line. Unique in a run, and usable in a file's name */
     const char *notice; /* to print at the start of a run: one or more lines, with no newline at the end */
     cairn_protocol protocol;
     cairn_classes classes; /* that its labels stand for, if it has any and knows them */
     cairn_names files;     /* that its samples are read from, so that no output replaces one */
+
+    /* Optional, in `run predict`: inputs in which there is nothing for the model. They get their files all the same. */
+    cairn_source *blanks;
 
     /* Unique among the validation sets of a run, and usable as a file's name. By default, the index. */
     const char *(*name)(const cairn_source *source, int64_t index, cairn_arena *arena);
@@ -63,7 +66,8 @@ typedef struct {
     /* Those that have their labels already, from a checkpoint or another set. A dataset finds its own among them by
      * name. It appends the others for training, and otherwise leaves their instances out. */
     cairn_classes classes;
-    struct cairn_survey *survey; /* if not NULL, Cairn's own datasets on disk add to it, even if they then refuse */
+    struct cairn_survey *survey;     /* if not NULL, Cairn's own datasets on disk add to it, even if they then refuse */
+    const struct cairn_chain *chain; /* for Cairn's own datasets, in `run predict`: the runs that go before */
 } cairn_dataset_request;
 
 typedef struct {

@@ -61,8 +61,11 @@ cairn_source *cairn_sources_join(cairn_source_list sources, const int *repeats, 
                                   .read = read_sample,
                                   .input_files = input_files,
                                   .close = close_parts};
+    cairn_source_list blanks = {0};
     for (int i = 0; i < sources.count; i++) {
         const cairn_source *part = sources.at[i];
+        if (part->blanks)
+            CAIRN_PUSH(arena, &blanks, part->blanks);
         self->lengths[i] = part->count * (repeats ? repeats[i] : 1);
         if (part->classes.count > self->source.classes.count)
             self->source.classes = part->classes;
@@ -70,6 +73,7 @@ cairn_source *cairn_sources_join(cairn_source_list sources, const int *repeats, 
         for (int file = 0; file < part->files.count; file++)
             CAIRN_PUSH(arena, &self->source.files, part->files.at[file]);
     }
+    self->source.blanks = blanks.count ? cairn_sources_join(blanks, NULL, arena) : NULL;
     return &self->source;
 }
 
@@ -78,5 +82,6 @@ cairn_source *cairn_source_prefixed(cairn_source *source, const char *prefix, ca
     CAIRN_PUSH(arena, &alone, source);
     joined_source *self = (joined_source *)cairn_sources_join(alone, &(int){1}, arena);
     self->prefix = prefix;
+    self->source.blanks = source->blanks ? cairn_source_prefixed(source->blanks, prefix, arena) : NULL;
     return &self->source;
 }

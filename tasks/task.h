@@ -5,7 +5,7 @@
 #include "cairn/task.h"
 #include "core/graph/graph.h"
 #include "core/options.h"
-#include "tasks/source.h"
+#include "tasks/chain.h"
 
 enum { CAIRN_MAX_SCORES = 32 };
 
@@ -44,9 +44,9 @@ typedef struct cairn_tally cairn_tally;
 /* One sample of `run predict`, on its way into files. */
 typedef struct cairn_prediction cairn_prediction;
 struct cairn_prediction {
-    const char *folder, *name; /* the folder exists */
-    cairn_names input_files;   /* none if the source has no files for each sample */
-    cairn_fields sample, outputs;
+    const char *folder, *name;    /* the folder exists */
+    cairn_names input_files;      /* none if the source has no files for each sample */
+    cairn_fields sample, outputs; /* no outputs for one of the source's `blanks` */
     cairn_classes classes;
     cairn_arena *arena;   /* freed after this sample */
     cairn_names warnings; /* each is printed after the sample's name */
@@ -60,6 +60,7 @@ struct cairn_task {
     const cairn_field_spec *inputs, *truth; /* each ends with {0} */
     const cairn_score_spec *scores;         /* of a set; ends with {0} */
     const char *monitor;                    /* the one that picks the best checkpoint by default */
+    bool scores_pixels;                     /* its results always say which of them count */
 
     /* The shapes of a small valid batch of one sample, with every field. The data pointers are NULL. */
     cairn_fields (*example)(void);
@@ -90,6 +91,7 @@ struct cairn_task {
     /* The options of `run predict`, under the task's name. A model's config chooses them with `override /predict:
      * NAME`, which is a file in configs/predict/. The three functions below get them, checked. */
     cairn_component predict;
+    const cairn_run_option *run_options; /* optional; ends with {0} */
 
     /* The INPUT arguments, as samples without ground truth. Bad arguments are CAIRN_REFUSED. */
     cairn_source *(*open_inputs)(const void *options, cairn_names paths, cairn_arena *arena, cairn_error *error);

@@ -1,4 +1,8 @@
 _target_: pose
+detector: null
+min_score: 0.3
+classes: []
+coarse: null
 objects: null
 meshes: null
 mesh_unit: 0.001

@@ -146,19 +146,10 @@ static int count_learnt(const cairn_bop_image *image) {
 
 /* Training takes the images that show something. The rest take those that the benchmark lists. */
 static bool mark_wanted(const cairn_bop_set *set, bool *wanted, cairn_error *error) {
-    bool training = set->request->split == CAIRN_SPLIT_TRAIN;
-    const char *path = training ? NULL : cairn_bop_targets_path(set);
-    cairn_bop_targets targets = {0};
-    if (path && !cairn_bop_read_targets(path, set->arena, &targets, error))
-        return false;
+    if (set->request->split != CAIRN_SPLIT_TRAIN)
+        return cairn_bop_mark_listed(set, wanted, error);
     for (int i = 0; i < set->images.count; i++)
-        wanted[i] = training ? count_learnt(&set->images.at[i]) > 0 : !path;
-    for (int i = 0; i < targets.count; i++) {
-        const cairn_bop_image *image = cairn_bop_image_of_target(set, &targets.at[i], error);
-        if (!image)
-            return false;
-        wanted[image - set->images.at] = true;
-    }
+        wanted[i] = count_learnt(&set->images.at[i]) > 0;
     return true;
 }
 

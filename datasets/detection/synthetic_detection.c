@@ -35,10 +35,7 @@ static cairn_pose draw_pose(const cairn_pose_sample *camera, cairn_random *rando
 /* Gives the number of pixels that it would cover alone. */
 static int64_t paint_object(const canvas *scene, int id, uint8_t number, cairn_pose pose) {
     cairn_arena scratch = {0};
-    cairn_mesh mesh = {CAIRN_OBJECT_VERTICES, CAIRN_OBJECT_FACES,
-                       .vertices = CAIRN_NEW(&scratch, cairn_vertex, CAIRN_OBJECT_VERTICES),
-                       .faces = cairn_arena_alloc(&scratch, CAIRN_OBJECT_FACES * sizeof *mesh.faces)};
-    cairn_shape_object(id, &mesh);
+    cairn_mesh mesh = cairn_new_object(id, &scratch);
     const float *rendered = cairn_pose_render(&scene->camera, &mesh, pose, &scratch);
     int64_t covered = 0;
     for (int64_t i = 0; i < (int64_t)scene->camera.height * scene->camera.width; i++) {

@@ -18,12 +18,12 @@ static bool check_split(const cairn_bop_set *set, const char *folder, cairn_erro
                       *others ? others : " there is none");
 }
 
-static bool check_objects(const cairn_bop_set *set, const char *models, cairn_error *error) {
+static bool check_objects(const cairn_bop_set *set, cairn_error *error) {
     for (const cairn_bop_image *image = set->images.at; image < set->images.at + set->images.count; image++)
         for (int i = 0; i < image->instances.count; i++)
             if (!cairn_catalogue_find(&set->catalogue, image->instances.at[i].object))
                 return cairn_fail(error, "%s/scene_gt.json, image %d: object %d is not in %s/models_info.json",
-                                  image->folder, image->id, image->instances.at[i].object, models);
+                                  image->folder, image->id, image->instances.at[i].object, set->models);
     return true;
 }
 
@@ -33,16 +33,17 @@ static cairn_source *open_bop(const cairn_dataset_request *request, cairn_arena 
     cairn_bop_set *set = CAIRN_NEW(arena, cairn_bop_set, 1);
     *set = (cairn_bop_set){request, config, arena, .split = training ? config->train_split : config->val_split};
     const char *folder = cairn_arena_printf(arena, "%s/%s", config->root, set->split);
-    const char *models = cairn_arena_printf(arena, "%s/%s", config->root, config->models);
+    set->models = cairn_arena_printf(arena, "%s/%s", config->root, config->models);
     bool detects = request->task == &cairn_task_detection;
-    bool truth = request->split != CAIRN_SPLIT_PREDICT || !(detects || config->estimates);
+    bool truth =
+        request->split != CAIRN_SPLIT_PREDICT || !(detects || config->estimates || cairn_chain_detects(request->chain));
     if (!check_split(set, folder, error) ||
-        !cairn_bop_read_objects(models, config->symmetry_steps, arena, &set->catalogue.objects, error) ||
-        !cairn_bop_read_split(folder, truth, arena, &set->images, error) || !check_objects(set, models, error))
+        !cairn_bop_read_objects(set->models, config->symmetry_steps, arena, &set->catalogue.objects, error) ||
+        !cairn_bop_read_split(folder, truth, arena, &set->images, error) || !check_objects(set, error))
         return NULL;
     if (detects)
         return cairn_bop_open_detection(set, error);
-    if (!cairn_catalogue_load(&set->catalogue, models, 0.001, config->texture_size, arena, error))
+    if (!cairn_catalogue_load(&set->catalogue, set->models, 0.001, config->texture_size, arena, error))
         return NULL;
     return training ? cairn_bop_open_training(set, error) : cairn_bop_open_targets(set, error);
 }

@@ -1,7 +1,7 @@
 /* The dataset `bop`, to its own files. */
 #pragma once
 
-#include "datasets/pose/sightings.h"
+#include "datasets/pose/chain.h"
 
 typedef struct {
     const char *root, *train_split, *val_split, *models, *backgrounds, *estimates;
@@ -16,7 +16,7 @@ typedef struct {
     const cairn_dataset_request *request;
     const cairn_bop_config *config;
     cairn_arena *arena;
-    const char *split;
+    const char *split, *models; /* a name, and a path */
     cairn_bop_images images;
     cairn_catalogue catalogue;
 } cairn_bop_set;
@@ -31,11 +31,8 @@ bool cairn_bop_augment(const cairn_bop_config *config, cairn_names backgrounds, 
                        cairn_random *random, cairn_arena *arena, cairn_array *photo, cairn_mat3 *map,
                        cairn_error *error);
 
-/* The file that lists what to find in the split, or NULL if everything is. */
-const char *cairn_bop_targets_path(const cairn_bop_set *set);
-
-const cairn_bop_image *cairn_bop_image_of_target(const cairn_bop_set *set, const cairn_bop_target *target,
-                                                 cairn_error *error);
+/* Marks the images that the split's file of targets lists, or all if it has none. */
+bool cairn_bop_mark_listed(const cairn_bop_set *set, bool *listed, cairn_error *error);
 
 cairn_source *cairn_bop_open_detection(const cairn_bop_set *set, cairn_error *error); /* it needs no meshes */
 cairn_source *cairn_bop_open_training(const cairn_bop_set *set, cairn_error *error);

@@ -1,5 +1,5 @@
 /* Outside training, a sample is one estimate to be made: for each instance that is to be found, from its true box, or
- * for each row of dataset.estimates. */
+ * for each row of dataset.estimates, or for each box of a chained detector. */
 #include "datasets/pose/bop.h"
 
 #include <math.h>
@@ -54,13 +54,19 @@ static void want(const builder *b, const cairn_bop_image *image, int object, int
     CAIRN_PUSH(b->set->arena, &b->of_image[image - b->set->images.at], (wanted){object, .instances = found});
 }
 
-const cairn_bop_image *cairn_bop_image_of_target(const cairn_bop_set *set, const cairn_bop_target *target,
-                                                 cairn_error *error) {
+/* NULL if everything in the split is to be found. */
+static const char *targets_path(const cairn_bop_set *set) {
+    const char *path = cairn_arena_printf(set->arena, "%s/test_targets_bop19.json", set->config->root);
+    return !strncmp(set->split, "test", strlen("test")) && cairn_is_file(path) ? path : NULL;
+}
+
+static const cairn_bop_image *image_of_target(const cairn_bop_set *set, const cairn_bop_target *target,
+                                              cairn_error *error) {
     const cairn_bop_image *image = cairn_bop_find_image(set->images, target->scene, target->image);
     if (!image)
         cairn_error_set(error, CAIRN_FAILED,
                         "%s lists image %d of scene %d, which is not in %s\n  unpack all of the split",
-                        cairn_bop_targets_path(set), target->image, target->scene, set->split);
+                        targets_path(set), target->image, target->scene, set->split);
     return image;
 }
 
@@ -69,7 +75,7 @@ static bool want_listed(const builder *b, const char *path, cairn_error *error) 
     if (!cairn_bop_read_targets(path, b->set->arena, &targets, error))
         return false;
     for (const cairn_bop_target *target = targets.at; target < targets.at + targets.count; target++) {
-        const cairn_bop_image *image = cairn_bop_image_of_target(b->set, target, error);
+        const cairn_bop_image *image = image_of_target(b->set, target, error);
         if (!image)
             return false;
         want(b, image, target->object, target->instances, 0);
@@ -77,14 +83,25 @@ static bool want_listed(const builder *b, const char *path, cairn_error *error) 
     return true;
 }
 
-const char *cairn_bop_targets_path(const cairn_bop_set *set) {
-    const char *path = cairn_arena_printf(set->arena, "%s/test_targets_bop19.json", set->config->root);
-    return !strncmp(set->split, "test", strlen("test")) && cairn_is_file(path) ? path : NULL;
+bool cairn_bop_mark_listed(const cairn_bop_set *set, bool *listed, cairn_error *error) {
+    const char *path = targets_path(set);
+    cairn_bop_targets targets = {0};
+    if (path && !cairn_bop_read_targets(path, set->arena, &targets, error))
+        return false;
+    for (int i = 0; i < set->images.count; i++)
+        listed[i] = !path;
+    for (int i = 0; i < targets.count; i++) {
+        const cairn_bop_image *image = image_of_target(set, &targets.at[i], error);
+        if (!image)
+            return false;
+        listed[image - set->images.at] = true;
+    }
+    return true;
 }
 
 static bool find_targets(const builder *b, cairn_error *error) {
     const cairn_bop_set *set = b->set;
-    const char *path = cairn_bop_targets_path(set);
+    const char *path = targets_path(set);
     if (path)
         return want_listed(b, path, error);
     for (const cairn_bop_image *image = set->images.at; image < set->images.at + set->images.count; image++)
@@ -109,7 +126,7 @@ static void thin_out(const builder *b) {
 static bool load_scored_objects(const cairn_bop_set *set, cairn_catalogue *scored, cairn_error *error) {
     const char *folder = cairn_arena_printf(set->arena, "%s/models_eval", set->config->root);
     if (!cairn_is_folder(folder))
-        folder = cairn_arena_printf(set->arena, "%s/%s", set->config->root, set->config->models);
+        folder = set->models;
     if (!cairn_bop_read_objects(folder, SCORED_SYMMETRY_STEPS, set->arena, &scored->objects, error))
         return false;
     for (int i = 0; i < set->catalogue.objects.count; i++)
@@ -135,8 +152,12 @@ static bool make_benchmark(const builder *b, cairn_pose_benchmark *benchmark, ca
     return true;
 }
 
+static cairn_photo photo_of(const cairn_bop_image *image, cairn_arena *arena) {
+    return (cairn_photo){image, .name = cairn_arena_printf(arena, "%06d_%06d", image->scene, image->id)};
+}
+
 static void add_sighting(builder *b, cairn_sighting seen) {
-    seen.image_name = cairn_arena_printf(b->set->arena, "%06d_%06d", seen.image->scene, seen.image->id);
+    seen.photo = photo_of(seen.photo.image, b->set->arena);
     CAIRN_PUSH(b->set->arena, &b->sightings.list, seen);
 }
 
@@ -144,7 +165,7 @@ static void add_true_boxes(builder *b, const cairn_bop_image *image, const wante
     for (int i = 0; i < target->instances.count; i++) {
         const cairn_bop_instance *instance = target->instances.at[i];
         cairn_sighting seen = {
-            {image->scene, image->id, target->object, target->index}, 1, .image = image, .truth = instance};
+            {image->scene, image->id, target->object, target->index}, 1, .photo.image = image, .truth = instance};
         memcpy(seen.box, instance->box, sizeof seen.box);
         if (instance->visible)
             add_sighting(b, seen);
@@ -160,7 +181,7 @@ static double separation(const cairn_sighting *seen, const cairn_bop_instance *i
 
 /* The loss needs one true pose for an estimate. The scores do their own matching. */
 static void add_if_wanted(builder *b, cairn_sighting seen) {
-    const wanted *target = find_wanted(b, seen.image, seen.ids[CAIRN_OBJECT_ID]);
+    const wanted *target = find_wanted(b, seen.photo.image, seen.ids[CAIRN_OBJECT_ID]);
     if (!target)
         return;
     seen.ids[CAIRN_TARGET_INDEX] = target->index;
@@ -181,8 +202,8 @@ static bool add_estimates(builder *b, cairn_error *error) {
     b->sightings.posed = all.posed;
     for (cairn_sighting *seen = all.list.at; seen < all.list.at + all.list.count; seen++) {
         const int32_t *ids = seen->ids;
-        seen->image = cairn_bop_find_image(set->images, ids[CAIRN_SCENE_ID], ids[CAIRN_IMAGE_ID]);
-        if (!seen->image || !cairn_catalogue_find(&set->catalogue, ids[CAIRN_OBJECT_ID]))
+        seen->photo.image = cairn_bop_find_image(set->images, ids[CAIRN_SCENE_ID], ids[CAIRN_IMAGE_ID]);
+        if (!seen->photo.image || !cairn_catalogue_find(&set->catalogue, ids[CAIRN_OBJECT_ID]))
             return cairn_fail(error, "%s:%d: %s/%s has no image %d in scene %d, or no object %d", path, seen->line,
                               set->config->root, set->split, ids[CAIRN_IMAGE_ID], ids[CAIRN_SCENE_ID],
                               ids[CAIRN_OBJECT_ID]);
@@ -209,28 +230,69 @@ static bool find_sightings(builder *b, cairn_error *error) {
 static bool all_have_depth(const builder *b) {
     bool all = true;
     for (int i = 0; all && i < b->sightings.list.count; i++)
-        all = cairn_is_file(cairn_bop_depth_path(b->sightings.list.at[i].image, b->set->arena));
+        all = cairn_is_file(cairn_bop_depth_path(b->sightings.list.at[i].photo.image, b->set->arena));
     return all;
+}
+
+static const char *notice_of(const builder *b) {
+    const cairn_bop_config *config = b->set->config;
+    return cairn_arena_printf(b->set->arena, "bop: %d estimates in %s/%s, from %s", b->sightings.list.count,
+                              config->root, b->set->split, config->estimates ? config->estimates : "the ground truth");
+}
+
+static cairn_source *open_scored(builder *b, cairn_error *error) {
+    const cairn_bop_set *set = b->set;
+    cairn_pose_benchmark *benchmark = CAIRN_NEW(set->arena, cairn_pose_benchmark, 1);
+    if (!find_targets(b, error))
+        return NULL;
+    thin_out(b);
+    if (!make_benchmark(b, benchmark, error) || !find_sightings(b, error))
+        return NULL;
+    bool depth = all_have_depth(b);
+    cairn_source *source = cairn_sightings_open(b->sightings, &set->catalogue, depth, set->arena);
+    source->protocol = (cairn_protocol){.headline = depth ? "ar" : "add_recall", .benchmark = benchmark};
+    source->notice =
+        cairn_arena_printf(set->arena, "%s%s", notice_of(b), depth ? "" : "; without depth images there is no VSD");
+    return source;
+}
+
+static bool offer_photos(const cairn_bop_set *set, cairn_pose_search *search, cairn_error *error) {
+    if (set->config->estimates)
+        return cairn_refuse(error,
+                            "both predict.detector and %s.estimates say what the photos show\n  give one of them",
+                            set->request->key);
+    bool *listed = CAIRN_NEW(set->arena, bool, set->images.count);
+    if (!cairn_bop_mark_listed(set, listed, error))
+        return false;
+    for (int i = 0; i < set->images.count; i++)
+        if (listed[i])
+            CAIRN_PUSH(set->arena, &search->photos, photo_of(&set->images.at[i], set->arena));
+    search->notice =
+        cairn_arena_printf(set->arena, "bop: %d images in %s/%s", search->photos.count, set->config->root, set->split);
+    return true;
+}
+
+static bool offer_sightings(builder *b, cairn_pose_search *search, cairn_error *error) {
+    if (!find_targets(b, error) || !find_sightings(b, error))
+        return false;
+    search->sightings = b->sightings;
+    search->notice = notice_of(b);
+    return true;
+}
+
+static cairn_source *open_unscored(builder *b, cairn_error *error) {
+    const cairn_bop_set *set = b->set;
+    const cairn_chain *chain = set->request->chain;
+    cairn_pose_search search = {.catalogue = &set->catalogue, .meshes = set->models};
+    bool ok = cairn_chain_suits_dataset(chain, error) &&
+              (cairn_chain_detects(chain) ? offer_photos(set, &search, error) : offer_sightings(b, &search, error));
+    return ok ? cairn_chain_open(chain, search, set->arena, error) : NULL;
 }
 
 cairn_source *cairn_bop_open_targets(const cairn_bop_set *set, cairn_error *error) {
     builder b = {set, .of_image = CAIRN_NEW(set->arena, wanted_list, set->images.count)};
-    cairn_pose_benchmark *benchmark = CAIRN_NEW(set->arena, cairn_pose_benchmark, 1);
-    bool scored = set->request->split == CAIRN_SPLIT_VAL;
-    if (!find_targets(&b, error))
-        return NULL;
-    if (scored)
-        thin_out(&b);
-    if ((scored && !make_benchmark(&b, benchmark, error)) || !find_sightings(&b, error))
-        return NULL;
-    bool depth = scored && all_have_depth(&b);
-    const char *estimates = set->config->estimates;
-    cairn_source *source = cairn_sightings_open(b.sightings, &set->catalogue, depth, set->arena);
-    source->protocol = (cairn_protocol){.headline = depth ? "ar" : "add_recall", .benchmark = benchmark};
-    source->notice = cairn_arena_printf(set->arena, "bop: %d estimates in %s/%s, from %s%s", b.sightings.list.count,
-                                        set->config->root, set->split, estimates ? estimates : "the ground truth",
-                                        scored && !depth ? "; without depth images there is no VSD" : "");
-    if (estimates)
-        CAIRN_PUSH(set->arena, &source->files, estimates);
+    cairn_source *source = set->request->split == CAIRN_SPLIT_VAL ? open_scored(&b, error) : open_unscored(&b, error);
+    if (source && set->config->estimates)
+        CAIRN_PUSH(set->arena, &source->files, set->config->estimates);
     return source;
 }

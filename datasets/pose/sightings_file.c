@@ -99,8 +99,6 @@ bool cairn_sightings_read(const char *path, cairn_arena *arena, cairn_sightings 
         (cairn_sightings){.posed = has_columns(&r, ROTATION, TRANSLATION), .numbered = r.place[IMAGE] != ABSENT};
     if (!sightings->posed && !has_columns(&r, X1, Y2))
         return cairn_fail(error, "%s needs the columns R and t, for poses, or x1, y1, x2 and y2, for boxes", path);
-    if (rows.count < 2)
-        return cairn_fail(error, "%s lists no object", path);
     for (int i = 1; i < rows.count; i++) {
         cairn_sighting seen = {.score = 1, .line = rows.at[i].line};
         r.cells = rows.at[i].cells;
@@ -110,6 +108,7 @@ bool cairn_sightings_read(const char *path, cairn_arena *arena, cairn_sightings 
         }
         CAIRN_PUSH(arena, &sightings->list, seen);
     }
-    qsort(sightings->list.at, (size_t)sightings->list.count, sizeof *sightings->list.at, by_image);
+    if (sightings->list.count)
+        qsort(sightings->list.at, (size_t)sightings->list.count, sizeof *sightings->list.at, by_image);
     return true;
 }

@@ -45,6 +45,14 @@ void cairn_shape_object(int id, const cairn_mesh *mesh) {
     }
 }
 
+cairn_mesh cairn_new_object(int id, cairn_arena *arena) {
+    cairn_mesh mesh = {CAIRN_OBJECT_VERTICES, CAIRN_OBJECT_FACES,
+                       .vertices = CAIRN_NEW(arena, cairn_vertex, CAIRN_OBJECT_VERTICES),
+                       .faces = cairn_arena_alloc(arena, CAIRN_OBJECT_FACES * sizeof *mesh.faces)};
+    cairn_shape_object(id, &mesh);
+    return mesh;
+}
+
 cairn_mat3 cairn_draw_attitude(cairn_random *random) {
     cairn_vec3 axis = draw_direction(random);
     return cairn_rotation_about(axis, cairn_random_uniform(random, 0, 2 * M_PI));

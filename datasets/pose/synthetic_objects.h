@@ -10,6 +10,7 @@ enum { CAIRN_OBJECT_VERTICES = 176, CAIRN_OBJECT_FACES = 320 };
 /* Fills a mesh of those sizes. Ids count from 1. An object is the same for every seed, so that a model meets its own
  * objects in any run. */
 void cairn_shape_object(int id, const cairn_mesh *mesh);
+cairn_mesh cairn_new_object(int id, cairn_arena *arena); /* the same, in memory of its own */
 
 cairn_mat3 cairn_draw_attitude(cairn_random *random);
 

@@ -111,6 +111,7 @@ bool cairn_job_take_run(cairn_job *job, bool takes_inputs, cairn_error *error) {
     if (job->source.seal != CAIRN_SEAL_SOUND)
         cairn_error_advise(error, "if you wrote or edited it, load its weights with trainer.loadckpt=FILE");
     cairn_hdf5_close(job->source.file);
+    job->source.file = NULL;
     error->status = CAIRN_REFUSED; /* as for a bad trainer.loadckpt */
     return false;
 }

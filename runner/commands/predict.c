@@ -1,16 +1,16 @@
 #include "formats/hdf5.h"
-#include "formats/image.h"
-#include "runner/commands/job.h"
+#include "runner/commands/chain.h"
+#include "runner/commands/outputs.h"
 #include "runner/train/checkpoint.h"
 #include "runner/train/log.h"
+#include "runner/train/logdir.h"
 #include "runner/train/pass.h"
+#include "runner/train/ranks.h"
 
 #include <inttypes.h>
 #include <libgen.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 typedef struct {
@@ -23,70 +23,11 @@ typedef struct {
     int64_t written; /* samples, to a folder */
 } prediction;
 
-/* Whoever writes -o disparity.pfm expects no folder of that name. */
-static bool names_a_file(const char *out) {
-    static const char *const suffixes[] = {".pfm", ".npy", ".npz", ".flo", ".ply", ".json", ".csv"};
-    bool has_suffix = cairn_is_image_name(out);
-    for (int i = 0; i < CAIRN_COUNT(suffixes); i++)
-        has_suffix |= cairn_has_suffix(out, suffixes[i]);
-    return cairn_is_file(out) || (has_suffix && !cairn_is_folder(out));
-}
-
-static bool check_output(const cairn_job *job, const char *out, cairn_error *error) {
-    if (!cairn_has_suffix(out, ".h5"))
-        return !names_a_file(out) || cairn_refuse(error, "-o %s is a file, but must be a folder or end in .h5", out);
-    const cairn_config *data = cairn_config_get(job->experiment.root, "dataset.path");
-    const char *weights = cairn_job_weights(job);
-    bool is_weights = weights && cairn_same_file(out, weights);
-    if (is_weights || (data && data->text && cairn_same_file(out, data->text)))
-        return cairn_refuse(error, "-o %s would overwrite the %s\n  choose another name", out,
-                            is_weights ? "weights" : "data");
-    if (cairn_is_checkpoint(out))
-        return cairn_refuse(error, "-o %s would overwrite a checkpoint\n  choose another name", out);
-    return !cairn_is_folder(out) || cairn_refuse(error, "-o %s is a folder, but .h5 stands for a file", out);
-}
-
-static int by_name(const void *a, const void *b) {
-    return strcasecmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-/* Whether the file lies in `out`, or up to two folders below. */
-static bool lies_among_outputs(const char *path, const char *out) {
-    char folder[PATH_MAX];
-    snprintf(folder, sizeof folder, "%s", path);
-    char *above = folder;
-    for (int depth = 0; depth <= 2; depth++) {
-        above = dirname(above);
-        if (cairn_same_file(above, out))
-            return true;
-    }
-    return false;
-}
-
-/* A sample's outputs have its name, with one extension or another. Files that span samples may have any name. */
-static bool spare_inputs(const cairn_task *task, const cairn_source *source, const char *out, cairn_arena *arena,
-                         cairn_error *error) {
-    if (!source->files.count)
-        return true;
-    size_t count = (size_t)source->count;
-    const char **names = CAIRN_NEW(arena, const char *, count);
-    for (int64_t i = 0; i < source->count; i++)
-        names[i] = source->name(source, i, arena);
-    qsort((void *)names, count, sizeof *names, by_name);
-    for (int i = 0; i < source->files.count; i++) {
-        const char *path = source->files.at[i];
-        const char *stem = cairn_path_stem(arena, path);
-        bool is_namesake = bsearch((void *)&stem, (void *)names, count, sizeof *names, by_name);
-        if (((is_namesake || task->finish_prediction) && lies_among_outputs(path, out)) ||
-            (cairn_has_suffix(path, ".h5") && cairn_same_file(path, out)))
-            return cairn_refuse(error, "-o %s could overwrite the input %s\n  choose another folder", out, path);
-    }
-    return true;
-}
-
 /* It waits for the first result, so that a bad first input leaves nothing behind. */
 static bool open_output(prediction *pass, cairn_error *error) {
     cairn_arena *arena = pass->learner.experiment->arena;
+    if (pass->opened)
+        return true;
     pass->opened = true;
     if (!cairn_has_suffix(pass->out, ".h5"))
         return cairn_make_folders(pass->out, error);
@@ -120,24 +61,16 @@ static bool run_model(cairn_prediction *self, const cairn_fields *sample, cairn_
     return cairn_fields_copy(outputs, self->arena, error);
 }
 
-static bool write_sample(prediction *pass, const cairn_batch *batch, const cairn_fields *outputs, int index,
-                         cairn_error *error) {
-    cairn_arena arena = {0};
-    running_prediction one = {{.folder = pass->out,
-                               .name = batch->names[index],
-                               .input_files = cairn_source_input_files(pass->source, pass->written++, &arena),
-                               .sample = cairn_fields_sample(&batch->fields, index),
-                               .outputs = cairn_fields_sample(outputs, index),
-                               .classes = pass->source->classes,
-                               .arena = &arena,
-                               .run_model = run_model},
-                              pass->learner.network};
-    bool ok = pass->learner.experiment->model->task->write_prediction(pass->options, &one.prediction, error);
-    for (int i = 0; i < one.prediction.warnings.count; i++) {
+static bool write_sample(const prediction *pass, cairn_prediction one, cairn_error *error) {
+    one.folder = pass->out;
+    one.classes = pass->source->classes;
+    one.run_model = run_model;
+    running_prediction running = {one, pass->learner.network};
+    bool ok = pass->learner.experiment->model->task->write_prediction(pass->options, &running.prediction, error);
+    for (int i = 0; i < running.prediction.warnings.count; i++) {
         cairn_live_line_clear();
-        fprintf(stderr, "warning: %s: %s\n", one.prediction.name, one.prediction.warnings.at[i]);
+        fprintf(stderr, "warning: %s: %s\n", one.name, running.prediction.warnings.at[i]);
     }
-    cairn_arena_free(&arena);
     return ok;
 }
 
@@ -145,23 +78,47 @@ static bool write_sample(prediction *pass, const cairn_batch *batch, const cairn
 static bool write_files(prediction *pass, const cairn_batch *batch, cairn_fields outputs, cairn_error *error) {
     cairn_arena arena = {0};
     bool ok = cairn_fields_copy(&outputs, &arena, error);
-    for (int i = 0; ok && i < batch->size; i++)
-        ok = write_sample(pass, batch, &outputs, i, error);
+    for (int i = 0; ok && i < batch->size; i++) {
+        cairn_arena own = {0};
+        cairn_prediction one = {.name = batch->names[i],
+                                .input_files = cairn_source_input_files(pass->source, pass->written++, &own),
+                                .sample = cairn_fields_sample(&batch->fields, i),
+                                .outputs = cairn_fields_sample(&outputs, i),
+                                .arena = &own};
+        ok = write_sample(pass, one, error);
+        cairn_arena_free(&own);
+    }
     cairn_arena_free(&arena);
     return ok;
 }
 
 static bool write_batch(void *context, const cairn_batch *batch, const cairn_result *result, cairn_error *error) {
     prediction *pass = context;
-    if (!pass->opened && !open_output(pass, error))
+    if (!open_output(pass, error))
         return false;
     return pass->file ? write_arrays(pass, &result->outputs, error) : write_files(pass, batch, result->outputs, error);
+}
+
+static bool write_blanks(prediction *pass, cairn_error *error) {
+    const cairn_source *blanks = cairn_has_suffix(pass->out, ".h5") ? NULL : pass->source->blanks;
+    bool ok = true;
+    for (int64_t i = 0; ok && blanks && i < blanks->count; i++) {
+        cairn_arena arena = {0};
+        cairn_prediction one = {.name = blanks->name(blanks, i, &arena),
+                                .input_files = cairn_source_input_files(blanks, i, &arena),
+                                .arena = &arena};
+        ok = blanks->read(blanks, i, (cairn_random){0}, &arena, &one.sample, error) && open_output(pass, error) &&
+             write_sample(pass, one, error);
+        cairn_arena_free(&arena);
+    }
+    return ok && open_output(pass, error);
 }
 
 static bool predict_into(cairn_job *job, prediction *pass, cairn_error *error) {
     if (!cairn_job_predictor(job, (cairn_source_list){.at = &pass->source, .count = 1}, &pass->learner, error))
         return false;
     bool ok = cairn_pass_run(&(cairn_pass){&pass->learner, pass->source, CAIRN_PREDICT, write_batch, pass}, error);
+    ok = ok && (!cairn_leads(job->experiment.group) || write_blanks(pass, error));
     const cairn_task *task = job->experiment.model->task;
     if (task->finish_prediction && pass->opened && !pass->file)
         ok = task->finish_prediction(pass->options, pass->out, ok, error) && ok;
@@ -176,22 +133,6 @@ static bool predict_into(cairn_job *job, prediction *pass, cairn_error *error) {
     fprintf(stderr, "wrote %" PRId64 " prediction%s to %s\n", pass->source->count, pass->source->count == 1 ? "" : "s",
             pass->out);
     return true;
-}
-
-static cairn_source *open_source(const cairn_job *job, const char *out, cairn_error *error) {
-    if (!out) {
-        cairn_error_set(error, CAIRN_REFUSED,
-                        "`run predict` needs a place for its results\n  add -o FOLDER or -o FILE.h5");
-        return NULL;
-    }
-    if (!check_output(job, out, error))
-        return NULL;
-    const cairn_experiment *experiment = &job->experiment;
-    if (!job->paths.count)
-        return cairn_experiment_open(experiment, CAIRN_SPLIT_PREDICT, error);
-    cairn_dataset_request request = cairn_experiment_request(experiment, CAIRN_SPLIT_PREDICT);
-    return cairn_dataset_open_inputs(experiment->dataset, &request, experiment->predict_config, job->paths,
-                                     job->call->arena, error);
 }
 
 static void warn_of_unused_options(const cairn_experiment *experiment, const char *out) {
@@ -215,15 +156,33 @@ static bool prepare(const cairn_experiment *experiment, prediction *pass, cairn_
     return pass->options != NULL;
 }
 
+static bool check_inputs(const cairn_job *job, cairn_error *error) {
+    for (int i = 0; i < job->paths.count; i++)
+        if (cairn_is_logdir(job->paths.at[i]) || cairn_is_checkpoint(job->paths.at[i]))
+            return cairn_refuse(error,
+                                "%s is a run, but only the first path may be one\n"
+                                "  where a task chains runs, its options name the earlier ones: see `run list predict`",
+                                job->paths.at[i]);
+    return true;
+}
+
+static bool open_source(cairn_job *job, prediction *pass, cairn_error *error) {
+    if (!cairn_output_check(job, pass->out, error) || !check_inputs(job, error) ||
+        !prepare(&job->experiment, pass, error))
+        return false;
+    pass->source = cairn_job_open_chained(job, pass->out, error);
+    return pass->source && cairn_output_spares_inputs(job, pass->source, pass->out, error);
+}
+
 static bool predict(cairn_job *job, cairn_error *error) {
-    const char *out = cairn_call_flag(job->call, "--output");
-    cairn_source *source = open_source(job, out, error);
-    prediction pass = {.source = source, .out = out};
-    bool ok = source && spare_inputs(job->experiment.model->task, source, out, job->call->arena, error) &&
-              prepare(&job->experiment, &pass, error);
-    ok = cairn_group_agree(job->experiment.group, ok, error) && ok && predict_into(job, &pass, error);
+    const cairn_experiment *experiment = &job->experiment;
+    if (!cairn_ranks_start_threads(experiment->group, experiment->trainer.threads, &(int){0}, error))
+        return false;
+    prediction pass = {.out = cairn_call_flag(job->call, "--output")};
+    bool ok = open_source(job, &pass, error);
+    ok = cairn_group_agree(experiment->group, ok, error) && ok && predict_into(job, &pass, error);
     cairn_learner_free(&pass.learner);
-    cairn_source_close(source);
+    cairn_source_close(pass.source);
     return ok;
 }
 
@@ -257,7 +216,9 @@ const cairn_command cairn_command_predict = {
     .details = "RUN is a logdir (its best checkpoint, else its latest) or a checkpoint file, and its config applies.\n"
                "Without one, trainer.loadckpt gives the weights.\n"
                "`run list predict` shows the options of each task; calib=FILE is short for predict.calib=FILE.\n"
-               "  run predict 'logs/raftstereo#0' left.png right.png calib=calib.txt -o out\n",
+               "  run predict 'logs/raftstereo#0' left.png right.png calib=calib.txt -o out\n"
+               "Such options also name the earlier runs of a chain.\n"
+               "  run predict REFINER photos/ detector=RUN coarse=RUN meshes=DIR 'intrinsics=[FX,FY,CX,CY]' -o out\n",
     .flags = (const cairn_flag[]){{"--output", "-o", "OUT", "a folder, or a .h5 file with one array for each output"},
                                   CAIRN_JOB_FLAGS,
                                   {0}},

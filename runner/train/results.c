@@ -18,7 +18,9 @@ const char *cairn_result_note(cairn_arena *arena, const char *topic, const char 
     return text ? cairn_arena_printf(arena, "  %-11s %s\n", topic, text) : "";
 }
 
-static const char *mask_text(cairn_arena *arena, const cairn_protocol *protocol) {
+static const char *mask_text(cairn_arena *arena, const cairn_task *task, const cairn_protocol *protocol) {
+    if (!protocol->mask && !task->scores_pixels)
+        return NULL;
     const char *mask = protocol->mask ? protocol->mask : "all that has ground truth";
     return protocol->limit > 0 ? cairn_arena_printf(arena, "%s, where that is under %g px", mask, protocol->limit)
                                : mask;
@@ -42,7 +44,7 @@ const char *cairn_result_text(cairn_arena *arena, const cairn_experiment *experi
     const char *lines[] = {
         cairn_arena_printf(arena, START "%" PRId64 "  %s\n", metrics->step, cairn_val_text(arena, metrics)),
         cairn_result_note(arena, "headline:", set->protocol.headline),
-        cairn_result_note(arena, "mask:", mask_text(arena, &set->protocol)),
+        cairn_result_note(arena, "mask:", mask_text(arena, experiment->model->task, &set->protocol)),
         cairn_result_note(arena, "averaging:", experiment->model->task->averaging_text(set->protocol.averaging)),
         cairn_result_note(arena, "resolution:", *metrics->resolution.text ? metrics->resolution.text : NULL),
         cairn_result_note(arena, "model:", model_text(arena, experiment)),

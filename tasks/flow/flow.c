@@ -71,6 +71,7 @@ const cairn_task cairn_task_flow = {
     .tally_start = cairn_flow_tally_start,
     .tally_add = cairn_flow_tally_add,
     .tally_scores = cairn_flow_tally_scores,
+    .scores_pixels = true,
     .averaging_text = cairn_dense_averaging_text,
     .record_scores = cairn_flow_record_scores,
     .write_picture = write_picture,

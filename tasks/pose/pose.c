@@ -2,6 +2,7 @@
 
 #include "kernels/nn.h"
 #include "kernels/render.h"
+#include "tasks/detection/detection.h"
 
 #include <assert.h>
 #include <math.h>
@@ -156,8 +157,31 @@ static cairn_source *open_inputs(const void *options, cairn_names paths, cairn_a
     return NULL;
 }
 
+static bool check_predict(const void *config, cairn_error *error) {
+    const cairn_pose_predict *options = config;
+    if (options->detector && options->objects)
+        return cairn_refuse(error,
+                            "both predict.detector and predict.objects say what the photos show\n  give one of them");
+    return options->detector || !options->classes.count ||
+           cairn_refuse(error, "predict.classes chooses among a detector's classes\n  add detector=RUN");
+}
+
+static const cairn_run_option run_options[] = {
+    [CAIRN_POSE_DETECTOR] = {"detector", &cairn_task_detection},
+    [CAIRN_POSE_COARSE] = {"coarse", &cairn_task_pose},
+    {0},
+};
+
 static const cairn_option predict_options[] = {
-    CAIRN_OPTIONAL_STRING(cairn_pose_predict, objects, "a CSV file of what a photo shows: obj_id, and a box or a pose"),
+    CAIRN_OPTIONAL_STRING(cairn_pose_predict, detector,
+                          "the logdir or checkpoint of a detector, which finds the boxes"),
+    CAIRN_FLOAT(cairn_pose_predict, min_score, 0.3, 0, 1, "the least score of a detection that gets a pose"),
+    CAIRN_STRING_LIST(cairn_pose_predict, classes,
+                      "the detector's classes to look for, as NAME or NAME:OBJ_ID; none is all"),
+    CAIRN_OPTIONAL_STRING(cairn_pose_predict, coarse,
+                          "the logdir or checkpoint of a coarse model, which makes the boxes into first poses"),
+    CAIRN_OPTIONAL_STRING(cairn_pose_predict, objects,
+                          "in place of a detector, a CSV file of obj_id and a box or a pose"),
     CAIRN_OPTIONAL_STRING(cairn_pose_predict, meshes, "a folder with obj_000001.ply and so on"),
     CAIRN_FLOAT(cairn_pose_predict, mesh_unit, 0.001, 1e-9, 1e3, "metres in a unit of those meshes"),
     CAIRN_FLOAT_LIST(cairn_pose_predict, intrinsics, -1e6, 1e6, "the photo's [fx, fy, cx, cy], in pixels"),
@@ -184,7 +208,9 @@ const cairn_task cairn_task_pose = {
     .predict = {.name = "pose",
                 .summary = "What `run predict` needs beside a photo, and what it writes of the poses",
                 .options = predict_options,
-                .config_size = sizeof(cairn_pose_predict)},
+                .config_size = sizeof(cairn_pose_predict),
+                .check = check_predict},
+    .run_options = run_options,
     .open_inputs = open_inputs,
     .prepare_prediction = cairn_pose_prepare_prediction,
     .write_prediction = cairn_pose_write_prediction,

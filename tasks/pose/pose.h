@@ -30,11 +30,13 @@
 #include "tasks/task.h"
 
 enum { CAIRN_SCENE_ID, CAIRN_IMAGE_ID, CAIRN_OBJECT_ID, CAIRN_TARGET_INDEX, CAIRN_POSE_IDS };
+enum { CAIRN_POSE_DETECTOR, CAIRN_POSE_COARSE }; /* the earlier links of a chain */
 
 typedef struct {
-    const char *objects, *meshes, *results;
+    const char *detector, *coarse, *objects, *meshes, *results;
+    cairn_strings classes;
     cairn_floats intrinsics;
-    double mesh_unit;
+    double min_score, mesh_unit;
     bool picture;
 } cairn_pose_predict;
 

@@ -30,7 +30,8 @@ typedef struct {
 const void *cairn_pose_prepare_prediction(const void *options, cairn_arena *arena, cairn_error *error) {
     writer *self = CAIRN_NEW(arena, writer, 1);
     *self = (writer){.options = options, .arena = arena};
-    if (*self->options->results && !strchr(self->options->results, '/'))
+    const char *name = self->options->results;
+    if (*name && !strchr(name, '/') && !cairn_has_suffix(name, ".csv"))
         return self;
     cairn_error_set(error, CAIRN_REFUSED, "predict.results must be a file's name, with no folder and no extension");
     return NULL;
@@ -62,6 +63,10 @@ static void open_photo(photograph *photo, const cairn_prediction *prediction, co
     photo->picture = *cairn_fields_find(&prediction->sample, "image");
     photo->picture.data = cairn_arena_copy(&photo->arena, photo->picture.data, cairn_array_bytes(&photo->picture));
     photo->document = cJSON_CreateObject();
+    if (prediction->input_files.count)
+        cJSON_AddStringToObject(photo->document, "photo", prediction->input_files.at[0]);
+    cJSON_AddNumberToObject(photo->document, "scene_id", photo->scene);
+    cJSON_AddNumberToObject(photo->document, "im_id", photo->image);
     cJSON_AddStringToObject(photo->document, "unit", "m");
     cJSON_AddStringToObject(photo->document, "convention",
                             "a point p of the mesh lies at R p + t in the camera's frame: x right, y down, z ahead");
@@ -103,6 +108,10 @@ bool cairn_pose_write_prediction(const void *prepared, cairn_prediction *predict
         open_photo(&self->photo, prediction, ids);
     }
     const float *pose = sample.estimate;
+    if (!pose) {
+        cairn_prediction_warn(prediction, "no object was found in it");
+        return true;
+    }
     if (!is_finite(pose)) {
         cairn_prediction_warn(prediction, "the pose of object %d is not finite, and is left out", ids[CAIRN_OBJECT_ID]);
         return true;

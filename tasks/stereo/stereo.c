@@ -77,6 +77,7 @@ const cairn_task cairn_task_stereo = {
     .tally_start = cairn_stereo_tally_start,
     .tally_add = cairn_stereo_tally_add,
     .tally_scores = cairn_stereo_tally_scores,
+    .scores_pixels = true,
     .averaging_text = cairn_dense_averaging_text,
     .record_scores = cairn_stereo_record_scores,
     .write_picture = write_picture,

@@ -1,50 +1,8 @@
-#include "datasets/pose/sightings.h"
 #include "formats/image.h"
-#include "tests/datasets/on_disk.h"
-#include "tests/support/cli.h"
-
-#define BOP "model=cosypose dataset=bop dataset.root=set dataset.train_split=test dataset.crop=[24,32] "
-#define SMALL                                                                                                          \
-    "model.backbone_str=efficientnet-b0 model.render_size=[32,32] dataloader.batch_size=2 trainer.steps=1 "            \
-    "trainer.logdir=. "
-#define CAMERA "{\"cam_K\": [100, 0, 32, 0, 100, 24, 0, 0, 1], \"depth_scale\": 0.1}"
-#define POSE(object, x)                                                                                                \
-    "{\"obj_id\": " #object ", \"cam_R_m2c\": [0,-1,0, 1,0,0, 0,0,1], \"cam_t_m2c\": [" #x ", 0, 500]}"
-#define SEEN(x, share) "{\"bbox_visib\": [" #x ", 14, 20, 20], \"visib_fract\": " #share "}"
-#define MESH(count, more)                                                                                              \
-    "ply\nformat ascii 1.0\nelement vertex " #count "\nproperty float x\nproperty float y\nproperty float z\n"         \
-    "element face 1\nproperty list uchar int vertex_indices\nend_header\n-50 -50 0\n50 -50 0\n0 50 9\n" more           \
-    "3 0 1 2\n"
-#define PHOTO "set/test/000002/rgb/000003.png"
-
-enum { HEIGHT = 48, WIDTH = 64 };
+#include "tests/pose/small_set.h"
 
 static cairn_array blank(cairn_test *test, cairn_dtype dtype) {
     return (cairn_array){"", dtype, CAIRN_SHAPE(HEIGHT, WIDTH), CAIRN_NEW(&test->arena, float, HEIGHT *WIDTH)};
-}
-
-/* Image 3 shows object 1 twice, and object 2 not at all. Image 10 shows nothing. */
-static void write_set(cairn_test *test) {
-    test_write(test, "set/models/models_info.json",
-               "\xEF\xBB\xBF{\"1\": {\"diameter\": 112},\r\n\"2\": {\"diameter\": 112,"
-               "\"symmetries_discrete\": [[1,0,0,0, 0,-1,0,0, 0,0,-1,8, 0,0,0,1]],"
-               "\"symmetries_continuous\": [{\"axis\": [0,0,1], \"offset\": [10,0,0]}]}}");
-    test_write(test, "set/models/obj_000001.ply", MESH(3, ""));
-    test_write(test, "set/models/obj_000002.ply", MESH(5, "1 1 1\n2 2 2\n"));
-    test_write(test, "set/test/000002/scene_camera.json", "{\"10\": " CAMERA ", \"3\": " CAMERA "}");
-    test_write(test, "set/test/000002/scene_gt.json",
-               "{\"3\": [" POSE(1, -50) "," POSE(2, 900) "," POSE(1, 50) "], \"10\": []}");
-    test_write(test, "set/test/000002/scene_gt_info.json",
-               "{\"3\": [" SEEN(12, 0.5) "," SEEN(-1, 0) "," SEEN(32, 1) "], \"10\": []}");
-    test_write_ramp(test, PHOTO, HEIGHT, WIDTH, 7);
-    test_write_ramp(test, "set/test/000002/rgb/000010.png", HEIGHT, WIDTH, 7);
-}
-
-static cairn_pose_sample read_view(cairn_test *test, const cairn_source *source, int64_t index, uint64_t seed) {
-    cairn_fields sample = {0};
-    expect_ok(test,
-              source->read(source, index, cairn_random_named(seed, "sample"), &test->arena, &sample, &test->error));
-    return cairn_pose_view(&sample, NULL);
 }
 
 TEST(training_draws_visible_instances_in_metres_and_resizes_the_camera_with_the_photo) {
@@ -168,27 +126,6 @@ TEST(a_fault_is_told_with_its_file) {
     expect_error(test, try_open(test, CAIRN_SPLIT_TRAIN, BOP "dataset.train_split=pbr"), "one of its folders: test");
 }
 
-TEST(one_prediction_on_a_photo_feeds_the_next) {
-    write_set(test);
-    cli_ok(test, "train " BOP SMALL);
-    expect(cli_exists(test, "cosypose#0/pictures/step-00000001-000002_000003.png"));
-    test_write(test, "boxes.csv", "obj_id,score,x1,y1,x2,y2\n2,0.5,12,14,32,34\n1,1,32,14,52,34\n");
-    const char *photo = "predict cosypose#0 " PHOTO " meshes=set/models intrinsics=[100,100,32,24]";
-    cli_ok(test, "%s objects=boxes.csv model.TCO_input_generator=fixed -o coarse", photo);
-    cli_ok(test, "%s objects=coarse/poses.csv -o fine", photo);
-    expect_contains(cli_read(test, "fine/poses.csv"), "scene_id,im_id,obj_id,score,R,t,time\n0,0,2,0.5,");
-    cairn_sightings rows;
-    expect_ok(test, cairn_sightings_read(test_path(test, "fine/poses.csv"), &test->arena, &rows, &test->error));
-    cJSON *document = cJSON_Parse(cli_read(test, "fine/000003.json"));
-    const cJSON *second = cJSON_GetArrayItem(cJSON_GetObjectItem(document, "objects"), 1);
-    double z = cJSON_GetNumberValue(cJSON_GetArrayItem(cJSON_GetObjectItem(second, "t"), 2));
-    cJSON_Delete(document);
-    expect_near(z / rows.list.at[1].pose.translation.z, 1, 1e-6);
-    expect(cli_exists(test, "fine/000003.png"));
-    cli_refused(test, "could overwrite the input coarse/poses.csv", "%s objects=coarse/poses.csv -o coarse", photo);
-    cli_refused(test, "add 'intrinsics=[FX,FY,CX,CY]'", "predict cosypose#0 " PHOTO " -o out");
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(training_draws_visible_instances_in_metres_and_resizes_the_camera_with_the_photo),
@@ -199,7 +136,6 @@ int main(void) {
         TEST_CASE(a_synthetic_scene_shows_its_own_mesh_at_its_true_pose_within_its_box),
         TEST_CASE(estimates_stand_in_for_the_true_boxes),
         TEST_CASE(a_fault_is_told_with_its_file),
-        TEST_CASE(one_prediction_on_a_photo_feeds_the_next),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
