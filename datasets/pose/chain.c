@@ -138,7 +138,7 @@ static bool estimate_coarsely(cairn_link *coarse, cairn_pose_search *search, cai
         return false;
     for (int i = 0; i < sightings->list.count; i++)
         sightings->list.at[i].pose = poses[i];
-    sightings->posed = true;
+    sightings->posed = sightings->keeps_boxes = true;
     return true;
 }
 

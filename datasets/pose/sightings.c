@@ -85,7 +85,7 @@ cairn_source *cairn_sightings_open(cairn_sightings sightings, const cairn_catalo
         catalogue,
         catalogue->layout};
     self->layout.guess = sightings.posed;
-    self->layout.box = !sightings.posed;
+    self->layout.box = !sightings.posed || sightings.keeps_boxes;
     self->layout.ids = true;
     self->layout.depth = depth;
     self->layout.symmetries = sightings.list.count && self->seen->truth ? catalogue->layout.symmetries : 0;

@@ -23,7 +23,8 @@ typedef struct {
 
 typedef struct {
     CAIRN_LIST(cairn_sighting) list; /* by scene, then by image */
-    bool posed;                      /* they have poses, and not boxes */
+    bool posed;                      /* they have poses to start from, and otherwise boxes */
+    bool keeps_boxes;                /* the poses were made of boxes, which the samples carry on */
     bool numbered;                   /* the file has the column im_id */
 } cairn_sightings;
 

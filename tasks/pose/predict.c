@@ -73,11 +73,13 @@ static void open_photo(photograph *photo, const cairn_prediction *prediction, co
     photo->objects = cJSON_AddArrayToObject(photo->document, "objects");
 }
 
-static void add_object(photograph *photo, int object, double score, const float *pose) {
+static void add_object(photograph *photo, int object, double score, const float *box, const float *pose) {
     cJSON *entry = cJSON_CreateObject();
     cJSON_AddItemToArray(photo->objects, entry);
     cJSON_AddNumberToObject(entry, "obj_id", object);
     cJSON_AddNumberToObject(entry, "score", score);
+    if (box)
+        cJSON_AddItemToObject(entry, "box", cJSON_CreateFloatArray(box, 4));
     cJSON *rows = cJSON_AddArrayToObject(entry, "R");
     for (int64_t row = 0; row < 3; row++)
         cJSON_AddItemToArray(rows, cJSON_CreateFloatArray(pose + 4 * row, 3));
@@ -117,7 +119,7 @@ bool cairn_pose_write_prediction(const void *prepared, cairn_prediction *predict
         return true;
     }
     double score = sample.score ? *sample.score : 1;
-    add_object(&self->photo, ids[CAIRN_OBJECT_ID], score, pose);
+    add_object(&self->photo, ids[CAIRN_OBJECT_ID], score, sample.box, pose);
     CAIRN_PUSH(self->arena, &self->rows, bop_row(ids, score, pose, self->arena));
     if (self->options->picture)
         cairn_pose_overlay(&sample, self->photo.picture.data);

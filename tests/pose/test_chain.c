@@ -81,7 +81,7 @@ static const char *found_in(cairn_test *test, const cairn_source *source) {
     const char *text = "";
     for (int64_t i = 0; i < source->count; i++) {
         cairn_pose_sample view = read_view(test, source, i, 0);
-        expect(!view.truth && !view.box);
+        expect(!view.truth && view.box[0] == view.guess[11]);
         text = TEXT("%s%d:%g@%g ", text, view.ids[CAIRN_OBJECT_ID], *view.score, view.guess[11]);
     }
     return text;
@@ -168,6 +168,7 @@ static void expect_what_two_commands_give(cairn_test *test) {
     double z = cJSON_GetNumberValue(cJSON_GetArrayItem(cJSON_GetObjectItem(second, "t"), 2));
     cJSON_Delete(document);
     expect_near(z / chained.list.at[1].pose.translation.z, 1, 1e-6);
+    expect_contains(cli_read(test, "both/000010.json"), "[32, 14, 52, 34]");
     expect(cli_exists(test, "both/000010.png") && cli_exists(test, "both/000003.png"));
 }
 
