@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 enum { FINE = 5, BEFORE_MIDDLE = 2 };
@@ -59,4 +60,15 @@ void cairn_paint_polygon(const double *corners, int count, int height, int width
             changes[(y + 1) * across + x] ^= changes[y * across + x];
         }
     cairn_arena_free(&scratch);
+}
+
+/* The first pixel whose centre is at or after the place. */
+static int pixel_from(double place, int size) {
+    return (int)fmin(fmax(ceil(place - 0.5), 0), size);
+}
+
+void cairn_paint_box(const float box[4], int height, int width, uint8_t *mask) {
+    int left = pixel_from(box[0], width), right = pixel_from(box[2], width);
+    for (int64_t y = pixel_from(box[1], height); left < right && y < pixel_from(box[3], height); y++)
+        memset(mask + y * width + left, 1, (size_t)(right - left));
 }

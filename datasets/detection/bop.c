@@ -4,6 +4,7 @@
 
 #include "datasets/detection/instances.h"
 #include "formats/image.h"
+#include "formats/polygon.h"
 
 #include <math.h>
 
@@ -184,7 +185,7 @@ static bool write_notice(detection_source *self, const cairn_bop_set *set, cairn
     bool same = self->split == CAIRN_SPLIT_TRAIN && !set->request->not_validated &&
                 !strcmp(set->split, self->config->val_split);
     self->source.notice = cairn_arena_printf(
-        arena, "bop: %d images of %d objects in %s/%s%s%s%s%s", self->images.count, self->objects.count,
+        arena, "bop: %s in %s/%s%s%s%s%s", cairn_images_text(self->images.count, self->objects.count, arena),
         self->config->root, set->split, same ? "; the run validates on its training images" : "", left_out,
         cairn_crowded_text(set->request, crowded, arena),
         self->benchmark.boxes_only && self->split != CAIRN_SPLIT_PREDICT

@@ -141,8 +141,9 @@ static bool write_notice(const builder *b, cairn_error *error) {
     bool same = set->split == CAIRN_SPLIT_TRAIN && !b->request->not_validated && !config->val_fraction &&
                 cairn_same_file(set->file.path, cairn_path_from(config->root, config->val_json, b->arena));
     set->source.notice = cairn_arena_printf(
-        b->arena, "coco: %d images of %d classes in %s%s%s%s%s%s", set->images.count, set->file.categories.count,
-        set->file.path, same ? "; the run validates on its training images" : "",
+        b->arena, "coco: %s in %s%s%s%s%s%s",
+        cairn_images_text(set->images.count, set->file.categories.count, b->arena), set->file.path,
+        same ? "; the run validates on its training images" : "",
         b->missing ? cairn_arena_printf(b->arena, "\nwarning: %d of the images of %s cannot be found, and are left out",
                                         b->missing, set->file.path)
                    : "",

@@ -1,7 +1,7 @@
 #include "datasets/detection/coco_file.h"
 
+#include "core/array.h"
 #include "datasets/bop/json.h"
-#include "datasets/detection/instances.h"
 #include "formats/polygon.h"
 #include "formats/rle.h"
 

@@ -50,23 +50,17 @@ const char *cairn_left_out_text(cairn_classes own, const int *labels, const int6
     return NULL;
 }
 
+const char *cairn_images_text(int images, int classes, cairn_arena *arena) {
+    return cairn_arena_printf(arena, "%d image%s of %d class%s", images, images == 1 ? "" : "s", classes,
+                              classes == 1 ? "" : "es");
+}
+
 const char *cairn_crowded_text(const cairn_dataset_request *request, int images, cairn_arena *arena) {
     return images ? cairn_arena_printf(
                         arena,
                         "\nwarning: %d image%s more objects than %s.max_instances; the rest are learnt as background",
                         images, images == 1 ? " has" : "s have", request->key)
                   : "";
-}
-
-/* The first pixel whose centre is at or after the place. */
-static int pixel_from(double place, int size) {
-    return (int)fmin(fmax(ceil(place - 0.5), 0), size);
-}
-
-void cairn_paint_box(const float box[4], int height, int width, uint8_t *mask) {
-    int left = pixel_from(box[0], width), right = pixel_from(box[2], width);
-    for (int64_t y = pixel_from(box[1], height); left < right && y < pixel_from(box[3], height); y++)
-        memset(mask + y * width + left, 1, (size_t)(right - left));
 }
 
 /* Whether anything is left. */

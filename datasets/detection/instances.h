@@ -17,6 +17,9 @@ const int *cairn_label_classes(const cairn_dataset_request *request, cairn_class
 const char *cairn_left_out_text(cairn_classes own, const int *labels, const int64_t *instances, cairn_arena *arena,
                                 cairn_error *error);
 
+/* For a notice: "4 images of 1 class". */
+const char *cairn_images_text(int images, int classes, cairn_arena *arena);
+
 /* A line for the notice of a training set in which `images` have more than max_instances objects, or "". */
 const char *cairn_crowded_text(const cairn_dataset_request *request, int images, cairn_arena *arena);
 
@@ -40,9 +43,6 @@ typedef struct {
     bool (*paint)(const void *context, int number, int height, int width, uint8_t *mask, cairn_error *error);
     const void *context;
 } cairn_annotations;
-
-/* For a `paint` that has nothing but the box. */
-void cairn_paint_box(const float box[4], int height, int width, uint8_t *mask);
 
 /* A whole photograph, for validation or, with NULL `annotations`, for prediction. */
 bool cairn_whole_sample(const cairn_array *photo, const cairn_annotations *annotations, cairn_image_ids ids,

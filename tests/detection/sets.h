@@ -3,6 +3,7 @@
 
 #include "datasets/detection/instances.h"
 #include "formats/image.h"
+#include "formats/polygon.h"
 #include "tests/datasets/on_disk.h"
 
 #define COCO                                                                                                           \

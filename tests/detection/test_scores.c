@@ -1,4 +1,4 @@
-#include "datasets/detection/instances.h"
+#include "formats/polygon.h"
 #include "tests/detection/outputs.h"
 
 static const cairn_task *const task = &cairn_task_detection;
