@@ -180,6 +180,17 @@ static void expect_an_empty_result_of_no_boxes(cairn_test *test) {
     expect_contains(cli_read(test, "none/000003.json"), "\"objects\":\t[]");
 }
 
+static void expect_a_pose_for_each_detection(cairn_test *test) {
+    cli_ok(test, "train model=maskrcnn dataset.objects=2 model.box_detections_per_img=2 dataloader.batch_size=1 "
+                 "trainer.steps=1 trainer.val_every=0 trainer.logdir=.");
+    const char *chain = "predict refiner#0 detector=maskrcnn#0 coarse=coarse#0";
+    cli_ok(test, "%s " PHOTOS WORLD "min_score=0 -o all", chain);
+    cairn_sightings rows = read_poses(test, "all/poses.csv");
+    expect(rows.list.count == 4 && rows.list.at[2].ids[CAIRN_IMAGE_ID] == 1 && rows.list.at[0].score < 1);
+    cli_ok(test, "%s min_score=1 -o split", chain);
+    expect(!read_poses(test, "split/poses.csv").list.count && cli_exists(test, "split/000002_000010.json"));
+}
+
 static void expect_refusals(cairn_test *test) {
     static const char *const refusals[][2] = {
         {"refiner#0 objects=boxes.csv", "is a refiner, which starts from poses"},
@@ -200,11 +211,12 @@ static void expect_refusals(cairn_test *test) {
                 "predict refiner#0 " PHOTOS WORLD "objects=first/poses.csv -o first");
 }
 
-/* One test, so that the two runs are trained once. */
+/* One test, so that the runs are trained once. */
 TEST(one_command_chains_runs_in_their_roles) {
     train_both(test);
     expect_what_two_commands_give(test);
     expect_an_empty_result_of_no_boxes(test);
+    expect_a_pose_for_each_detection(test);
     expect_refusals(test);
     expect(!strstr(cli_ok(test, "eval coarse#0 --worst 0").out, "mask:"));
 }
