@@ -39,11 +39,16 @@ static bool is_fixed(const cairn_param *param) {
     return part && part->frozen;
 }
 
+static bool never_changes(const cairn_param *param) {
+    const cairn_param *own = param->alias_of ? param->alias_of : param;
+    return is_fixed(own) || (own->frozen && own->kind == CAIRN_WEIGHT);
+}
+
 /* An alias comes after the entry that it names. */
 static int64_t lay_out(cairn_params *params, bool fixed, int64_t end) {
     for (int i = 0; i < params->entries.count; i++) {
         cairn_param *param = params->entries.at[i];
-        if (is_fixed(param) != fixed)
+        if (never_changes(param) != fixed)
             continue;
         param->offset = param->alias_of ? param->alias_of->offset : end;
         end += param->alias_of ? 0 : roundup(param->count, ALIGNMENT);

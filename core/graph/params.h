@@ -46,7 +46,7 @@ typedef struct {
     CAIRN_LIST(cairn_param *) entries;
     CAIRN_LIST(const cairn_pretrained *) pretrained;
     int64_t size;       /* of a flat buffer, in floats */
-    int64_t fixed_size; /* of its end, which holds the frozen pretrained modules, and which only the values have */
+    int64_t fixed_size; /* of its end, which holds what the model itself freezes, and which only the values have */
     float *values;      /* on the host; NULL until allocated. Once they are placed, see cairn_params_fetch */
     float *device_values, *device_gradients; /* in the back end's memory; NULL until placed */
     CAIRN_LIST(cairn_region) regions;
@@ -68,7 +68,7 @@ cairn_param *cairn_params_add(cairn_params *params, cairn_param entry);
 /* Before the module's entries. It copies the texts. Adding a module again does nothing. */
 void cairn_params_add_pretrained(cairn_params *params, cairn_pretrained part);
 
-/* Once all entries are added: moves the frozen pretrained modules to the end of the buffer. */
+/* Once all entries are added: moves those that the model itself freezes to the end of the buffer. */
 void cairn_params_settle(cairn_params *params);
 
 /* The number of floats in all weights, aliases counted once: PyTorch's parameter count. */

@@ -1,9 +1,13 @@
 #include "runner/train/learner.h"
 
 #include "core/suggest.h"
+#include "runner/config/print.h"
+#include "runner/config/text.h"
+#include "runner/config/yaml.h"
 #include "runner/train/classes.h"
 #include "runner/train/fit.h"
 #include "runner/train/memory.h"
+#include "runner/train/saved_config.h"
 #include "runner/train/weights.h"
 
 #include <fnmatch.h>
@@ -132,11 +136,33 @@ bool cairn_learner_for_prediction(cairn_learner *learner, cairn_error *error) {
     return create_network(learner, error) && draw_weights(learner, error);
 }
 
+static bool is_path(const cairn_config *value) {
+    return value->text && *value->text == '/';
+}
+
+/* An option may change what weights mean and leave their shapes alone, so that they load without complaint. */
+static const char *other_options(const cairn_experiment *experiment, const char *saved) {
+    cairn_arena *arena = experiment->arena;
+    const cairn_config *root = saved ? cairn_config_parse(arena, saved, "", &(cairn_error){0}) : NULL;
+    cairn_changes changes =
+        cairn_saved_changes(arena, cairn_config_child(root, "model"), cairn_config_child(experiment->root, "model"));
+    cairn_names settings = {0};
+    for (const cairn_change *c = changes.at; c && c < changes.at + changes.count; c++)
+        if (c->before && c->after && !is_path(c->before) && !is_path(c->after))
+            CAIRN_PUSH(arena, &settings,
+                       cairn_config_join(arena, c->key, '=',
+                                         c->before->text ? c->before->text : cairn_config_json(arena, c->before)));
+    return settings.count ? cairn_arena_printf(arena, "\nthe run that saved them had %s",
+                                               cairn_text_join(arena, settings.at, settings.count, " "))
+                          : "";
+}
+
 const char *cairn_learner_load(cairn_learner *learner, const char *path, bool strict, cairn_error *error) {
     cairn_arena *arena = learner->experiment->arena;
     cairn_weights_report report = {0};
     return cairn_weights_load(arena, path, strict, learner->params, &report, error)
-               ? cairn_weights_describe(arena, path, &report)
+               ? cairn_arena_printf(arena, "%s%s", cairn_weights_describe(arena, path, &report),
+                                    other_options(learner->experiment, report.config))
                : NULL;
 }
 

@@ -271,6 +271,8 @@ static bool or_refused(bool ok, cairn_error *error) {
 bool cairn_weights_take(cairn_arena *arena, const cairn_checkpoint *checkpoint, bool strict, cairn_params *params,
                         cairn_weights_report *report, cairn_error *error) {
     *report = (cairn_weights_report){.caveat = cairn_checkpoint_caveat(arena, checkpoint)};
+    if (cairn_hdf5_has(checkpoint->file, "/config"))
+        report->config = cairn_hdf5_read_string(checkpoint->file, "/config", arena, &(cairn_error){0});
     weights_file file = {.params = params};
     bool ok = cairn_state_dict_of_hdf5(arena, checkpoint->path, checkpoint->file, &file.dict, error) &&
               load(&file, strict, report, error);

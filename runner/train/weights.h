@@ -9,6 +9,7 @@ typedef struct {
     cairn_names unexpected; /* in the file but not in the model */
     cairn_names mismatched; /* in both with different shapes, as "NAME has shape A, but FILE holds B" */
     cairn_names pretrained; /* a line on where each pretrained module's weights came from */
+    const char *config;     /* the checkpoint's, or NULL */
     const char *caveat;     /* see cairn_checkpoint_caveat */
 } cairn_weights_report;
 
