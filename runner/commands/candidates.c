@@ -154,11 +154,9 @@ static void offer_components(completion *c) {
     const cairn_listed_group *group = c->call.words.count == 1 ? find_listed(c->call.words.at[0]) : NULL;
     if (!group || !group->registry)
         return;
-    for (int i = 0; group->registry->members[i]; i++)
-        offer(c, group->registry->members[i]->name, "");
-    cairn_variants variants = cairn_variants_of(c->arena, group->registry);
-    for (int i = 0; i < variants.count; i++)
-        offer(c, variants.at[i].name, "");
+    for (const cairn_component *const *member = cairn_with_variants(c->arena, group->registry).members; *member;
+         member++)
+        offer(c, (*member)->name, "");
 }
 
 static void offer_arguments(completion *c, const cairn_command *command, const char **before, int count) {

@@ -17,11 +17,8 @@ static void print_members(cairn_arena *arena, const cairn_listed_group *group) {
         return;
     }
     puts(group->registry->group);
-    for (const cairn_component *const *member = group->registry->members; *member; member++)
+    for (const cairn_component *const *member = cairn_with_variants(arena, group->registry).members; *member; member++)
         printf("  %-25s %s\n", (*member)->name, cairn_as_called(arena, (*member)->summary));
-    cairn_variants variants = cairn_variants_of(arena, group->registry);
-    for (int i = 0; i < variants.count; i++)
-        printf("  %-25s %s\n", variants.at[i].name, variants.at[i].summary);
 }
 
 static void print_option(cairn_arena *arena, const char *group, const cairn_option *option, const char *value) {
@@ -30,13 +27,13 @@ static void print_option(cairn_arena *arena, const char *group, const cairn_opti
 }
 
 /* With a file as the data, no setting is tuned to a dataset. */
-static bool print_variant(cairn_arena *arena, const char *group, cairn_variant variant, cairn_error *error) {
-    const char *words[] = {"dataset=hdf5", cairn_config_join(arena, group, '=', variant.name)};
+static bool print_variant(cairn_arena *arena, const char *group, const cairn_component *variant, cairn_error *error) {
+    const char *words[] = {"dataset=hdf5", cairn_config_join(arena, group, '=', variant->name)};
     cairn_composition composition;
     if (!cairn_compose(arena, &(cairn_config_source){0}, (cairn_names){.at = words, .count = CAIRN_COUNT(words)},
                        &composition, error))
         return false;
-    printf("%s: %s\n", variant.name, variant.summary);
+    printf("%s: %s\n", variant->name, variant->summary);
     const cairn_config *node = cairn_config_child(composition.root, group);
     for (int i = 0; node && i < node->items.count; i++) {
         const cairn_config *item = node->items.at[i];
@@ -60,6 +57,16 @@ static void print_options(cairn_arena *arena, const char *group, const cairn_com
             print_options(arena, node, kinds->members[i]);
         }
     }
+}
+
+static bool print_member(cairn_arena *arena, const cairn_registry *registry, const char *name, cairn_error *error) {
+    cairn_registry all = cairn_with_variants(arena, registry);
+    const cairn_component *member = cairn_bind_member(arena, &all, name, error);
+    if (member && !cairn_registry_find(registry, name))
+        return print_variant(arena, registry->group, member, error);
+    if (member)
+        print_options(arena, registry->group, member);
+    return member;
 }
 
 static const cairn_listed_group *find_group(const char *name, cairn_error *error) {
@@ -124,15 +131,10 @@ static bool list(cairn_call *call, cairn_error *error) {
         print_members(call->arena, group);
         return true;
     }
-    cairn_variants variants = group->registry ? cairn_variants_of(call->arena, group->registry) : (cairn_variants){0};
-    for (int i = 0; i < variants.count; i++)
-        if (!strcasecmp(variants.at[i].name, words.at[1]))
-            return print_variant(call->arena, group->registry->group, variants.at[i], error);
-    const cairn_component *component =
-        group->registry ? cairn_bind_member(call->arena, group->registry, words.at[1], error) : group->table;
-    if (component)
-        print_options(call->arena, cairn_listed_name(group), component);
-    return component;
+    if (group->registry)
+        return print_member(call->arena, group->registry, words.at[1], error);
+    print_options(call->arena, group->table->name, group->table);
+    return true;
 }
 
 const cairn_command cairn_command_list = {

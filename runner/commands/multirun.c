@@ -8,6 +8,7 @@
 #include "runner/sweep/slurm.h"
 #include "runner/train/logdir.h"
 #include "runner/train/run.h"
+#include "runner/train/sections.h"
 
 #include <string.h>
 
@@ -87,12 +88,23 @@ static bool note_home(multirun *run, const cairn_composition *composition, const
     return true;
 }
 
+/* Where the model or a part of it is swept, a part's option is meant for the jobs that have that part. */
+static bool compose_job(const multirun *run, int number, cairn_arena *scratch, cairn_composition *composition,
+                        cairn_error *error) {
+    if (!cairn_sweeper_compose(scratch, run->sweeper, number, composition, error))
+        return false;
+    for (int i = 0; i < run->sweeper->keys.count; i++)
+        if (cairn_path_within(run->sweeper->keys.at[i], "model", '/'))
+            cairn_drop_idle_options(cairn_config_child(composition->root, "model"), NULL);
+    return true;
+}
+
 static bool bind_job(multirun *run, int number, cairn_arena *scratch, cairn_experiment *experiment,
                      cairn_error *error) {
     cairn_sweep_job *job = &run->sweep.jobs.at[number];
     cairn_composition composition;
     const char *subdir;
-    if (!cairn_sweeper_compose(scratch, run->sweeper, number, &composition, error) ||
+    if (!compose_job(run, number, scratch, &composition, error) ||
         !cairn_call_warn(run->call, composition.warnings, error) ||
         !cairn_composition_folder(scratch, &composition, "sweep.subdir", &subdir, error) ||
         !cairn_experiment_bind(scratch, &composition, experiment, error) ||

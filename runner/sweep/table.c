@@ -47,6 +47,7 @@ typedef struct {
     cairn_arena scratch; /* for one run's config */
     cairn_config *numbering;
     CAIRN_LIST(cairn_column) columns;
+    int swept_models; /* rows */
 } gathering;
 
 static const cairn_cell *new_cell(cairn_arena *arena, const cairn_config *value, const char *json) {
@@ -83,6 +84,19 @@ static void gather(gathering *all, int row, const cairn_config *map) {
     }
 }
 
+/* Several files may set up one model, so a sweep over them shows their names in place of its own. */
+static void name_swept_model(gathering *all, int index) {
+    static const char prefix[] = "model=";
+    const cairn_row *row = &all->table->rows.at[index];
+    cairn_names swept = row->sweep ? row->sweep->jobs.at[row->job].swept : (cairn_names){0};
+    for (int i = 0; i < swept.count; i++)
+        if (!strncmp(swept.at[i], prefix, strlen(prefix))) {
+            gather_value(all, index, "model",
+                         cairn_config_text(&all->scratch, swept.at[i] + strlen(prefix), (cairn_origin){0}));
+            all->swept_models++;
+        }
+}
+
 /* Where a run lies is no part of what it is, and neither are steps that follow from its epochs. */
 static void take_config(gathering *all, int index, cairn_config *config) {
     cairn_row *row = &all->table->rows.at[index];
@@ -99,6 +113,7 @@ static void take_config(gathering *all, int index, cairn_config *config) {
     if (by_epochs)
         cairn_config_remove(config, "trainer.steps");
     gather(all, index, config);
+    name_swept_model(all, index);
 }
 
 static void read_row(gathering *all, int index) {
@@ -148,12 +163,26 @@ static bool differs(gathering *all, const cairn_column *column) {
     return false;
 }
 
+/* In a sweep over models, whether all jobs of each model agree on one of its options. */
+static bool follows_from_model(gathering *all, const cairn_column *column) {
+    const cairn_column *models = owner_of(all, column->key);
+    if (all->swept_models < all->table->rows.count || !models || strcmp(models->key, "model"))
+        return false;
+    cairn_config *settings = new_map(&all->scratch), *names = new_map(&all->scratch);
+    for (int row = 0; row < all->table->rows.count; row++) {
+        const char *model = identity_at(models, row);
+        number_of(&all->scratch, names, model);
+        number_of(&all->scratch, settings, cairn_config_join(&all->scratch, model, ' ', identity_at(column, row)));
+    }
+    return settings->items.count == names->items.count;
+}
+
 static void choose_columns(gathering *all) {
     cairn_table *table = all->table;
     const cairn_column *seeds = NULL;
     for (int i = 0; i < all->columns.count; i++) {
         const cairn_column *column = &all->columns.at[i];
-        if (!differs(all, column))
+        if (!differs(all, column) || follows_from_model(all, column))
             continue;
         if (strcmp(column->key, seed_key))
             CAIRN_PUSH(table->arena, &table->columns, *column);

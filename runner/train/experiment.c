@@ -4,6 +4,7 @@
 #include "formats/state_dict.h"
 #include "runner/config/bind.h"
 #include "runner/config/text.h"
+#include "runner/train/sections.h"
 
 #include <inttypes.h>
 #include <libgen.h>
@@ -235,6 +236,8 @@ bool cairn_experiment_bind(cairn_arena *arena, cairn_composition *composition, c
     if (composition->job == CAIRN_SINGLE_RUN &&
         !cairn_place_compose(arena, composition, "run.dir", &experiment->place, error))
         return false;
+    /* A shipped recipe serves other variants of its model too. */
+    cairn_drop_idle_options(cairn_config_child(experiment->root, "model"), &composition->search);
     cairn_trainer_config *trainer = &experiment->trainer;
     if (!bind_section(experiment, "trainer", &cairn_trainer, trainer, error) ||
         !bind_section(experiment, "dataloader", &cairn_dataloader, &experiment->loader, error) ||

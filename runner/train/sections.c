@@ -66,3 +66,21 @@ const cairn_option *cairn_option_in(const cairn_config *map, const char *name) {
     const cairn_option *role = find(members->membership->role_options, map, name);
     return role ? role : find(options_of_target(members->membership->registry, map), map, name);
 }
+
+static bool is_of_a_part(const cairn_option *options, const char *name) {
+    for (; options && options->name; options++)
+        for (int i = 0; options->slot && options->slot->members[i]; i++)
+            if (cairn_option_find(options->slot->members[i]->options, name))
+                return true;
+    return false;
+}
+
+void cairn_drop_idle_options(cairn_config *section, const cairn_search_path *shipped) {
+    for (int i = section && section->kind == CAIRN_CONFIG_MAP ? section->items.count : 0; i-- > 0;) {
+        const cairn_config *item = section->items.at[i];
+        const char *name = item->place.key;
+        if (!cairn_option_in(section, name) && is_of_a_part(options_of_section(section), name) &&
+            (!shipped || cairn_search_ships(shipped, item->origin.source)))
+            cairn_config_remove(section, name);
+    }
+}

@@ -3,6 +3,7 @@
 
 #include "core/options.h"
 #include "runner/config/node.h"
+#include "runner/config/search.h"
 
 /* A group has either components to choose from, or one table of options. */
 typedef struct {
@@ -19,3 +20,7 @@ const char *cairn_listed_name(const cairn_listed_group *group);
 /* The option `name` of a map in a config: a section, a part of a component, or a member of one. NULL if there is none.
  */
 const cairn_option *cairn_option_in(const cairn_config *map, const char *name);
+
+/* Takes out of a section the options of those parts that it does not put into its slots. With `shipped`, only
+ * those that one of Cairn's own files on that path set. */
+void cairn_drop_idle_options(cairn_config *section, const cairn_search_path *shipped);
