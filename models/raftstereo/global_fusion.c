@@ -100,7 +100,7 @@ static const cairn_option staged_options[] = {
     CAIRN_BOOL(raftstereo_config, train_refine_mono, false,
                "stage 2: the registered monocular map is the last prediction, and the output"),
     CAIRN_ENUM(raftstereo_config, fintune_info, RAFTSTEREO_NO_TUNING, tuning_names,
-               "tune_refine: the loss is the output's alone; tune_raft: the rest learns, and the fusion is skipped"),
+               "fine-tunes the fusion on the output's loss alone, or the stereo network with the fusion skipped"),
     {0},
 };
 

@@ -27,6 +27,14 @@ TEST(commands_and_flags_are_completed) {
     expect_offered(test, "zsh", "completion", "z");
 }
 
+TEST(variants_and_their_parts_are_completed) {
+    expect_offered(test, "raftstereonoctx", "list", "model", "raftstereon");
+    expect_offered(test, "model=raftstereonoctx", "train", "model=raftstereon");
+    expect_offered(test, "model/update=noctx", "train", "model/update=n");
+    expect_offered(test, "model.modulation_alg=sigmoid", "train", "model=raftstereodepthbeta",
+                   "model.modulation_alg=s");
+}
+
 TEST(groups_options_keys_and_values_are_completed) {
     expect_offered(test, "optimizer. optimizer=", "train", "opt");
     expect_offered(test, "~optimizer ~optimizer.", "train", "~opt");
@@ -78,6 +86,7 @@ TEST(the_bash_script_completes_only_this_program) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(commands_and_flags_are_completed),
+        TEST_CASE(variants_and_their_parts_are_completed),
         TEST_CASE(groups_options_keys_and_values_are_completed),
         TEST_CASE(the_words_so_far_decide_what_is_offered),
         TEST_CASE(the_bash_script_completes_only_this_program),

@@ -46,6 +46,23 @@ TEST(both_lookups_agree_and_match_differences) {
     }
 }
 
+/* Every position stays clear of a cell's edge, where the slope jumps. */
+TEST(the_shift_gets_its_gradient) {
+    for (int i = 0; i < 2 * CAIRN_COUNT(cases); i++) {
+        int64_t batch = cases[i / 2].batch, height = cases[i / 2].height, width = cases[i / 2].width;
+        nn_lookup_opts opts = cases[i / 2].opts;
+        test_rig *rig = rig_start(test);
+        nn_tensor *left = rig_noise(rig, CAIRN_SHAPE(batch, height, width, cases[i / 2].channels), 1);
+        nn_tensor *right = rig_noise(
+            rig, CAIRN_SHAPE(batch, height, cairn_pyramid_width(width, opts.levels), cases[i / 2].channels), 1);
+        nn_tensor *shift = nn_scale_shift(rig_weight(rig, batch, height, width, 1), 0.4F, i < 2 ? -0.5F : -1.5F);
+        nn_tensor *volume = nn_matmul(left, right, (nn_matmul_opts){.transpose_b = true});
+        expect_gradients_match_differences(rig, i % 2 ? nn_lookup(volume, shift, opts)
+                                                      : nn_lookup_products(left, right, shift, opts));
+        rig_end(rig);
+    }
+}
+
 TEST(iterations_add_their_gradients_into_one_volume) {
     test_rig *rig = rig_start(test);
     nn_tensor *volume = rig_weight(rig, 1, 2, 5, 7), *reads[CAIRN_MAX_INPUTS] = {0};
@@ -64,6 +81,7 @@ int main(void) {
         TEST_CASE(lookup_interpolates_each_level_and_reads_zero_outside),
         TEST_CASE(a_position_that_is_not_finite_reads_no_cell),
         TEST_CASE(both_lookups_agree_and_match_differences),
+        TEST_CASE(the_shift_gets_its_gradient),
         TEST_CASE(iterations_add_their_gradients_into_one_volume),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
