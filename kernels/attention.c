@@ -1,5 +1,7 @@
 /* Attention. The heads are set apart as matrices of their own, and then worked through in blocks of queries. Only one
  * block's scores exist at a time, in scratch memory; the backward pass makes them again. */
+#include "kernels/attention.h"
+
 #include "kernels/cpu/library.h"
 #include "kernels/launch.h"
 #include "kernels/nn.h"
@@ -44,7 +46,13 @@ static nn_tensor *set_apart(nn_tensor *x, nn_attention_opts opts) {
 
 /* Blocks. */
 
-enum { QUERIES, KEYS, VALUES, COUNTS, DY }; /* the inputs of both ops */
+enum {
+    QUERIES = CAIRN_QUERIES,
+    KEYS = CAIRN_KEYS,
+    VALUES = CAIRN_VALUES,
+    COUNTS = CAIRN_KEY_COUNTS,
+    DY
+}; /* the inputs of both ops */
 
 enum {
     THREAD_SCORES = 1 << 16, /* of a block, for each CPU thread: they and their gradients stay in its cache */

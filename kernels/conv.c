@@ -183,7 +183,19 @@ static void conv_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
     din[CAIRN_CONV_RESIDUAL] = dy;
 }
 
+/* It takes back a scale that was absorbed into the weight, which would be a copy of all of it on every step. */
+static nn_tensor *lower_reading_weight(nn_tensor node) {
+    nn_tensor *weight = node.in[CAIRN_CONV_WEIGHT];
+    node.in[CAIRN_CONV_GAIN] = cairn_first_axis_gain(weight);
+    node.in[CAIRN_CONV_WEIGHT] = node.in[CAIRN_CONV_GAIN] ? weight->in[0] : weight;
+    return record_special(node, *conv_of(&node));
+}
+
 static nn_tensor *conv_lower(const nn_tensor *y) {
+    bool fixed_linear = conv_of(y)->kernel == 1 && !y->in[CAIRN_CONV_WEIGHT]->learns;
+    nn_tensor *lowered = fixed_linear ? lower_reading_weight(*y) : NULL;
+    if (lowered)
+        return lowered;
     nn_tensor node = *y;
     node.in[CAIRN_CONV_WEIGHT] = NULL;
     return lower_reading_parts(node);
@@ -209,13 +221,23 @@ static nn_tensor *absorb_gate(const nn_tensor *y, const nn_tensor *consumer) {
     return node.in[CAIRN_CONV_GATE] ? cairn_record(node) : NULL;
 }
 
+static nn_tensor *absorb_gelu(const nn_tensor *y) {
+    nn_tensor node = *y;
+    cairn_conv conv = *conv_of(y);
+    if (!y->in[CAIRN_CONV_WEIGHT] || y->in[CAIRN_CONV_RESIDUAL] || y->in[CAIRN_CONV_GATE] || conv.activation ||
+        conv.gelu)
+        return NULL;
+    conv.gelu = true;
+    return record_special(node, conv);
+}
+
 /* Takes in, in this order: a scale and shift of the channels (frozen batch norm), a sum, an activation. */
 static nn_tensor *conv_absorb(const nn_tensor *y, const nn_tensor *consumer) {
     cairn_conv conv = *conv_of(y);
     nn_tensor *x = y->in[CAIRN_CONV_X], *weight = y->in[CAIRN_CONV_WEIGHT], *bias = y->in[CAIRN_CONV_BIAS],
               *residual = y->in[CAIRN_CONV_RESIDUAL];
     if (conv.lowered)
-        return absorb_gate(y, consumer);
+        return cairn_is_gelu(consumer) ? absorb_gelu(y) : absorb_gate(y, consumer);
     if (conv.activation != CAIRN_LINEAR)
         return NULL;
     if (!residual && cairn_is_channel_affine(consumer, y)) {

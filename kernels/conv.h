@@ -23,6 +23,7 @@ typedef struct {
     cairn_activation activation;
     int lowered;  /* see below */
     int mirrored; /* in a lowered conv_pack: the weight is [in, out, k, k], with its taps reversed */
+    int gelu;     /* in a lowered conv with a plain weight: GELU takes the activation's place */
 } cairn_conv;
 
 static inline int cairn_conv_out_size(const cairn_conv *conv, int in_size) {
@@ -38,6 +39,10 @@ enum { CAIRN_CONV_X, CAIRN_CONV_WEIGHT, CAIRN_CONV_BIAS, CAIRN_CONV_RESIDUAL, CA
  * no plain weight, and may have a gate: its result is zero where that is not positive. `conv_weight_grad` may add to a
  * sum, which its result may overwrite. */
 enum { CAIRN_CONV_DY = 1, CAIRN_CONV_SUM = 2, CAIRN_CONV_PARTS = 3, CAIRN_CONV_GATE = 7 };
+
+/* A weight that does not learn is first offered plain. Then nothing is packed, x is whole, and there may be a gain for
+ * each of the weight's output channels. */
+enum { CAIRN_CONV_GAIN = CAIRN_CONV_PACKED };
 
 static inline int cairn_conv_part(int part) {
     return part ? CAIRN_CONV_PACKED + part : CAIRN_CONV_X;

@@ -47,6 +47,10 @@ bool cairn_is_channel_affine(const nn_tensor *y, const nn_tensor *x) {
     return y->op == &axis_affine_op && y->in[0] == x && axis_attr(y) == x->shape.rank - 1;
 }
 
+nn_tensor *cairn_first_axis_gain(const nn_tensor *y) {
+    return y->op == &axis_affine_op && axis_attr(y) == 0 && !y->in[2] ? y->in[1] : NULL;
+}
+
 static bool dot_infer(nn_tensor *y) {
     if (!cairn_check_axis(y, axis_attr(y)))
         return false;

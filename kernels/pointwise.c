@@ -95,6 +95,10 @@ static void gelu_grad(nn_tensor *y, nn_tensor *dy, nn_tensor *din[]) {
 
 POINTWISE(gelu, .grad = gelu_grad);
 
+bool cairn_is_gelu(const nn_tensor *y) {
+    return y->op == &gelu_op;
+}
+
 nn_tensor *nn_gelu(nn_tensor *x) {
     return CAIRN_RECORD(gelu_op, .in = {x});
 }

@@ -7,8 +7,9 @@
 /* Which activation made this tensor; CAIRN_LINEAR if none did. */
 cairn_activation cairn_activation_of(const nn_tensor *y);
 
-/* SiLU is not among those, since its gradient needs its input. */
+/* These are not among those, since their gradients need their inputs. */
 bool cairn_is_silu(const nn_tensor *y);
+bool cairn_is_gelu(const nn_tensor *y);
 
 /* The gradient before an activation, from the one after it and the activation's result. */
 nn_tensor *cairn_activation_grad(cairn_activation activation, nn_tensor *dy, nn_tensor *y);

@@ -67,6 +67,8 @@ static const cairn_library_kernel library[] = {
     {"conv_unpack", &cairn_winograd_unpack},
     {"conv_weight_grad", &cairn_patches_weight_grad},
     {"conv_unpack", &cairn_patches_unpack},
+    {"conv", &cairn_dense_conv},
+    {"attention", &cairn_panel_attention},
     {0},
 };
 

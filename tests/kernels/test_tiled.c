@@ -176,23 +176,28 @@ static void expect_like_plain(const float *got, const float *plain, int64_t coun
         expect_near(got[i], plain[i], 1e-4 * fmaxf(1, fabsf(plain[i])));
 }
 
-static void try_random_layers(cairn_test *test, cairn_random random) {
-    test_rig *rig = rig_start(test);
-    nn_tensor *y = random_layers(rig, &random), *dy = rig_noise(rig, y->shape, 1);
-    const float *values = rig_run(rig, y, false), *gradients = rig_gradients(rig, y, dy, false);
-
-    cairn_cpu_start(between(&random, 1, 3));
-    cairn_plan *plan = cairn_plan_create(rig_program(rig, y, dy), CAIRN_REUSE_MEMORY, &test->error);
+/* Plans and runs on random numbers of threads. */
+static void expect_guarded_run(test_rig *rig, cairn_program program, const float *want, cairn_random *random) {
+    cairn_test *test = rig->test;
+    cairn_cpu_start(between(random, 1, 3));
+    cairn_plan *plan = cairn_plan_create(program, CAIRN_REUSE_MEMORY, &test->error);
     expect_ok(test, plan);
     cairn_replay replay = {guarded_workspace(test, plan), .batch = &rig->batch};
-    cairn_cpu_start(between(&random, 1, 3));
+    cairn_cpu_start(between(random, 1, 3));
     expect_ok(test, cairn_plan_replay(plan, &replay, &test->error));
     cairn_cpu_start(1);
 
     expect_whole_guards(plan, replay.workspace);
-    expect_like_plain(cairn_plan_result(plan, &replay, 0), values, nn_count(y));
-    expect_like_plain(rig->params.device_gradients, gradients, rig->params.size);
+    expect_like_plain(cairn_plan_result(plan, &replay, 0), want, nn_count(program.goals.at[0].tensor));
     cairn_plan_release(plan);
+}
+
+static void try_random_layers(cairn_test *test, cairn_random random) {
+    test_rig *rig = rig_start(test);
+    nn_tensor *y = random_layers(rig, &random), *dy = rig_noise(rig, y->shape, 1);
+    const float *values = rig_run(rig, y, false), *gradients = rig_gradients(rig, y, dy, false);
+    expect_guarded_run(rig, rig_program(rig, y, dy), values, &random);
+    expect_like_plain(rig->params.device_gradients, gradients, rig->params.size);
     rig_end(rig);
 }
 
@@ -203,6 +208,57 @@ TEST(lowered_layers_stay_in_their_buffers_on_other_threads_than_they_were_planne
         try_random_layers(test, cairn_random_named(seed, "layers"));
 }
 
+static nn_tensor *fixed_linear(test_rig *rig, nn_tensor *x, int64_t out) {
+    int64_t in = nn_dim(x, NN_CHANNELS);
+    return nn_convolve(x, rig_noise(rig, CAIRN_SHAPE(out, in, 1, 1), 2 / sqrt((double)in)),
+                       rig_noise(rig, CAIRN_SHAPE(out), 1), 1, 0);
+}
+
+TEST(a_frozen_linear_layer_copies_no_weight_and_takes_in_what_follows) {
+    static const struct {
+        int64_t rows, in, hidden, out;
+    } cases[] = {{1, 128, 128, 1}, {7, 144, 1040, 67}, {203, 128, 2064, 17}, {1283, 128, 144, 130}};
+    if (!has_tiled_kernels())
+        skip();
+    cairn_random random = cairn_random_named(0, "linear");
+    for (int i = 0; i < CAIRN_COUNT(cases); i++) {
+        test_rig *rig = rig_start(test);
+        nn_tensor *x = rig_weight(rig, 1, 1, cases[i].rows, cases[i].in);
+        nn_tensor *y = fixed_linear(rig, nn_gelu(fixed_linear(rig, x, cases[i].hidden)), cases[i].out);
+        y = nn_axis_affine(y, NN_CHANNELS, rig_noise(rig, CAIRN_SHAPE(cases[i].out), 1), NULL);
+        y = nn_relu(nn_add(nn_abs(rig_noise(rig, y->shape, 1)), y));
+        cairn_program program = rig_program(rig, y, NULL);
+        assert_int_equal(count_ops(&program, "conv_pack") + count_ops(&program, "gelu") + count_ops(&program, "add"),
+                         0);
+        assert_int_equal(count_ops(&program, "axis_affine"), 1); /* of the bias */
+        expect_guarded_run(rig, program, rig_run(rig, y, false), &random);
+        rig_end(rig);
+    }
+}
+
+/* Counts, even of all keys, leave it to the general kernel. */
+TEST(attention_in_panels_matches_the_general_kernel) {
+    static const struct {
+        int64_t queries, keys, width;
+        float size; /* of the queries; at 30 a later block of keys may outweigh all before it */
+    } cases[] = {{32, 1, 16, 1}, {65, 49, 64, 30}, {131, 203, 48, 3}, {47, 96, 128, 1}};
+    if (!has_tiled_kernels())
+        skip();
+    cairn_random random = cairn_random_named(0, "attention");
+    for (int i = 0; i < CAIRN_COUNT(cases); i++) {
+        test_rig *rig = rig_start(test);
+        nn_attention_opts opts = {.heads = 3};
+        nn_tensor *q = nn_scale(rig_weight(rig, 2, cases[i].queries, 3 * cases[i].width), cases[i].size);
+        nn_tensor *k = rig_weight(rig, 2, cases[i].keys, 3 * cases[i].width), *v = rig_weight_of(rig, k->shape);
+        nn_tensor *all = nn_fill(rig->graph, CAIRN_SHAPE(2), (float)cases[i].keys);
+        const float *want = rig_run(rig, nn_attention(q, k, v, all, opts), false);
+        nn_tensor *y = nn_attention(q, k, v, NULL, opts);
+        expect(cairn_special_kernel(y->in[0]));
+        expect_guarded_run(rig, rig_program(rig, y, NULL), want, &random);
+        rig_end(rig);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(every_pass_matches_a_plain_loop_on_any_number_of_threads),
@@ -210,6 +266,8 @@ int main(void) {
         TEST_CASE(more_parts_than_a_convolution_takes_are_joined_first),
         TEST_CASE(the_gradient_of_an_input_passes_its_relu_in_the_same_op),
         TEST_CASE(lowered_layers_stay_in_their_buffers_on_other_threads_than_they_were_planned_for),
+        TEST_CASE(a_frozen_linear_layer_copies_no_weight_and_takes_in_what_follows),
+        TEST_CASE(attention_in_panels_matches_the_general_kernel),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -59,6 +59,29 @@ typedef struct {
     cairn_fetch ahead[CAIRN_FETCHES]; /* is brought into the cache meanwhile, at an even pace */
 } cairn_panel;
 
+enum { CAIRN_SPARE_ROWS = 8 }; /* of scratch memory, for a last group of rows that runs over */
+
+/* A linear layer's result for a panel's columns, with every pointer at the first of those: finish(gelu(gain x weight' +
+ * bias)), where GELU and the gain are optional. `in` is whole cache lines. For each column of a whole panel, the
+ * scratch memory has CAIRN_DENSE_DEPTH + rows + CAIRN_SPARE_ROWS floats. */
+enum { CAIRN_DENSE_DEPTH = 1024 };
+typedef struct {
+    const float *x, *weight, *gain;
+    float *y, *scratch;
+    int64_t rows, columns, in, out;
+    bool gelu;
+    cairn_finish finish;
+} cairn_dense_panel;
+
+/* One head's attention for as many queries as a panel has columns, or fewer. The width is whole packs. For each column,
+ * the scratch memory has 2 width + CAIRN_ATTENDED_KEYS + CAIRN_SPARE_ROWS floats. */
+enum { CAIRN_ATTENDED_KEYS = 48 };
+typedef struct {
+    const float *q, *k, *v;
+    float *y, *scratch;
+    int64_t queries, keys, width;
+} cairn_attention_panel;
+
 /* The first five fill or read row 0 of the planes; the next two, one pack of their columns. */
 typedef struct {
     int lanes, panel_packs;
@@ -70,6 +93,8 @@ typedef struct {
     void (*from_taps)(cairn_planes to, const cairn_filter *from, int64_t pack);
     void (*to_taps)(const cairn_filter *to, cairn_planes from, int64_t pack);
     void (*multiply)(const cairn_panel *product);
+    void (*dense)(const cairn_dense_panel *panel);
+    void (*attend)(const cairn_attention_panel *panel);
 } cairn_tiled_steps;
 
 extern const cairn_tiled_steps cairn_avx512_steps, cairn_avx2_steps;

@@ -9,3 +9,6 @@ extern const cairn_kernel cairn_winograd_conv, cairn_winograd_weight_grad, cairn
 
 /* The weight's gradient, with a stride or with few input channels. */
 extern const cairn_kernel cairn_patches_weight_grad, cairn_patches_unpack;
+
+/* A linear layer whose weight does not learn, read where it lies; and attention's forward pass, without padding. */
+extern const cairn_kernel cairn_dense_conv, cairn_panel_attention;
