@@ -19,9 +19,16 @@ cairn_result network_run(cairn_test *test, cairn_network *network, cairn_mode mo
     return result;
 }
 
+/* The device has no room for those of frozen modules. */
+static float *download_gradients(cairn_test *test, const cairn_params *params) {
+    float *all = cairn_arena_buffer(&test->arena, cairn_params_bytes(params), &test->error);
+    expect_ok(test, all);
+    return memcpy(all, test_download(test, params->device_gradients, params->size - params->fixed_size),
+                  cairn_params_changing_bytes(params));
+}
+
 const float *network_gradients(cairn_test *test, cairn_network *network) {
-    const cairn_params *params = cairn_network_params(network);
-    return test_download(test, params->device_gradients, params->size);
+    return download_gradients(test, cairn_network_params(network));
 }
 
 const cairn_param *network_entry(cairn_network *network, const char *name) {
@@ -45,7 +52,7 @@ double network_deviation(cairn_network *network, const char *name) {
 void expect_loss_follows_gradient(cairn_test *test, cairn_network *network, const cairn_fields *batch, double step) {
     cairn_params *params = cairn_network_params(network);
     network_run(test, network, CAIRN_TRAIN, batch);
-    float *gradient = test_download(test, params->device_gradients, params->size);
+    float *gradient = download_gradients(test, params);
     for (int i = 0; i < params->entries.count; i++)
         if (params->entries.at[i]->tracked)
             memset(gradient + params->entries.at[i]->offset, 0, (size_t)params->entries.at[i]->count * sizeof(float));
