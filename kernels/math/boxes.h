@@ -55,9 +55,9 @@ CAIRN_SHARED void cairn_decode_boxes_item(const cairn_coding_args *a, cairn_item
     for (int axis = 0; axis < 2; axis++) {
         float unit = reference[axis + 2] - reference[axis], limit = axis ? a->height : a->width;
         float centre = deltas[axis] / a->centre_weight * unit + (reference[axis] + unit / 2);
-        float half = cairn_exp(cairn_clamped(deltas[axis + 2] / a->size_weight, -INFINITY, most_growth)) * unit / 2;
-        a->out[at + axis] = cairn_clamped(centre - half, 0, limit);
-        a->out[at + axis + 2] = cairn_clamped(centre + half, 0, limit);
+        float reach = cairn_exp(cairn_clamped(deltas[axis + 2] / a->size_weight, -INFINITY, most_growth)) * unit / 2;
+        a->out[at + axis] = cairn_clamped(centre - reach, 0, limit);
+        a->out[at + axis + 2] = cairn_clamped(centre + reach, 0, limit);
     }
 }
 
