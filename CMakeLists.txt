@@ -62,7 +62,7 @@ include(cmake/embed.cmake)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
      core/*.c formats/*.c kernels/*.c tasks/*.c models/*.c datasets/*.c optim/*.c runner/*.c runner/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/runner/main\\.c$|/kernels/cuda/[^/]+$")
+list(FILTER sources EXCLUDE REGEX "/runner/main\\.c$|/(kernels/cuda|runner/templates)/[^/]+$")
 if(CAIRN_FUZZ) # only the layers that parse, so that the build is short
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS core/*.c formats/*.c tasks/*.c datasets/*.c runner/config/*.c)
 endif()

@@ -1,5 +1,5 @@
 /* All that a plug-in needs, and all of Cairn's C that later releases keep: code that uses it goes on compiling and
- * working. Structs may gain members, so initialise them by name. Members marked as Cairn's own are no part of that
+ * working. Structs may gain members at their end. Members marked as Cairn's own are no part of that
  * promise. `run new` writes a plug-in to start from. */
 #pragma once
 

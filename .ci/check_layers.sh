@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Fails if a file includes a header of another folder that is not on a lower layer. Run it in the root.
+# cairn/, the headers that cairn.h offers, is the lowest. A plug-in may include no other header of Cairn's.
 set -euo pipefail
 
 declare -A layer=([cairn]=-1 [core]=0 [kernels]=1 [formats]=1 [tasks]=2 [models]=3 [datasets]=3 [optim]=3 [runner]=4)
@@ -17,4 +18,11 @@ while IFS=: read -r file line text; do
         status=1
     fi
 done < <(grep -rnE '^\s*#\s*include\s*"' "${!layer[@]}")
+
+layers=$(IFS='|' && echo "${!layer[*]}")
+if grep -rnE --include='*.[ch]' "^\s*#\s*include\s*(\"|<($layers)/)" examples runner/templates ||
+    grep -nP '^\s*#\s*include\s*(?!"cairn/)\S' cairn.h; then
+    echo "a plug-in includes only <cairn.h> and system headers, and cairn.h only what lies in cairn/"
+    status=1
+fi
 exit $status

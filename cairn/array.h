@@ -39,3 +39,6 @@ const cairn_array *cairn_fields_find(const cairn_fields *fields, const char *nam
 /* Appends a zeroed array from the arena and returns its data. `name` must outlive the fields. */
 void *cairn_fields_add(cairn_fields *fields, cairn_arena *arena, const char *name, cairn_dtype dtype, cairn_shape shape,
                        cairn_error *error);
+
+/* Gives every field zeroed data from the arena. */
+bool cairn_fields_allocate(cairn_fields *fields, cairn_arena *arena, cairn_error *error);

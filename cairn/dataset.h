@@ -34,7 +34,8 @@ struct cairn_source {
     /* Optional, in `run predict`: inputs in which there is nothing for the model. They get their files all the same. */
     cairn_source *blanks;
 
-    /* Unique among the validation sets of a run, and usable as a file's name. By default, the index. */
+    /* Unique among the validation sets of a run, and usable as a file's name. By default it is the index
+     * and, if `files` has one for each sample, that file's stem. */
     const char *(*name)(const cairn_source *source, int64_t index, cairn_arena *arena);
 
     /* Fills `sample`, which starts empty, from `arena`; its names are static. Augmentation draws from `random` alone.
@@ -81,7 +82,8 @@ typedef struct {
     /* Optional, in place of the task's, where the dataset's config decides how a file becomes a sample. */
     cairn_source *(*open_inputs)(const cairn_dataset_request *request, const void *options, cairn_names paths,
                                  cairn_arena *arena, cairn_error *error);
-    /* Optional: the fields of a training sample, with NULL data, where the config alone fixes their shapes. */
+    /* Optional: the fields of a training sample, with NULL data, where the config alone fixes their shapes. Without it,
+     * a sample is read to learn them. */
     cairn_fields (*train_shapes)(const void *config);
     /* Optional, and ends with NULL: the options that weights depend on, so a saved run keeps its values of them when
      * this dataset takes the place of its own. */

@@ -17,6 +17,10 @@ bool cairn_list_folder(cairn_arena *arena, const char *path, cairn_names *names,
 /* Whether the name ends in .png, .jpg, .jpeg, .ppm or .pgm, in any letter case. */
 bool cairn_is_image_name(const char *path);
 
+/* The paths of a folder's images, in the order in which a person counts: 9.png before 10.png. Refuses if it has none.
+ */
+bool cairn_list_images(const char *folder, cairn_arena *arena, cairn_names *paths, cairn_error *error);
+
 /* Gives u8 [H,W,3], RGB, in the arena. The contents decide the format. Grey is repeated, alpha is dropped, 16 bits are
  * scaled, and an EXIF orientation is applied. */
 bool cairn_image_read(const char *path, cairn_arena *arena, cairn_array *image, cairn_error *error);

@@ -8,6 +8,7 @@ enum { CAIRN_MAX_SLOTS = 3 };
 
 /* Every tensor is float32, in the weight's shape. */
 typedef struct {
+    cairn_graph *graph;
     const char *name;                           /* the weight's state-dict key */
     nn_tensor *weight, *slots[CAIRN_MAX_SLOTS]; /* replace each with its new value; slots start as zeros */
     nn_tensor *gradient;                        /* of the whole batch's loss, clipped */

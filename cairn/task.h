@@ -4,8 +4,6 @@
 
 #include "cairn/arena.h"
 
-#include <stdint.h>
-
 typedef struct cairn_task cairn_task;
 
 extern const cairn_task cairn_task_stereo, cairn_task_flow, cairn_task_matching, cairn_task_occupancy, cairn_task_pose,
@@ -17,11 +15,10 @@ typedef struct {
     bool higher_is_better;
 } cairn_score_spec;
 
-enum { CAIRN_MAX_CLASSES = 65535 };
-
 typedef struct {
     int id; /* in the data set's own files: COCO's category_id, BOP's obj_id */
     const char *name;
 } cairn_class;
 
+/* For detection. Class i has the label i + 1; label 0 is the background. */
 typedef CAIRN_LIST(cairn_class) cairn_classes;

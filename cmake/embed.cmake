@@ -1,4 +1,5 @@
-# Text files as arrays in one C file, `embedded_source`: the report's page, and the scripts for Tab completion.
+# Text files as arrays in one C file, `embedded_source`: the report's page, the scripts for Tab completion, and
+# the templates of `run new`.
 set(embedded_source ${PROJECT_BINARY_DIR}/embedded.c)
 set(embedded_code "")
 
@@ -20,4 +21,8 @@ cairn_embed(cairn_page_script runner/report/page
 foreach(shell bash zsh fish)
   cairn_embed(cairn_${shell}_script runner/commands/completion cairn.${shell})
 endforeach()
+foreach(kind model dataset optimizer scheduler)
+  cairn_embed(cairn_${kind}_template runner/templates ${kind}.c)
+endforeach()
+cairn_embed(cairn_project_template runner/templates project.cmake)
 file(CONFIGURE OUTPUT ${embedded_source} CONTENT "${embedded_code}" @ONLY)

@@ -15,3 +15,5 @@ defaults:
   - optional tuned/scheduler: ${family}_${scheduler}
   - optional tuned/dataset: ${family}_${dataset}
   - experiment: null
+
+plugins: [] # shared libraries with components of your own; `run new` starts one

@@ -89,6 +89,15 @@ void *cairn_fields_add(cairn_fields *fields, cairn_arena *arena, const char *nam
     return array.data;
 }
 
+bool cairn_fields_allocate(cairn_fields *fields, cairn_arena *arena, cairn_error *error) {
+    for (int i = 0; i < fields->count; i++) {
+        fields->at[i].data = cairn_arena_buffer(arena, cairn_array_bytes(&fields->at[i]), error);
+        if (!fields->at[i].data)
+            return false;
+    }
+    return true;
+}
+
 bool cairn_fields_alike(const cairn_fields *a, const cairn_fields *b) {
     bool alike = a->count == b->count;
     for (int i = 0; alike && i < a->count; i++)

@@ -1,6 +1,10 @@
 #include "datasets/dataset.h"
 
 #include "datasets/join.h"
+#include "tasks/photos.h"
+#include "tasks/plain.h"
+
+#include <inttypes.h>
 
 extern const cairn_dataset cairn_dataset_bop;
 extern const cairn_dataset cairn_dataset_coco;
@@ -94,12 +98,27 @@ static bool suits_task(const cairn_dataset *dataset, const cairn_task *task, cai
 static bool open_one(const cairn_dataset *dataset, const cairn_dataset_request *request, cairn_arena *arena,
                      cairn_source_list *sets, cairn_error *error) {
     cairn_source *source = dataset->open(request, arena, error);
-    if (!source)
-        return false;
+    if (source)
+        CAIRN_PUSH(arena, sets, source);
+    return source;
+}
+
+static const char *numbered_name(const cairn_source *source, int64_t index, cairn_arena *arena) {
+    return source->files.count == source->count
+               ? cairn_arena_printf(arena, "%06" PRId64 "_%s", index, cairn_path_stem(arena, source->files.at[index]))
+               : cairn_arena_printf(arena, "%06" PRId64, index);
+}
+
+/* Fills in what a source may leave out. */
+static bool complete_source(cairn_source *source, const char *name, cairn_arena *arena, cairn_error *error) {
     if (!source->label)
-        source->label = dataset->component.name;
-    CAIRN_PUSH(arena, sets, source);
-    return true;
+        source->label = name;
+    if (!source->notice)
+        source->notice = cairn_arena_printf(arena, "%s: %" PRId64 " sample%s", source->label, source->count,
+                                            source->count == 1 ? "" : "s");
+    if (!source->name)
+        source->name = numbered_name;
+    return (source->count > 0 && source->read) || cairn_refuse(error, "the dataset %s has no samples to read", name);
 }
 
 bool cairn_dataset_open_sets(const cairn_dataset *dataset, const cairn_dataset_request *request, cairn_arena *arena,
@@ -107,9 +126,13 @@ bool cairn_dataset_open_sets(const cairn_dataset *dataset, const cairn_dataset_r
     *sets = (cairn_source_list){0};
     if (!suits_task(dataset, request->task, error))
         return false;
-    if (dataset->open ? open_one(dataset, request, arena, sets, error)
-                      : dataset->open_sets(request, arena, sets, error))
+    bool ok = dataset->open ? open_one(dataset, request, arena, sets, error)
+                            : dataset->open_sets(request, arena, sets, error);
+    for (int i = 0; ok && i < sets->count; i++)
+        ok = complete_source(sets->at[i], dataset->component.name, arena, error);
+    if (ok)
         return true;
+    cairn_refuse(error, "cannot open the dataset %s", dataset->component.name); /* if a plug-in gave no reason */
     cairn_sources_close(*sets);
     *sets = (cairn_source_list){0};
     error->status = CAIRN_REFUSED; /* whatever the cause, the config points at data that cannot be used */
@@ -127,8 +150,13 @@ cairn_source *cairn_dataset_open_inputs(const cairn_dataset *dataset, const cair
                                         const void *options, cairn_names paths, cairn_arena *arena,
                                         cairn_error *error) {
     bool own = dataset->open_inputs && (!dataset->task || dataset->task == request->task);
-    return own ? dataset->open_inputs(request, options, paths, arena, error)
-               : request->task->open_inputs(options, paths, arena, error);
+    cairn_source *source = own ? dataset->open_inputs(request, options, paths, arena, error)
+                               : request->task->open_inputs(options, paths, arena, error);
+    if (source && !own && cairn_is_plain(request->task)) {
+        cairn_fields trained_on = cairn_dataset_fixed_shapes(dataset, request->config);
+        cairn_resize_photos(source, cairn_fields_find(&trained_on, CAIRN_PHOTO_FIELD));
+    }
+    return source && complete_source(source, dataset->component.name, arena, error) ? source : NULL;
 }
 
 cairn_fields cairn_dataset_fixed_shapes(const cairn_dataset *dataset, const void *config) {

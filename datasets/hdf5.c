@@ -2,6 +2,7 @@
 #include "datasets/dataset.h"
 
 #include "formats/hdf5.h"
+#include "tasks/plain.h"
 
 #include <inttypes.h>
 
@@ -18,11 +19,6 @@ typedef struct {
 } hdf5_source;
 
 static const double max_sample_bytes = 1 << 30; /* of one field */
-
-static const char *sample_name(const cairn_source *source, int64_t index, cairn_arena *arena) {
-    (void)source;
-    return cairn_arena_printf(arena, "%06" PRId64, index);
-}
 
 static bool read_sample(const cairn_source *source, int64_t index, cairn_random random, cairn_arena *arena,
                         cairn_fields *sample, cairn_error *error) {
@@ -74,11 +70,49 @@ static bool find_fields(hdf5_source *self, const cairn_field_spec *specs, cairn_
     return true;
 }
 
+/* A model with no task gets every array, in the nearest dtype. */
+static bool take_every_array(hdf5_source *self, cairn_error *error) {
+    static cairn_arena lasting; /* the names of a sample's fields outlive its source */
+    cairn_names names;
+    if (!cairn_hdf5_list(self->file, "/", &lasting, &names, error))
+        return false;
+    if (!names.count || names.count > CAIRN_MAX_PLAIN_FIELDS)
+        return cairn_refuse(error, "%s has %d arrays, but must have 1 to %d", self->path, names.count,
+                            CAIRN_MAX_PLAIN_FIELDS);
+    for (int i = 0; i < names.count; i++) {
+        cairn_hdf5_info info;
+        if (!cairn_hdf5_describe(self->file, names.at[i], &info, error))
+            return false;
+        cairn_dtype dtype = info.kind == CAIRN_HDF5_FLOAT ? CAIRN_F32 : info.item_bytes == 1 ? CAIRN_U8 : CAIRN_I32;
+        if (!add_stored(self, &(cairn_field_spec){.name = names.at[i], .dtype = dtype}, error))
+            return false;
+        if (!info.shape.rank || info.shape.dim[0] != self->stored.at[0].shape.dim[0] || !cairn_shape_count(info.shape))
+            return cairn_refuse(error,
+                                "%s in %s is %s, but all arrays must have the same samples along their first axis",
+                                names.at[i], self->path, cairn_shape_text(info.shape).text);
+    }
+    return true;
+}
+
 static bool check_shapes(const hdf5_source *self, cairn_error *error) {
     if (cairn_task_check(self->task, &self->stored, false, error))
         return true;
     cairn_error_prefix(error, "%s: ", self->path);
     return false;
+}
+
+static bool take_task_fields(hdf5_source *self, const cairn_dataset_request *request, cairn_error *error) {
+    return find_fields(self, self->task->inputs, error) &&
+           (request->split == CAIRN_SPLIT_PREDICT || find_fields(self, self->task->truth, error)) &&
+           check_shapes(self, error);
+}
+
+static void advise_arrays(const cairn_task *task, const char *key, cairn_error *error) {
+    cairn_error_advise(error, "set %s.path to an HDF5 file with %s", key,
+                       cairn_is_plain(task) ? "an array for each of the model's inputs"
+                                            : "these arrays, for N samples:");
+    advise_layout(task->inputs, error);
+    advise_layout(task->truth, error);
 }
 
 static cairn_source *open_hdf5(const cairn_dataset_request *request, cairn_arena *arena, cairn_error *error) {
@@ -87,12 +121,9 @@ static cairn_source *open_hdf5(const cairn_dataset_request *request, cairn_arena
     self->task = task;
     self->path = ((const hdf5_config *)request->config)->path;
     self->file = cairn_hdf5_open(self->path, error);
-    if (!self->file || !find_fields(self, task->inputs, error) ||
-        (request->split != CAIRN_SPLIT_PREDICT && !find_fields(self, task->truth, error)) ||
-        !check_shapes(self, error)) {
-        cairn_error_advise(error, "set %s.path to an HDF5 file with these arrays, for N samples:", request->key);
-        advise_layout(task->inputs, error);
-        advise_layout(task->truth, error);
+    if (!self->file ||
+        !(cairn_is_plain(task) ? take_every_array(self, error) : take_task_fields(self, request, error))) {
+        advise_arrays(task, request->key, error);
         cairn_hdf5_close(self->file);
         return NULL;
     }
@@ -101,8 +132,7 @@ static cairn_source *open_hdf5(const cairn_dataset_request *request, cairn_arena
         arena, "hdf5: %" PRId64 " sample%s in %s%s", count, count == 1 ? "" : "s", self->path,
         request->split == CAIRN_SPLIT_TRAIN && !request->not_validated ? "; the run validates on its training samples"
                                                                        : "");
-    self->source =
-        (cairn_source){.count = count, .notice = notice, .name = sample_name, .read = read_sample, .close = close_file};
+    self->source = (cairn_source){.count = count, .notice = notice, .read = read_sample, .close = close_file};
     CAIRN_PUSH(arena, &self->source.files, self->path);
     return &self->source;
 }

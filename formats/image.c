@@ -1,5 +1,8 @@
 #include "formats/decode.h"
 
+#include "core/order.h"
+
+#include <stdlib.h>
 #include <string.h>
 
 bool cairn_is_image_name(const char *path) {
@@ -8,6 +11,24 @@ bool cairn_is_image_name(const char *path) {
         if (cairn_has_suffix(path, suffixes[i]))
             return true;
     return false;
+}
+
+static int by_number(const void *a, const void *b) {
+    return cairn_counting_order(*(const char *const *)a, *(const char *const *)b);
+}
+
+bool cairn_list_images(const char *folder, cairn_arena *arena, cairn_names *paths, cairn_error *error) {
+    cairn_names names;
+    if (!cairn_list_folder(arena, folder, &names, error))
+        return false;
+    *paths = (cairn_names){0};
+    for (int i = 0; i < names.count; i++)
+        if (cairn_is_image_name(names.at[i]))
+            CAIRN_PUSH(arena, paths, cairn_arena_printf(arena, "%s/%s", folder, names.at[i]));
+    if (!paths->count)
+        return cairn_refuse(error, "%s holds no .png, .jpg or .ppm file", folder);
+    qsort((void *)paths->at, (size_t)paths->count, sizeof *paths->at, by_number);
+    return true;
 }
 
 static bool decode_image(cairn_bytes bytes, cairn_arena *arena, cairn_array *image, cairn_error *error) {

@@ -2,8 +2,11 @@
 
 #include "core/graph/recompute.h"
 #include "kernels/math/draws.h"
+#include "tasks/plain.h"
 
 #include <assert.h>
+
+_Static_assert(CAIRN_MAX_PLAIN_FIELDS + CAIRN_STEP_INPUTS <= CAIRN_MAX_FIELDS, "a step adds its inputs to the batch");
 
 static nn_tensor *step_input(const cairn_planned_mode *p, int which) {
     return cairn_graph_input(p->graph, p->batch.count + which, CAIRN_F32, (cairn_shape){0});
@@ -29,6 +32,7 @@ cairn_planned_mode *cairn_mode_record(cairn_graph *graph, const cairn_model *mod
         p->recording.batch_counts =
             cairn_graph_input(graph, batch->count + CAIRN_COUNTS_INPUT, CAIRN_F32, CAIRN_SHAPE(NN_MOST_MEANS + 1));
     model->record(&p->recording, config);
+    cairn_recording_check(&p->recording, model->task);
     return p;
 }
 
@@ -42,11 +46,22 @@ static nn_tensor *as_pair(nn_tensor *sum, nn_tensor *count) {
     return nn_cat(0, nn_reshape(nn_float(sum), CAIRN_SHAPE(1)), nn_reshape(count, CAIRN_SHAPE(1)));
 }
 
+static nn_ratios own_scores(const cairn_recording *r) {
+    nn_ratios scores = {.count = r->scores.count};
+    for (int i = 0; i < scores.count; i++) {
+        nn_tensor *of_samples = r->scores.at[i].tensor;
+        scores.at[i].name = r->scores.at[i].name;
+        scores.at[i].sum = nn_sum(of_samples);
+        scores.at[i].count = nn_fill(r->root.graph, (cairn_shape){0}, (float)nn_count(of_samples));
+    }
+    return scores;
+}
+
 /* The loss comes first, so that each prediction is consumed as soon as it is made. */
 static void keep_results(cairn_planned_mode *p, cairn_program *program, const cairn_task *task) {
     const cairn_recording *r = &p->recording;
     if (r->mode == CAIRN_TRAIN)
-        p->scores = task->record_scores(&r->inputs, &r->outputs);
+        p->scores = cairn_is_plain(task) ? own_scores(r) : task->record_scores(&r->inputs, &r->outputs);
     for (int i = 0; r->mode == CAIRN_TRAIN && i < r->means.count; i++)
         p->scores.at[p->scores.count++] = r->means.at[i];
     if (r->mode != CAIRN_PREDICT) {
@@ -57,6 +72,8 @@ static void keep_results(cairn_planned_mode *p, cairn_program *program, const ca
     }
     for (int i = 0; r->mode != CAIRN_TRAIN && i < r->outputs.count; i++)
         keep_result(p, program, r->outputs.at[i].name, r->outputs.at[i].tensor);
+    for (int i = 0; r->mode == CAIRN_EVALUATE && i < r->scores.count; i++)
+        keep_result(p, program, r->scores.at[i].name, r->scores.at[i].tensor);
 }
 
 /* A buffer's change is delivered like a gradient, times the number of samples, so that it too can be averaged over the
@@ -98,6 +115,8 @@ static bool plan_counting(cairn_planned_mode *p, cairn_error *error) {
 }
 
 bool cairn_mode_plan(cairn_planned_mode *p, const cairn_task *task, size_t budget, cairn_error *error) {
+    if (p->graph->error.status != CAIRN_OK)
+        return cairn_refuse(error, "%s", p->graph->error.message);
     cairn_program program = {.graph = p->graph};
     keep_results(p, &program, task);
     if (p->recording.mode == CAIRN_TRAIN)

@@ -25,7 +25,7 @@ typedef struct {
     cairn_plan *counting; /* gives the recording's counts, if `plan` reads their sums; otherwise NULL */
 
     /* Without data; each is the plan's goal of the same place. First come the totals, except in prediction; then the
-     * model's outputs, except in training. */
+     * model's outputs, except in training; then, in evaluation, each sample's value of the model's own scores. */
     cairn_fields results;
     nn_ratios scores; /* in training */
     cairn_buckets buckets;

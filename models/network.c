@@ -24,6 +24,12 @@ struct cairn_network {
 
 cairn_network *cairn_network_create(const cairn_model *model, const void *config, cairn_backend *backend,
                                     cairn_dtype precision, cairn_error *error) {
+    cairn_fields example = model->example ? model->example(config) : model->task->example();
+    return cairn_network_create_for(model, config, &example, backend, precision, error);
+}
+
+cairn_network *cairn_network_create_for(const cairn_model *model, const void *config, const cairn_fields *example,
+                                        cairn_backend *backend, cairn_dtype precision, cairn_error *error) {
     cairn_arena arena = {0};
     cairn_network *network = CAIRN_NEW(&arena, cairn_network, 1);
     *network = (cairn_network){.arena = arena,
@@ -31,7 +37,7 @@ cairn_network *cairn_network_create(const cairn_model *model, const void *config
                                .plans = {model, config, &network->params, .precision = precision, .budget = SIZE_MAX},
                                .transfer = cairn_transfer_start(backend),
                                .collector.params = &network->params};
-    if (cairn_plans_declare(&network->plans, error))
+    if (cairn_plans_declare(&network->plans, example, error))
         return network;
     cairn_network_free(network);
     return NULL;

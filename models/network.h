@@ -48,6 +48,9 @@ typedef CAIRN_LIST(cairn_op_time) cairn_op_times;
  * the back end must outlive the network. `precision` is the dtype of its convolutions. */
 cairn_network *cairn_network_create(const cairn_model *model, const void *config, cairn_backend *backend,
                                     cairn_dtype precision, cairn_error *error);
+/* The same, where neither the model nor its task has an example of a batch. */
+cairn_network *cairn_network_create_for(const cairn_model *model, const void *config, const cairn_fields *example,
+                                        cairn_backend *backend, cairn_dtype precision, cairn_error *error);
 void cairn_network_free(cairn_network *network); /* takes NULL too */
 
 cairn_params *cairn_network_params(cairn_network *network);

@@ -8,10 +8,9 @@ static cairn_planned_mode *record(const cairn_plans *plans, cairn_mode mode, con
     return cairn_mode_record(graph, plans->model, plans->config, mode, batch, plans->portion);
 }
 
-bool cairn_plans_declare(const cairn_plans *plans, cairn_error *error) {
+bool cairn_plans_declare(const cairn_plans *plans, const cairn_fields *example, cairn_error *error) {
     const cairn_model *model = plans->model;
-    cairn_fields example = model->example ? model->example(plans->config) : model->task->example();
-    cairn_planned_mode *p = record(plans, CAIRN_TRAIN, &example);
+    cairn_planned_mode *p = record(plans, CAIRN_TRAIN, example);
     bool ok = p->graph->error.status == CAIRN_OK ||
               cairn_refuse(error, "%s: %s", model->component.name, p->graph->error.message);
     cairn_mode_free(p);

@@ -20,7 +20,7 @@ typedef struct {
 } cairn_plans;
 
 /* Records the model once, so that it declares its parameters. */
-bool cairn_plans_declare(const cairn_plans *plans, cairn_error *error);
+bool cairn_plans_declare(const cairn_plans *plans, const cairn_fields *example, cairn_error *error);
 
 /* Refuses a batch that does not suit the task or the model's options. The model may read its data, which must be NULL
  * or on the host. */

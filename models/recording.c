@@ -1,5 +1,7 @@
 #include "models/recording.h"
 
+#include "tasks/plain.h"
+
 #include <assert.h>
 #include <math.h>
 
@@ -22,8 +24,20 @@ nn_tensor *nn_stored_input(cairn_recording *recording, const char *name) {
     return field->in[0] ? field->in[0] : field; /* from before the cast */
 }
 
+static void add_result(cairn_recording *r, nn_named *results, const char *name, nn_tensor *tensor) {
+    enum { MOST = CAIRN_MAX_FIELDS - 1 }; /* the loss takes a place too */
+    if (nn_find(&r->outputs, name) || nn_find(&r->scores, name))
+        cairn_graph_fail(r->root.graph, "two outputs or scores are named %s", name);
+    else if (r->outputs.count + r->scores.count == MOST)
+        cairn_graph_fail(r->root.graph, "a model has at most %d outputs and scores", MOST);
+    else if (!tensor->shape.rank || nn_dim(tensor, 0) != nn_dim(r->inputs.at[0].tensor, 0))
+        cairn_graph_fail(r->root.graph, "%s must have the samples along its first axis", name);
+    else
+        nn_name(results, name, tensor);
+}
+
 void nn_output(cairn_recording *recording, const char *name, nn_tensor *tensor) {
-    nn_name(&recording->outputs, name, tensor->dtype == CAIRN_I32 ? tensor : nn_float(tensor));
+    add_result(recording, &recording->outputs, name, tensor->dtype == CAIRN_I32 ? tensor : nn_float(tensor));
 }
 
 void nn_loss(cairn_recording *recording, nn_tensor *sum, nn_tensor *terms) {
@@ -32,7 +46,39 @@ void nn_loss(cairn_recording *recording, nn_tensor *sum, nn_tensor *terms) {
 }
 
 void nn_score(cairn_recording *recording, const char *name, nn_tensor *values) {
-    nn_name(&recording->scores, name, nn_float(values));
+    float share = (float)nn_dim(values, 0) / (float)nn_count(values);
+    add_result(recording, &recording->scores, name,
+               values->shape.rank ? nn_scale(nn_axis_dot(values, NULL, 0), share) : values);
+}
+
+static void check_scores(const cairn_recording *r, const cairn_task *task) {
+    int listed = 0;
+    for (const cairn_score_spec *spec = task->scores; cairn_is_plain(task) && spec->name; spec++, listed++)
+        if (!nn_find(&r->scores, spec->name))
+            cairn_graph_fail(r->root.graph, "the model lists the score %s, but gives it no nn_score", spec->name);
+    if (r->scores.count > listed)
+        cairn_graph_fail(r->root.graph, "nn_score is for a model with no task, and for the `scores` that it lists");
+}
+
+static void check_answer(const cairn_recording *r, const char *name) {
+    const nn_tensor *answer = nn_find(&r->outputs, name), *truth = nn_find(&r->inputs, name);
+    if (!answer)
+        cairn_graph_fail(r->root.graph, "the task needs an nn_output named %s", name);
+    else if (truth && !cairn_shape_equal(answer->shape, truth->shape))
+        cairn_graph_fail(r->root.graph, "the output %s is %s, but its ground truth is %s", name,
+                         cairn_shape_text(answer->shape).text, cairn_shape_text(truth->shape).text);
+}
+
+void cairn_recording_check(const cairn_recording *recording, const cairn_task *task) {
+    if (task->answer)
+        check_answer(recording, task->answer);
+    if (recording->mode == CAIRN_PREDICT && !recording->outputs.count)
+        cairn_graph_fail(recording->root.graph, "the model has no nn_output to predict");
+    if (recording->mode == CAIRN_PREDICT)
+        return;
+    if (!recording->loss_sum || !recording->loss_terms || nn_count(recording->loss_sum) != 1)
+        cairn_graph_fail(recording->root.graph, "the model needs an nn_loss, of one sum and its terms");
+    check_scores(recording, task);
 }
 
 static nn_tensor *as_vector(nn_tensor *scalar) {

@@ -10,7 +10,8 @@ enum { NN_MOST_MEANS = 7 };
 struct cairn_recording {
     nn_scope root;
     cairn_mode mode;
-    nn_named inputs, outputs, scores;
+    nn_named inputs, outputs;
+    nn_named scores; /* each has one value for each sample */
     nn_tensor *loss_sum, *loss_terms;
 
     /* Of a loss of several means: each as a score, and the vector of their counts and then that of the samples. */
@@ -31,3 +32,6 @@ typedef struct {
 /* In place of nn_loss: the weighted sum of up to NN_MOST_MEANS means. In training each is over the whole batch, however
  * that is split, and otherwise over one sample. A mean of nothing is 0. */
 void nn_loss_of_means(cairn_recording *recording, const nn_mean *means, int count);
+
+/* Gives the graph an error if the model has not recorded what its mode and its task ask for. */
+void cairn_recording_check(const cairn_recording *recording, const cairn_task *task);

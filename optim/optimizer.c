@@ -1,5 +1,6 @@
 #include "optim/optimizer.h"
 
+#include "optim/recorded.h"
 #include "optim/update.h"
 
 #include <sys/param.h>
@@ -23,20 +24,34 @@ double cairn_optimizer_peak_lr(const void *config) {
 
 int cairn_optimizer_slot_count(const cairn_optimizer_kind *kind, const void *config) {
     const char *names[CAIRN_MAX_SLOTS];
-    return kind->name_slots(config, names);
+    return kind->name_slots ? kind->name_slots(config, names) : 0;
+}
+
+static bool name_slots(cairn_optimizer *optimizer, cairn_error *error) {
+    const cairn_optimizer_kind *kind = optimizer->kind;
+    int count = optimizer->slot_count =
+        kind->name_slots ? kind->name_slots(optimizer->config, optimizer->slot_names) : 0;
+    return (count >= 0 && count <= CAIRN_MAX_SLOTS && (!count || optimizer->slot_names[count - 1])) ||
+           cairn_refuse(error, "%s must name 0 to %d slots", kind->component.name, CAIRN_MAX_SLOTS);
 }
 
 cairn_optimizer *cairn_optimizer_create(const cairn_optimizer_kind *kind, const void *config, cairn_params *params,
                                         cairn_error *error) {
     cairn_optimizer *optimizer = CAIRN_NEW(&params->arena, cairn_optimizer, 1);
     *optimizer = (cairn_optimizer){.kind = kind, .config = config, .params = params};
-    optimizer->slot_count = kind->name_slots(config, optimizer->slot_names);
+    if (!name_slots(optimizer, error))
+        return NULL;
     for (int i = 0; i < optimizer->slot_count; i++) {
         optimizer->slots[i] = cairn_params_buffer(params, error);
         if (!optimizer->slots[i])
             return NULL;
     }
-    return optimizer;
+    return !kind->record || cairn_record_updates(optimizer, error) ? optimizer : NULL;
+}
+
+void cairn_optimizer_release(cairn_optimizer *optimizer) {
+    if (optimizer)
+        cairn_release_updates(optimizer->recorded);
 }
 
 typedef CAIRN_LIST(cairn_span) spans;
@@ -92,13 +107,14 @@ bool cairn_optimizer_start(cairn_optimizer *optimizer, cairn_optimizer_step step
     CAIRN_LAUNCH(backend, judge, 1, 1, {verdict, update->sums, step.loss.loss, step.loss.divisor, step.max_norm});
     update->number = optimizer->updates + 1;
     update->lr = step.lr;
-    optimizer->kind->update(optimizer->config, update);
+    if (!optimizer->recorded)
+        optimizer->kind->update(optimizer->config, update);
     cairn_track_args changes = {update->buffers, (float)step.loss.change_divisor};
     changes.buffers.spans += update->spans;
     if (update->tracked_spans)
         CAIRN_LAUNCH(backend, track, update->tracked_spans, CAIRN_SPAN_FLOATS, changes);
     backend->copy(backend, update->verdict, verdict, sizeof *verdict);
-    return true;
+    return !optimizer->recorded || cairn_replay_updates(optimizer, error);
 }
 
 double cairn_optimizer_finish(cairn_optimizer *optimizer) {

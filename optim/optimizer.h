@@ -19,8 +19,9 @@ typedef struct {
     cairn_loss_scale loss_scale; /* its user sets and adjusts it */
     int slot_count;
     const char *slot_names[CAIRN_MAX_SLOTS];
-    float *slots[CAIRN_MAX_SLOTS]; /* flat buffers on the host. After a step, see cairn_optimizer_fetch */
-    cairn_update *update;          /* NULL until the first step */
+    float *slots[CAIRN_MAX_SLOTS];           /* flat buffers on the host. After a step, see cairn_optimizer_fetch */
+    struct cairn_recorded_updates *recorded; /* of a kind that has `record` */
+    cairn_update *update;                    /* NULL until the first step */
 } cairn_optimizer;
 
 typedef struct {
@@ -35,9 +36,13 @@ double cairn_optimizer_peak_lr(const void *config);
 /* The number of flat buffers that it would allocate. */
 int cairn_optimizer_slot_count(const cairn_optimizer_kind *kind, const void *config);
 
-/* It lives in the arena of `params`, and is freed with them. `config` must outlive it. */
+/* It lives in the arena of `params`, and is freed with them. `config` must outlive it. A kind that has `record` needs
+ * to know by now which weights are trained. */
 cairn_optimizer *cairn_optimizer_create(const cairn_optimizer_kind *kind, const void *config, cairn_params *params,
                                         cairn_error *error);
+
+/* Call it before freeing the parameters. Takes NULL too. */
+void cairn_optimizer_release(cairn_optimizer *optimizer);
 
 /* Queues a step on the parameters' back end: it divides, clips and updates, leaving the gradients as they are, and
  * applies the changes of tracked buffers. If the loss or the gradient's norm is not finite, neither the weights nor the

@@ -50,6 +50,7 @@ install(DIRECTORY ../cairn TYPE INCLUDE)
 
 # For other builds. Cairn keeps its interface, so any later version will do.
 install(EXPORT Cairn NAMESPACE Cairn:: FILE CairnConfig.cmake DESTINATION ${package_dir})
+export(EXPORT Cairn NAMESPACE Cairn:: FILE ${PROJECT_BINARY_DIR}/CairnConfig.cmake) # for plug-ins beside a checkout
 write_basic_package_version_file(CairnConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/CairnConfigVersion.cmake DESTINATION ${package_dir})
 

@@ -4,6 +4,8 @@
 #include "cairn/task.h"
 #include "core/arena.h"
 
+enum { CAIRN_MAX_CLASSES = 65535 };
+
 /* A label that the list does not have stands for itself, as its id and as its name. */
 cairn_class cairn_class_of(cairn_classes classes, int label, cairn_arena *arena);
 

@@ -1,6 +1,5 @@
 #include "tasks/pairs.h"
 
-#include "core/order.h"
 #include "formats/image.h"
 
 #include <errno.h>
@@ -20,24 +19,6 @@ bool cairn_check_inputs_exist(cairn_names paths, cairn_error *error) {
     for (int i = 0; i < paths.count; i++)
         if (!cairn_is_file(paths.at[i]) && !cairn_is_folder(paths.at[i]))
             return cairn_refuse(error, "there is no file or folder %s", paths.at[i]);
-    return true;
-}
-
-static int by_number(const void *a, const void *b) {
-    return cairn_counting_order(*(const char *const *)a, *(const char *const *)b);
-}
-
-bool cairn_list_images(const char *folder, cairn_arena *arena, cairn_names *paths, cairn_error *error) {
-    cairn_names names;
-    if (!cairn_list_folder(arena, folder, &names, error))
-        return false;
-    *paths = (cairn_names){0};
-    for (int i = 0; i < names.count; i++)
-        if (cairn_is_image_name(names.at[i]))
-            CAIRN_PUSH(arena, paths, cairn_arena_printf(arena, "%s/%s", folder, names.at[i]));
-    if (!paths->count)
-        return cairn_refuse(error, "%s holds no .png, .jpg or .ppm file", folder);
-    qsort((void *)paths->at, (size_t)paths->count, sizeof *paths->at, by_number);
     return true;
 }
 

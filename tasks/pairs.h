@@ -12,10 +12,6 @@ typedef CAIRN_LIST(cairn_pair) cairn_pairs;
 /* Refuses a path that is neither a file nor a folder. */
 bool cairn_check_inputs_exist(cairn_names paths, cairn_error *error);
 
-/* The paths of a folder's images, in the order in which a person counts: 9.png before 10.png. Refuses if it has none.
- */
-bool cairn_list_images(const char *folder, cairn_arena *arena, cairn_names *paths, cairn_error *error);
-
 /* Whether two of these, of which there is at least one, would name one file where letter case is ignored. */
 bool cairn_names_clash(cairn_names names, cairn_arena *arena);
 

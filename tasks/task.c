@@ -1,5 +1,7 @@
 #include "tasks/task.h"
 
+#include "tasks/plain.h"
+
 #include <assert.h>
 #include <libgen.h>
 #include <stdio.h>
@@ -91,6 +93,9 @@ static void list_missing(const cairn_field_spec *specs, const cairn_fields *batc
 }
 
 bool cairn_task_check(const cairn_task *task, const cairn_fields *batch, bool with_truth, cairn_error *error) {
+    if (cairn_is_plain(task) && (!batch->count || batch->count > CAIRN_MAX_PLAIN_FIELDS))
+        return cairn_refuse(error, "a sample has %d fields, but must have 1 to %d", batch->count,
+                            CAIRN_MAX_PLAIN_FIELDS);
     cairn_label missing = {""};
     list_missing(task->inputs, batch, &missing);
     if (with_truth)
@@ -154,15 +159,6 @@ cairn_fields cairn_batch_shapes(cairn_fields sample, int64_t count) {
         sample.at[i].data = NULL;
     }
     return sample;
-}
-
-bool cairn_fields_allocate(cairn_fields *fields, cairn_arena *arena, cairn_error *error) {
-    for (int i = 0; i < fields->count; i++) {
-        fields->at[i].data = cairn_arena_buffer(arena, cairn_array_bytes(&fields->at[i]), error);
-        if (!fields->at[i].data)
-            return false;
-    }
-    return true;
 }
 
 bool cairn_fields_copy(cairn_fields *fields, cairn_arena *arena, cairn_error *error) {

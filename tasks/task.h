@@ -59,8 +59,9 @@ struct cairn_task {
     const char *name;
     const cairn_field_spec *inputs, *truth; /* each ends with {0} */
     const cairn_score_spec *scores;         /* of a set; ends with {0} */
-    const char *monitor;                    /* the one that picks the best checkpoint by default */
-    bool scores_pixels;                     /* its results always say which of them count */
+    const char *answer;  /* optional: a field of the truth, whose name and shape one of the outputs must have */
+    const char *monitor; /* the one that picks the best checkpoint by default */
+    bool scores_pixels;  /* its results always say which of them count */
 
     /* The shapes of a small valid batch of one sample, with every field. The data pointers are NULL. */
     cairn_fields (*example)(void);
@@ -142,9 +143,6 @@ cairn_array cairn_field_shaped(const cairn_field_spec *spec, const int *sizes);
 
 /* The fields of a batch of `count` samples like this one, with NULL data. */
 cairn_fields cairn_batch_shapes(cairn_fields sample, int64_t count);
-
-/* Gives every field zeroed data from the arena. */
-bool cairn_fields_allocate(cairn_fields *fields, cairn_arena *arena, cairn_error *error);
 
 /* Gives every field a copy of its name and data from the arena. */
 bool cairn_fields_copy(cairn_fields *fields, cairn_arena *arena, cairn_error *error);

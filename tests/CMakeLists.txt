@@ -46,7 +46,8 @@ foreach(source ${checks})
 endforeach()
 
 # Programs that are built in ways of their own. Here they are only compiled, for the warnings and the linter.
-file(GLOB others CONFIGURE_DEPENDS fuzz/*.c ${PROJECT_SOURCE_DIR}/bench/*.c)
+file(GLOB others CONFIGURE_DEPENDS fuzz/*.c ${PROJECT_SOURCE_DIR}/bench/*.c ${PROJECT_SOURCE_DIR}/examples/*/*.c
+     ${PROJECT_SOURCE_DIR}/runner/templates/*.c)
 add_library(other_programs OBJECT ${others})
 target_link_libraries(other_programs PRIVATE cairn_objects)
 

@@ -32,6 +32,7 @@ static void offer_all(completion *c, cairn_names words, const char *ending) {
 /* An unfinished line has mistakes, so only the overrides that parse count, and none if they do not compose. */
 static void compose(completion *c) {
     cairn_config_source source = cairn_call_source(&c->call);
+    source.offer = NULL; /* the Tab key runs no plug-in */
     cairn_composer composer = cairn_composer_start(c->arena, &source);
     cairn_overrides overrides = {0};
     size_t used = 0;

@@ -6,6 +6,7 @@
 #include "runner/config/merge.h"
 #include "runner/config/print.h"
 #include "runner/config/text.h"
+#include "runner/plugins/plugins.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -13,7 +14,8 @@
 cairn_config_source cairn_call_source(const cairn_call *call) {
     return (cairn_config_source){.path = cairn_call_flag(call, "--config-path"),
                                  .name = cairn_call_flag(call, "--config-name"),
-                                 .dir = cairn_call_flag(call, "--config-dir")};
+                                 .dir = cairn_call_flag(call, "--config-dir"),
+                                 .offer = cairn_plugins_offer};
 }
 
 bool cairn_call_sweeper(const cairn_call *call, cairn_sweeper *sweeper, cairn_error *error) {

@@ -9,6 +9,7 @@
 #include "runner/config/print.h"
 #include "runner/config/yaml.h"
 #include "runner/dist/world.h"
+#include "runner/plugins/stamp.h"
 #include "runner/train/classes.h"
 #include "runner/train/log.h"
 #include "runner/train/logdir.h"
@@ -197,6 +198,9 @@ bool cairn_job_load_weights(const cairn_job *job, cairn_learner *learner, cairn_
     const char *weights = cairn_job_weights(job);
     if (!job->saved && job->paths.count && !cairn_experiment_overrides(experiment, "dataset"))
         warn_of_first_run_options(job);
+    if (cairn_plugins_changed(cairn_config_child(job->saved, CAIRN_STAMPS_KEY),
+                              cairn_config_child(experiment->root, CAIRN_STAMPS_KEY)))
+        fputs(CAIRN_PLUGINS_WARNING "\n", stderr);
     bool strict = is_strict(job);
     const char *note = job->saved ? load_run(job, learner->params, strict, error)
                                   : cairn_learner_load(learner, weights, strict, error);

@@ -6,9 +6,11 @@
 #include "runner/commands/variants.h"
 #include "runner/config/bind.h"
 #include "runner/config/print.h"
+#include "runner/plugins/plugins.h"
 #include "runner/train/sections.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <strings.h>
 
 static void print_members(cairn_arena *arena, const cairn_listed_group *group) {
@@ -109,8 +111,23 @@ static bool print_reference(const cairn_call *call, cairn_error *error) {
     return true;
 }
 
+/* Leaves the other words. */
+static bool load_plugins(cairn_call *call, cairn_names *words, cairn_error *error) {
+    cairn_names naming = {0};
+    for (int i = 0; i < call->words.count; i++) {
+        const char *word = call->words.at[i];
+        cairn_names *kind = strncmp(word, CAIRN_PLUGINS_KEY "=", strlen(CAIRN_PLUGINS_KEY "=")) ? words : &naming;
+        CAIRN_PUSH(call->arena, kind, word);
+    }
+    cairn_composition composition;
+    return !naming.count || (cairn_compose(call->arena, &(cairn_config_source){0}, naming, &composition, error) &&
+                             cairn_plugins_load(call->arena, &composition, error));
+}
+
 static bool list(cairn_call *call, cairn_error *error) {
-    cairn_names words = call->words;
+    cairn_names words = {0};
+    if (!load_plugins(call, &words, error))
+        return false;
     if (cairn_call_flag(call, "--markdown"))
         return print_reference(call, error);
     if (words.count && !strcasecmp(words.at[0], "experiment"))
@@ -139,7 +156,7 @@ static bool list(cairn_call *call, cairn_error *error) {
 
 const cairn_command cairn_command_list = {
     .name = "list",
-    .usage = "[GROUP [NAME]]",
+    .usage = "[GROUP [NAME]] [plugins=[FILE,...]]",
     .summary = "List the components, or the options of one",
     .details = "The defaults are the component's own; `run config` shows what the config files make of them.\n",
     .flags =

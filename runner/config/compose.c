@@ -132,19 +132,41 @@ cairn_composer cairn_composer_start(cairn_arena *arena, const cairn_config_sourc
     return composer;
 }
 
-bool cairn_composer_run(cairn_arena *arena, cairn_composer *composer, cairn_overrides overrides, int job,
-                        cairn_composition *composition, cairn_error *error) {
-    *composition = (cairn_composition){.overrides = overrides, .job = job, .now = composer->now};
+/* One try at composing. */
+typedef struct {
+    cairn_composer *composer;
+    cairn_overrides overrides;
+    int job;
+    cairn_search_path offered;
+    bool *lacks; /* see cairn_defaults */
+} attempt;
+
+static void add_offered(cairn_arena *arena, cairn_search_path offered, cairn_search_path *search,
+                        cairn_documents *files) {
+    for (int i = 0; i < offered.count; i++) {
+        CAIRN_PUSH(arena, search, offered.at[i]);
+        cairn_document_add(files, offered.at[i].folder, offered.at[i].text);
+    }
+}
+
+static bool compose_once(cairn_arena *arena, attempt a, cairn_composition *composition, cairn_error *error) {
+    cairn_composer *composer = a.composer;
+    *composition = (cairn_composition){.overrides = a.overrides, .job = a.job, .now = composer->now};
     const char *name = primary_name(&composer->source);
     cairn_resolver r = cairn_composition_resolver(arena, composition, error);
     cairn_search_path *search = &composition->search;
-    cairn_defaults defaults = {
-        .search = search, .documents = &composer->files, .now = composer->now, .outline = job == CAIRN_OUTLINE};
+    cairn_defaults defaults = {.search = search,
+                               .documents = &composer->files,
+                               .now = composer->now,
+                               .outline = a.job == CAIRN_OUTLINE,
+                               .lacks = a.lacks};
     if (!cairn_search_open(arena, &composer->source, search, error))
         return false;
     const cairn_document *primary = load_primary(arena, search, name, &composer->files, error);
-    if (!primary || !extend_search_path(&r, primary, &overrides, search) ||
-        !cairn_defaults_expand(arena, name, primary, &composition->overrides, &defaults, error))
+    if (!primary || !extend_search_path(&r, primary, &a.overrides, search))
+        return false;
+    add_offered(arena, a.offered, search, &composer->files);
+    if (!cairn_defaults_expand(arena, name, primary, &composition->overrides, &defaults, error))
         return false;
     composition->root = cairn_config_new(arena, CAIRN_CONFIG_MAP, primary->body->origin);
     if (!merge_layers(&r, composition, &defaults.layers) || !apply_edits(&r, composition, defaults.choices)) {
@@ -154,6 +176,24 @@ bool cairn_composer_run(cairn_arena *arena, cairn_composer *composer, cairn_over
     }
     cairn_warn_of_siblings(arena, composition, &defaults.layers);
     return cairn_hydra_finish(arena, composition, name, defaults.choices, error);
+}
+
+/* Plug-ins bring configs, but any file may name the plug-ins. So if a config is missing, the rest is composed without
+ * it to learn which they are. */
+bool cairn_composer_run(cairn_arena *arena, cairn_composer *composer, cairn_overrides overrides, int job,
+                        cairn_composition *composition, cairn_error *error) {
+    const cairn_config_source *source = &composer->source;
+    attempt whole = {composer, overrides, job, .offered = source->offered};
+    cairn_error first = {0};
+    if (compose_once(arena, whole, composition, &first))
+        return true;
+    bool lacks = false;
+    cairn_composition rest;
+    attempt partial = {composer, overrides, CAIRN_OUTLINE, .lacks = &lacks};
+    if (source->offer && compose_once(arena, partial, &rest, &(cairn_error){0}) && lacks)
+        return source->offer(arena, &rest, &whole.offered, error) && compose_once(arena, whole, composition, error);
+    cairn_error_set(error, first.status, "%s", first.message);
+    return false;
 }
 
 static bool parse_single_run(cairn_arena *arena, cairn_names arguments, cairn_overrides *overrides,
@@ -227,12 +267,21 @@ static bool replace_chosen_nodes(cairn_arena *arena, const cairn_config_source *
     cairn_composition fresh = {0};
     if (!cairn_search_open(arena, source, &search, error))
         return false;
+    cairn_overrides asked = {0};
+    if (!mark_choices(arena, &search, composition, &asked, error))
+        return false;
+    if (!asked.count)
+        return true;
+    cairn_composer composer = cairn_composer_start(arena, source);
+    if (source->offer && !source->offer(arena, composition, &composer.source.offered, error))
+        return false;
+    composer.source.offer = NULL;
+    add_offered(arena, composer.source.offered, &search, &composer.files);
     choose_saved_components(arena, &search, composition->root, &fresh.overrides);
     int first = fresh.overrides.count;
-    cairn_composer composer = cairn_composer_start(arena, source);
-    bool ok = mark_choices(arena, &search, composition, &fresh.overrides, error) &&
-              (fresh.overrides.count == first ||
-               cairn_composer_run(arena, &composer, fresh.overrides, CAIRN_SINGLE_RUN, &fresh, error));
+    for (int i = 0; i < asked.count; i++)
+        CAIRN_PUSH(arena, &fresh.overrides, asked.at[i]);
+    bool ok = cairn_composer_run(arena, &composer, fresh.overrides, CAIRN_SINGLE_RUN, &fresh, error);
     for (int i = first; ok && i < fresh.overrides.count; i++)
         ok = replace_node(arena, &fresh.overrides.at[i], &fresh, composition->root, choices, error);
     return ok;
@@ -244,6 +293,19 @@ static void rename_former_key(cairn_arena *arena, cairn_config *saved, const cha
         cairn_config_set(arena, saved, key, cairn_config_copy(arena, value));
 }
 
+/* It comes before the choices, which may be among the plug-ins' components. */
+static void take_named_plugins(cairn_arena *arena, cairn_composition *composition) {
+    composition->saved_plugins = true;
+    for (int i = 0; i < composition->overrides.count; i++) {
+        const cairn_override *override = &composition->overrides.at[i];
+        bool sets = override->action == CAIRN_OVERRIDE_CHANGE || override->action == CAIRN_OVERRIDE_FORCE;
+        if (sets && !override->extends && !override->package && !strcmp(override->key, CAIRN_PLUGINS_KEY)) {
+            cairn_config_put(arena, composition->root, CAIRN_PLUGINS_KEY, cairn_config_copy(arena, override->value));
+            composition->saved_plugins = false;
+        }
+    }
+}
+
 bool cairn_recompose(cairn_arena *arena, const cairn_config_source *source, const cairn_config *saved,
                      cairn_names arguments, cairn_composition *composition, cairn_error *error) {
     if (saved->kind != CAIRN_CONFIG_MAP)
@@ -253,8 +315,10 @@ bool cairn_recompose(cairn_arena *arena, const cairn_config_source *source, cons
     timespec_get(&composition->now, TIME_UTC);
     cairn_config *choices = cairn_config_new(arena, CAIRN_CONFIG_MAP, saved->origin);
     cairn_resolver r = cairn_composition_resolver(arena, composition, error);
-    return parse_single_run(arena, arguments, &composition->overrides, error) &&
-           replace_chosen_nodes(arena, source, composition, choices, error) && apply_edits(&r, composition, choices) &&
+    if (!parse_single_run(arena, arguments, &composition->overrides, error))
+        return false;
+    take_named_plugins(arena, composition);
+    return replace_chosen_nodes(arena, source, composition, choices, error) && apply_edits(&r, composition, choices) &&
            cairn_hydra_finish(arena, composition, primary_name(source), choices, error);
 }
 

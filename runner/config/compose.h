@@ -11,7 +11,9 @@ enum { CAIRN_SINGLE_RUN = -1, CAIRN_OUTLINE = -2 };
 
 enum { CAIRN_MAX_WARNINGS = 50 };
 
-typedef struct {
+#define CAIRN_PLUGINS_KEY "plugins"
+
+typedef struct cairn_composition {
     cairn_config *root;  /* a map, without the key `hydra` */
     cairn_config *hydra; /* what ${hydra:...} reads */
     cairn_overrides overrides;
@@ -20,6 +22,7 @@ typedef struct {
     int job;                  /* its number in a sweep */
     struct timespec now;      /* of every ${now:...} */
     cairn_config *referenced; /* its keys are the full keys that a ${...} has read so far */
+    bool saved_plugins;       /* its plug-ins are a saved config's choice, not the user's */
 } cairn_composition;
 
 /* Every argument is an override. The result is not yet resolved. */

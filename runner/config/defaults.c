@@ -23,7 +23,7 @@ typedef struct {
     const cairn_search_path *search;
     cairn_documents *documents;
     struct timespec now;
-    bool outline;
+    bool outline, *lacks;
     CAIRN_LIST(group_request) requests;
     cairn_config *choices;
     int entries;
@@ -44,7 +44,9 @@ static bool expand_document(expansion *x, const cairn_scope *s, const cairn_docu
 
 /* Files */
 
-static bool refuse_unknown(expansion *x, const cairn_entry *entry, const char *config) {
+static bool allow_unknown(expansion *x, const cairn_entry *entry, const char *config) {
+    if (x->lacks)
+        return *x->lacks = true;
     cairn_origin_error(x->error, entry->origin, "there is no config %s", config);
     cairn_search_advise(x->arena, x->search, config, x->error);
     return false;
@@ -76,7 +78,7 @@ static bool include(expansion *x, branch *b, const char *group, const char *name
     inner.config = config;
     inner.file = cairn_search_file(x->arena, x->search, config);
     if (!inner.file)
-        return entry->optional || cairn_is_hydra_group(config) || refuse_unknown(x, entry, config);
+        return entry->optional || cairn_is_hydra_group(config) || allow_unknown(x, entry, config);
 
     if (!may_include(x, b->scope, inner.file, entry->origin))
         return false;
@@ -371,6 +373,7 @@ bool cairn_defaults_expand(cairn_arena *arena, const char *name, const cairn_doc
                    .documents = defaults->documents,
                    .now = defaults->now,
                    .outline = defaults->outline,
+                   .lacks = defaults->lacks,
                    .choices = defaults->choices};
     cairn_document *document = cairn_arena_copy(arena, primary, sizeof *primary);
     for (int i = 0; i < overrides->count; i++) {

@@ -19,12 +19,13 @@ typedef struct {
 
 typedef CAIRN_LIST(cairn_layer) cairn_layers;
 
-/* Start it with its first four fields. */
+/* Start it with its first five fields. */
 typedef struct {
     const cairn_search_path *search;
     cairn_documents *documents;
     struct timespec now;
     bool outline; /* leave out the entries that depend on a choice which a sweep has yet to make */
+    bool *lacks;  /* unless NULL, a config that does not exist is left out, and sets this */
 
     cairn_layers layers;   /* in the order of merging */
     cairn_config *choices; /* "group" or "group@package" -> its option, or null */

@@ -121,10 +121,8 @@ static bool read_entries(cairn_arena *arena, const cairn_config *list, cairn_doc
     return true;
 }
 
-static bool read_document(cairn_arena *arena, const char *path, cairn_document *document, cairn_error *error) {
-    const char *text = cairn_config_read(arena, path, error);
-    if (!text)
-        return false;
+static bool read_document(cairn_arena *arena, const char *path, const char *text, cairn_document *document,
+                          cairn_error *error) {
     cairn_config *body = cairn_config_parse(arena, text, path, error);
     *document = (cairn_document){.body = body, .file_bytes = strlen(text)};
     if (!body || !read_header(arena, text, path, document, error))
@@ -141,11 +139,15 @@ struct cairn_reading {
     const char *refusal; /* NULL if the file is good */
 };
 
-static void add_reading(cairn_documents *documents, const char *path) {
+void cairn_document_add(cairn_documents *documents, const char *path, const char *text) {
+    if (cairn_config_child(documents->positions, path))
+        return;
     cairn_arena *arena = documents->arena;
     struct cairn_reading *reading = CAIRN_NEW(arena, struct cairn_reading, 1);
     cairn_error error = {0};
-    if (!read_document(arena, path, &reading->document, &error))
+    path = cairn_arena_printf(arena, "%s", path);
+    text = text ? cairn_arena_printf(arena, "%s", text) : cairn_config_read(arena, path, &error);
+    if (!text || !read_document(arena, path, text, &reading->document, &error))
         reading->refusal = cairn_arena_printf(arena, "%s", error.message);
     cairn_origin origin = {path, 1};
     if (!documents->positions)
@@ -155,8 +157,7 @@ static void add_reading(cairn_documents *documents, const char *path) {
 }
 
 const cairn_document *cairn_document_load(cairn_documents *documents, const char *path, cairn_error *error) {
-    if (!cairn_config_child(documents->positions, path))
-        add_reading(documents, cairn_arena_printf(documents->arena, "%s", path));
+    cairn_document_add(documents, path, NULL);
     const struct cairn_reading *reading = documents->read.at[cairn_config_child(documents->positions, path)->integer];
     return !reading->refusal || cairn_refuse(error, "%s", reading->refusal) ? &reading->document : NULL;
 }

@@ -36,6 +36,9 @@ typedef struct {
     CAIRN_LIST(const struct cairn_reading *) read;
 } cairn_documents;
 
+/* Reads a path, unless it has been. Unless `text` is NULL, it stands for the file. */
+void cairn_document_add(cairn_documents *documents, const char *path, const char *text);
+
 const cairn_document *cairn_document_load(cairn_documents *documents, const char *path, cairn_error *error);
 
 /* Refuses what cannot be the option of a group. */

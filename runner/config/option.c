@@ -92,7 +92,7 @@ static cairn_config *preset_item(cairn_arena *arena, const cairn_option *option,
     }
 }
 
-static cairn_config *preset_part(cairn_arena *arena, const cairn_component *kind, cairn_origin origin) {
+cairn_config *cairn_component_preset(cairn_arena *arena, const cairn_component *kind, cairn_origin origin) {
     cairn_config *map = cairn_config_new(arena, CAIRN_CONFIG_MAP, origin);
     cairn_config_put(arena, map, CAIRN_TARGET, cairn_config_text(arena, kind->name, origin));
     for (const cairn_option *option = kind->options; option->name; option++)
@@ -112,7 +112,7 @@ static cairn_config *preset_member(cairn_arena *arena, const cairn_option *optio
 cairn_config *cairn_option_preset(cairn_arena *arena, const cairn_option *option) {
     cairn_origin origin = {"the option's default", 0};
     if (option->kinds)
-        return preset_part(arena, option->kinds->members[0], origin);
+        return cairn_component_preset(arena, option->kinds->members[0], origin);
     if (option->slot)
         return cairn_config_text(arena, option->slot->members[0]->name, origin);
     if (option->membership)

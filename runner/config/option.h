@@ -15,6 +15,9 @@ cairn_config *cairn_option_preset(cairn_arena *arena, const cairn_option *option
 /* The same as one would type it. */
 const char *cairn_option_default_text(cairn_arena *arena, const cairn_option *option);
 
+/* A component's node, with its `_target_` and every option's default. */
+cairn_config *cairn_component_preset(cairn_arena *arena, const cairn_component *kind, cairn_origin origin);
+
 /* Checks the value and writes it to the option's field. A number given for text becomes text, in the config too. */
 bool cairn_option_store(cairn_arena *arena, const cairn_option *option, cairn_config *value, char *field,
                         cairn_error *error);

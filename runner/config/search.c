@@ -41,8 +41,9 @@ bool cairn_search_open(cairn_arena *arena, const cairn_config_source *source, ca
     if (!source->path && !cairn_is_folder(configs))
         return cairn_fail(error, "Cairn's own configs are missing from %s\n  install or build it again", configs);
     if (!source->path || cairn_same_file(source->path, configs)) {
-        CAIRN_PUSH(arena, search, (cairn_search_root){configs, NULL, true});
-        CAIRN_PUSH(arena, search, (cairn_search_root){cairn_shipped_folder(arena, "experiments"), "experiment", true});
+        CAIRN_PUSH(arena, search, (cairn_search_root){configs, .shipped = true});
+        CAIRN_PUSH(arena, search,
+                   (cairn_search_root){cairn_shipped_folder(arena, "experiments"), "experiment", .shipped = true});
     } else if (!add_folder(arena, search, "--config-path", source->path, error)) {
         return false;
     }
@@ -52,7 +53,7 @@ bool cairn_search_open(cairn_arena *arena, const cairn_config_source *source, ca
 /* Where a root would keep a group or a config, or NULL if that lies outside the root's one group. */
 static const char *locate(cairn_arena *arena, const cairn_search_root *root, const char *name) {
     size_t skipped = root->group ? strlen(root->group) : 0;
-    if (root->group && !cairn_path_within(name, root->group, '/'))
+    if (root->option || (root->group && !cairn_path_within(name, root->group, '/')))
         return NULL;
     return cairn_config_join(arena, root->folder, '/', name + skipped + (name[skipped] == '/'));
 }
@@ -66,9 +67,12 @@ static size_t stem_length(const char *name) {
 const char *cairn_search_file(cairn_arena *arena, const cairn_search_path *search, const char *config) {
     const char *name = stem_length(config) ? config : cairn_arena_printf(arena, "%s" SUFFIX, config);
     for (int i = 0; i < search->count; i++) {
-        const char *path = locate(arena, &search->at[i], name);
+        const cairn_search_root *root = &search->at[i];
+        const char *path = locate(arena, root, name);
         if (path && cairn_is_file(path))
             return path;
+        if (root->option && !strcasecmp(config, cairn_config_join(arena, root->group, '/', root->option)))
+            return root->folder;
     }
     return NULL;
 }
@@ -128,6 +132,8 @@ cairn_names cairn_search_groups(cairn_arena *arena, const cairn_search_path *sea
 }
 
 static void add_options(cairn_arena *arena, const cairn_search_root *root, const char *group, cairn_names *options) {
+    if (root->option && !strcmp(root->group, group))
+        CAIRN_PUSH(arena, options, root->option);
     cairn_names names = list_group(arena, root, group);
     for (int i = 0; i < names.count; i++)
         if (stem_length(names.at[i]))

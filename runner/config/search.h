@@ -3,21 +3,31 @@
 
 #include "core/files.h"
 
+typedef struct {
+    const char *folder;
+    const char *group; /* the one group that the folder holds, or NULL for a whole tree */
+    bool shipped;      /* its options' names ignore letter case */
+    /* For a root that is one config with no file: its name in `group`, and its YAML. `folder` then stands for its path.
+     */
+    const char *option, *text;
+} cairn_search_root;
+
+/* The first root that has a config wins. */
+typedef CAIRN_LIST(cairn_search_root) cairn_search_path;
+
+struct cairn_composition;
+
 /* What Hydra's flags say. {0} is the shipped configs/train.yaml. Relative folders start at the working directory. */
 typedef struct {
     const char *path; /* -cp, --config-path: in place of the shipped configs/ and experiments/ */
     const char *name; /* -cn, --config-name */
     const char *dir;  /* -cd, --config-dir: searched after them */
+
+    /* Optional: adds the configs that a composition's plug-ins bring. It is asked only if one may be needed. */
+    bool (*offer)(cairn_arena *arena, const struct cairn_composition *composition, cairn_search_path *offered,
+                  cairn_error *error);
+    cairn_search_path offered; /* searched last */
 } cairn_config_source;
-
-typedef struct {
-    const char *folder;
-    const char *group; /* the one group that the folder holds, or NULL for a whole tree */
-    bool shipped;      /* its options' names ignore letter case */
-} cairn_search_root;
-
-/* The first root that has a config wins. */
-typedef CAIRN_LIST(cairn_search_root) cairn_search_path;
 
 /* Refuses a -cp or -cd that is no folder. */
 bool cairn_search_open(cairn_arena *arena, const cairn_config_source *source, cairn_search_path *search,

@@ -23,3 +23,12 @@ const char *cairn_shipped_folder(cairn_arena *arena, const char *name) {
     char real[PATH_MAX];
     return realpath(place, real) ? cairn_arena_printf(arena, "%s", real) : place;
 }
+
+const char *cairn_package_folder(cairn_arena *arena) {
+    const char *own = own_folder(arena);
+    char real[PATH_MAX];
+    bool built_here = !access(cairn_arena_printf(arena, "%s/CairnConfig.cmake", own), F_OK);
+    return !built_here && realpath(cairn_arena_printf(arena, "%s/../cmake/Cairn", own), real)
+               ? cairn_arena_printf(arena, "%s", real)
+               : own;
+}

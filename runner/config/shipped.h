@@ -6,3 +6,6 @@
 
 /* "configs" or "experiments" as a path without links; or, if it is missing, the place where it should be. */
 const char *cairn_shipped_folder(cairn_arena *arena, const char *name);
+
+/* The folder of CairnConfig.cmake: the build tree, or else that of the installed package. */
+const char *cairn_package_folder(cairn_arena *arena);

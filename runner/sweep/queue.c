@@ -11,7 +11,7 @@
 static const char *const free_keys[] = {
     "dataset.root",       "dataset.path",      "dataloader.workers", "trainer.device",    "trainer.threads",
     "trainer.stop_after", "trainer.log_every", "trainer.save_every", "trainer.keep_last", "trainer.save_every_minutes",
-    "dist.nproc",         "dist.timeout",      "dist.join_timeout",
+    "dist.nproc",         "dist.timeout",      "dist.join_timeout",  CAIRN_PLUGINS_KEY,
 };
 
 static bool is_free(const char *key) {

@@ -3,6 +3,7 @@
 #include "runner/config/print.h"
 #include "runner/config/text.h"
 #include "runner/config/yaml.h"
+#include "runner/plugins/stamp.h"
 #include "runner/sweep/share.h"
 #include "runner/train/checkpoint.h"
 #include "runner/train/json.h"
@@ -107,6 +108,8 @@ static bool same_config(const char *first, const char *second) {
     if (a && b) {
         cairn_config_remove(a, "trainer.logdir");
         cairn_config_remove(b, "trainer.logdir");
+        cairn_config_remove(a, CAIRN_STAMPS_KEY);
+        cairn_config_remove(b, CAIRN_STAMPS_KEY);
     }
     bool same = a && b && !cairn_saved_changes(&arena, a, b).count;
     cairn_arena_free(&arena);

@@ -3,6 +3,7 @@
 #include "runner/config/print.h"
 #include "runner/config/text.h"
 #include "runner/config/yaml.h"
+#include "runner/plugins/stamp.h"
 #include "runner/train/lock.h"
 #include "runner/train/logdir.h"
 #include "runner/train/saved_config.h"
@@ -110,6 +111,7 @@ static void take_config(gathering *all, int index, cairn_config *config) {
     row->has_config = true;
     cairn_config_remove(config, "trainer.logdir");
     cairn_config_remove(config, "trainer.logdir_name");
+    cairn_config_remove(config, CAIRN_STAMPS_KEY);
     if (by_epochs)
         cairn_config_remove(config, "trainer.steps");
     gather(all, index, config);

@@ -4,6 +4,8 @@
 #include "formats/state_dict.h"
 #include "runner/config/bind.h"
 #include "runner/config/text.h"
+#include "runner/plugins/plugins.h"
+#include "runner/plugins/stamp.h"
 #include "runner/train/sections.h"
 
 #include <inttypes.h>
@@ -14,8 +16,8 @@
 
 static const cairn_origin derived = {"derived by Cairn", 0};
 
-static const char *const sections[] = {"model",   "dataset",    "optimizer", "scheduler",
-                                       "trainer", "dataloader", "dist",      "predict"};
+static const char *const sections[] = {"model",      "dataset", "optimizer", "scheduler",      "trainer",
+                                       "dataloader", "dist",    "predict",   CAIRN_PLUGINS_KEY};
 
 static bool is_section(const char *key) {
     for (int i = 0; i < CAIRN_COUNT(sections); i++)
@@ -57,7 +59,7 @@ static cairn_config *take_sections(cairn_arena *arena, const cairn_composition *
     cairn_config *root = cairn_config_new(arena, CAIRN_CONFIG_MAP, composition->root->origin);
     for (int i = 0; i < composition->root->items.count; i++) {
         const cairn_config *top = composition->root->items.at[i], *unread;
-        if (is_section(top->place.key)) {
+        if (is_section(top->place.key) || !strcmp(top->place.key, CAIRN_STAMPS_KEY)) {
             cairn_config_adopt(arena, root, top, cairn_config_copy(arena, top));
         } else if ((unread = cairn_composition_unread(arena, composition, top))) {
             refuse_unread(arena, top, unread, error);
@@ -231,7 +233,7 @@ bool cairn_experiment_bind(cairn_arena *arena, cairn_composition *composition, c
                                      .root = take_sections(arena, composition, error),
                                      .overrides = composition->overrides,
                                      .group = cairn_group_alone()};
-    if (!experiment->root)
+    if (!experiment->root || !cairn_plugins_settle(arena, composition, experiment->root, error))
         return false;
     if (composition->job == CAIRN_SINGLE_RUN &&
         !cairn_place_compose(arena, composition, "run.dir", &experiment->place, error))

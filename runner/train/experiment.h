@@ -32,7 +32,8 @@ typedef struct {
 } cairn_experiment;
 
 /* Resolves and checks the config, and touches no data. `root` is then the config that repeats the run from any working
- * directory: the paths of data and weights are absolute, and trainer.stop_after and trainer.resume are unset. */
+ * directory: the paths of data, weights and plug-ins are absolute, and trainer.stop_after and trainer.resume are unset.
+ */
 bool cairn_experiment_bind(cairn_arena *arena, cairn_composition *composition, cairn_experiment *experiment,
                            cairn_error *error);
 

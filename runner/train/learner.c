@@ -39,13 +39,23 @@ cairn_portion cairn_learner_portion(const cairn_learner *learner, int micro) {
                             group->size > 1 ? group->size : experiment->dist.nproc);
 }
 
+static cairn_network *declare(const cairn_learner *learner, const void *config, cairn_error *error) {
+    const cairn_model *model = learner->experiment->model;
+    cairn_dtype precision = cairn_precision_dtype(learner->experiment->trainer.precision);
+    if (model->example || model->task->example)
+        return cairn_network_create(model, config, learner->backend, precision, error);
+    cairn_fields batch;
+    return cairn_experiment_batch_shapes(learner->experiment, &batch, error)
+               ? cairn_network_create_for(model, config, &batch, learner->backend, precision, error)
+               : NULL;
+}
+
 static bool create_network(cairn_learner *learner, cairn_error *error) {
     const cairn_experiment *experiment = learner->experiment;
     const void *config = cairn_model_config_with_classes(experiment, error);
     if (!config || !open_backend(learner, error))
         return false;
-    learner->network = cairn_network_create(experiment->model, config, learner->backend,
-                                            cairn_precision_dtype(experiment->trainer.precision), error);
+    learner->network = declare(learner, config, error);
     if (!learner->network)
         return false;
     learner->params = cairn_network_params(learner->network);
@@ -250,6 +260,7 @@ double cairn_learner_peak_bytes(const cairn_learner *learner) {
 }
 
 void cairn_learner_free(cairn_learner *learner) {
+    cairn_optimizer_release(learner->optimizer);
     cairn_network_free(learner->network);
     cairn_backend_close(learner->backend);
     *learner = (cairn_learner){0};

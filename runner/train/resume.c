@@ -2,6 +2,7 @@
 
 #include "runner/config/print.h"
 #include "runner/config/yaml.h"
+#include "runner/plugins/stamp.h"
 #include "runner/train/classes.h"
 #include "runner/train/lock.h"
 #include "runner/train/logdir.h"
@@ -46,10 +47,11 @@ static bool find_changes(const cairn_experiment *experiment, const char *logdir,
     return true;
 }
 
-/* Where a run lies and on which ranks are no part of what it is, and neither are steps that follow from its epochs. */
+/* Where a run and its plug-ins lie and on which ranks are no part of what it is, and neither are steps that follow from
+ * its epochs. */
 static bool is_incidental(const cairn_experiment *experiment, const char *key) {
-    return !strcmp(key, "trainer.logdir") || cairn_path_within(key, "dist", '.') ||
-           (!strcmp(key, "trainer.steps") && experiment->trainer.epochs.set);
+    return !strcmp(key, "trainer.logdir") || !strcmp(key, CAIRN_PLUGINS_KEY) || !strcmp(key, CAIRN_STAMPS_KEY) ||
+           cairn_path_within(key, "dist", '.') || (!strcmp(key, "trainer.steps") && experiment->trainer.epochs.set);
 }
 
 static cairn_changes essential(const cairn_experiment *experiment, cairn_changes changes) {
@@ -232,6 +234,12 @@ static bool take_up(cairn_run *run, const cairn_changes *changes, cairn_error *e
     return cairn_run_go(run, error);
 }
 
+static void note_changed_plugins(cairn_run *run, const cairn_changes *changes) {
+    for (const cairn_change *change = changes->at; change < changes->at + changes->count; change++)
+        if (!strcmp(change->key, CAIRN_STAMPS_KEY) && cairn_plugins_changed(change->before, change->after))
+            CAIRN_PUSH(run->experiment->arena, &run->notes, CAIRN_PLUGINS_WARNING);
+}
+
 bool cairn_run_resume(cairn_run *run, const char *logdir, cairn_error *error) {
     run->logdir = logdir;
     run->lock = cairn_lock_folder(logdir, error);
@@ -239,6 +247,7 @@ bool cairn_run_resume(cairn_run *run, const char *logdir, cairn_error *error) {
     if (!run->lock || !cairn_summary_check_format(logdir, error) ||
         !find_changes(run->experiment, logdir, &changes, error))
         return false;
+    note_changed_plugins(run, &changes);
     changes = essential(run->experiment, changes);
     if (!check_changes(run, &changes, error))
         return false;

@@ -2,6 +2,7 @@
 
 #include "runner/train/log.h"
 #include "runner/train/pass.h"
+#include "tasks/plain.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -32,7 +33,7 @@ static bool draw(validation *pass, const char *name, const cairn_fields *sample,
 /* A sample has a size if the task's first input is an image. */
 static void measure(validation *pass, const cairn_fields *sample, cairn_scored_sample *scored) {
     const cairn_field_spec *input = &pass->task->inputs[0];
-    if (strncmp(input->axes, "HW", 2) != 0)
+    if (!input->name || strncmp(input->axes, "HW", 2) != 0)
         return;
     cairn_shape shape = cairn_fields_find(sample, input->name)->shape;
     scored->height = shape.dim[0];
@@ -98,7 +99,8 @@ bool cairn_validate(cairn_learner *learner, const cairn_validation *request, cai
                        .metrics = metrics,
                        .min_width = INT64_MAX,
                        .min_height = INT64_MAX};
-    pass.tally = pass.task->tally_start(request->set->protocol, &pass.arena);
+    pass.tally = cairn_is_plain(pass.task) ? cairn_plain_tally(pass.task, &pass.arena)
+                                           : pass.task->tally_start(request->set->protocol, &pass.arena);
     bool ok = cairn_pass_run(&(cairn_pass){learner, request->set, CAIRN_EVALUATE, add_batch, &pass}, error);
     metrics->scores = final_scores(&pass);
     metrics->resolution = resolution_text(&pass);

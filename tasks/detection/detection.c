@@ -1,4 +1,5 @@
 #include "tasks/detection/parts.h"
+#include "tasks/photos.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -162,7 +163,7 @@ const cairn_task cairn_task_detection = {
                 .summary = "What `run predict` writes of the boxes and masks",
                 .options = predict_options,
                 .config_size = sizeof(cairn_detection_predict)},
-    .open_inputs = cairn_detection_open_inputs,
+    .open_inputs = cairn_open_photos,
     .prepare_prediction = cairn_detection_prepare_prediction,
     .write_prediction = cairn_detection_write_prediction,
     .finish_prediction = cairn_detection_finish_prediction,

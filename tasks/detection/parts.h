@@ -32,8 +32,6 @@ bool cairn_detection_write_picture(const char *path, const cairn_fields *sample,
 bool cairn_detection_draw_prediction(const cairn_detection_predict *options, const cairn_prediction *prediction,
                                      cairn_error *error);
 
-cairn_source *cairn_detection_open_inputs(const void *options, cairn_names paths, cairn_arena *arena,
-                                          cairn_error *error);
 const void *cairn_detection_prepare_prediction(const void *options, cairn_arena *arena, cairn_error *error);
 bool cairn_detection_write_prediction(const void *prepared, cairn_prediction *prediction, cairn_error *error);
 bool cairn_detection_finish_prediction(const void *prepared, const char *folder, bool complete, cairn_error *error);

@@ -62,6 +62,7 @@ static const cairn_field_spec truth[] = {
 
 const cairn_task cairn_task_flow = {
     .name = "flow",
+    .answer = "flow",
     .inputs = inputs,
     .truth = truth,
     .scores = cairn_flow_scores,

@@ -68,6 +68,7 @@ static const cairn_field_spec truth[] = {
 
 const cairn_task cairn_task_stereo = {
     .name = "stereo",
+    .answer = "disparity",
     .inputs = inputs,
     .truth = truth,
     .scores = cairn_stereo_scores,

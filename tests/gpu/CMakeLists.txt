@@ -34,7 +34,7 @@ foreach(name gpu_commands gpu_doctor gpu_ranks gpu_sweep gpu_training)
 endforeach()
 
 # The tests that take their back end from CAIRN_TEST_DEVICE run again, as simulated_AREA_NAME.
-list(FILTER program_names INCLUDE REGEX "^(kernels_.*|models_.*|optim_optimizers)$")
+list(FILTER program_names INCLUDE REGEX "^(kernels_.*|models_.*|optim_optimizers|optim_recorded)$")
 foreach(name ${program_names})
   add_test(NAME simulated_${name} COMMAND ${name})
   set_tests_properties(simulated_${name} PROPERTIES ENVIRONMENT

@@ -91,6 +91,20 @@ cmake_and_pkg_config_find_the_library() {
     expect linked env LD_LIBRARY_PATH="$folder/.." ./plain_client
 }
 
+plugins_build_against_it_and_train() {
+    quietly cmake -S "$source_dir/examples/classifier" -B classifier -G Ninja -DCMAKE_PREFIX_PATH="$prefix"
+    quietly ninja -C classifier
+    quietly classifier/draw_shapes shapes
+    expect 'best accuracy: (0\.[89]|1 )' cairn train 'plugins=[classifier/libclassifier.so]' model=classifier \
+        dataset.root=shapes dataloader.batch_size=16 optimizer.lr=1e-2 scheduler=cosine trainer.steps=300
+
+    local kind commands
+    for kind in model dataset optimizer scheduler; do
+        commands=$(cairn new $kind my_$kind 2>/dev/null)
+        expect 'finished 1 step' eval "${commands/%steps=50/steps=1 trainer.val_every=0 dataloader.batch_size=1}"
+    done
+}
+
 the_package_needs_what_it_links_and_nothing_of_cuda() {
     quietly cpack --config "$build/CPackConfig.cmake" -B package
     local depends name
@@ -130,6 +144,7 @@ the_program_goes_by_the_name_that_it_was_called_by
 openmp_waits_as_under_the_checkouts_launcher
 tab_completes_and_the_man_page_has_every_command
 cmake_and_pkg_config_find_the_library
+plugins_build_against_it_and_train
 the_package_needs_what_it_links_and_nothing_of_cuda
 another_project_includes_cairn_and_keeps_its_settings
 echo "Cairn installs, moves, packs and serves other projects"

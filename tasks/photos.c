@@ -1,5 +1,4 @@
-/* Photographs, and folders of them, as the INPUT arguments of `run predict`. */
-#include "tasks/detection/parts.h"
+#include "tasks/photos.h"
 
 #include "formats/image.h"
 #include "tasks/pairs.h"
@@ -7,6 +6,7 @@
 typedef struct {
     cairn_source source;
     bool numbered;
+    cairn_shape shape; /* of rank 0 if each keeps its own */
 } photo_source;
 
 static const char *photo_name(const cairn_source *source, int64_t index, cairn_arena *arena) {
@@ -17,10 +17,15 @@ static const char *photo_name(const cairn_source *source, int64_t index, cairn_a
 static bool read_photo(const cairn_source *source, int64_t index, cairn_random random, cairn_arena *arena,
                        cairn_fields *sample, cairn_error *error) {
     (void)random;
-    if (!cairn_image_read(source->files.at[index], arena, &sample->at[0], error))
+    cairn_shape shape = ((const photo_source *)source)->shape;
+    cairn_array photo;
+    if (!cairn_image_read(source->files.at[index], arena, &photo, error))
         return false;
-    sample->at[0].name = "image";
-    sample->count = 1;
+    photo.name = CAIRN_PHOTO_FIELD;
+    if (shape.rank)
+        return cairn_fields_add(sample, arena, photo.name, CAIRN_U8, shape, error) &&
+               cairn_resize_image(&photo, &sample->at[0], error);
+    sample->at[sample->count++] = photo;
     return true;
 }
 
@@ -29,8 +34,7 @@ static cairn_names photo_file(const cairn_source *source, int64_t index, cairn_a
     return (cairn_names){.at = source->files.at + index, .count = 1};
 }
 
-cairn_source *cairn_detection_open_inputs(const void *options, cairn_names paths, cairn_arena *arena,
-                                          cairn_error *error) {
+cairn_source *cairn_open_photos(const void *options, cairn_names paths, cairn_arena *arena, cairn_error *error) {
     (void)options;
     if (!cairn_check_inputs_exist(paths, error))
         return NULL;
@@ -51,4 +55,13 @@ cairn_source *cairn_detection_open_inputs(const void *options, cairn_names paths
     source->count = source->files.count;
     source->notice = cairn_arena_printf(arena, "%d photo%s", stems.count, stems.count == 1 ? "" : "s");
     return source;
+}
+
+void cairn_resize_photos(cairn_source *photos, const cairn_array *like) {
+    if (like && cairn_is_photo(like))
+        ((photo_source *)photos)->shape = like->shape;
+}
+
+bool cairn_is_photo(const cairn_array *array) {
+    return array->dtype == CAIRN_U8 && array->shape.rank == 3 && array->shape.dim[2] == 3;
 }
