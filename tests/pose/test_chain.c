@@ -30,8 +30,10 @@ static bool detect(cairn_link *link, const cairn_source *source, cairn_output_ta
                              {"mask_probs", CAIRN_F32, CAIRN_SHAPE(3, 1, 1), masks},
                              {"count", CAIRN_F32, {0}, &count}}};
     bool ok = true;
-    for (int64_t i = 0; ok && i < source->count; i++, count = 0)
+    for (int64_t i = 0; ok && i < source->count; i++) {
         ok = take(context, i, &outputs, error);
+        count = 0;
+    }
     return ok;
 }
 
