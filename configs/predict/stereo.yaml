@@ -5,6 +5,7 @@ kitti: true
 picture: true
 right: false
 tolerance: 1.0
+mono: false
 check: true
 calib: null
 cameras: []

@@ -69,7 +69,7 @@ static void refine(nn_scope m, const raftstereo_config *config, const raftstereo
     if (!config->train_refine_mono)
         p->at[p->count++] = nn_convex_upsample(nn_scale(fused, (float)factor), mask, factor);
     if (config->fintune_info == RAFTSTEREO_TUNE_REFINE)
-        *p = (raftstereo_predictions){1, {p->at[p->count - 1]}};
+        *p = (raftstereo_predictions){1, .at = {p->at[p->count - 1]}};
 }
 
 static bool check(const void *options, cairn_error *error) {

@@ -34,6 +34,7 @@ static raftstereo_predictions forward(nn_scope root, const raftstereo_config *co
     raftstereo_declare_idle_levels(block, config, &state);
     if (config->global_fusion->refine)
         config->global_fusion->refine(root, config, &state, &predictions);
+    predictions.mono = state.mono;
     return predictions;
 }
 
@@ -57,6 +58,10 @@ static void record(cairn_recording *r, const void *options) {
         nn_loss(r, nn_sequence_error(p.at, p.count, gamma, truth, mask), mask);
     }
     nn_output(r, "disparity", p.at[p.count - 1]);
+    if (p.mono && r->mode == CAIRN_PREDICT) {
+        nn_tensor *mono = nn_resize_half_pixel(p.mono, nn_dim(images.left, NN_ROWS), nn_dim(images.left, NN_COLUMNS));
+        nn_output(r, "mono", nn_reshape(nn_crop(mono, margins), map));
+    }
 }
 
 /* Below that width the encoders need more memory than the volume does. */

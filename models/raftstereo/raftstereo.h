@@ -35,6 +35,7 @@ typedef struct {
 typedef struct {
     int count;
     nn_tensor *at[RAFTSTEREO_MAX_ITERS + 2];
+    nn_tensor *mono; /* the state's */
 } raftstereo_predictions;
 
 /* The five kinds of part. Their `m` is the model's root, and images are scaled to -1 ... 1. */

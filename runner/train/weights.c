@@ -1,7 +1,6 @@
 #include "runner/train/weights.h"
 
 #include "formats/state_dict.h"
-#include "runner/config/node.h"
 #include "runner/config/text.h"
 #include "runner/train/logdir.h"
 
@@ -36,13 +35,19 @@ static const cairn_param *find_entry(const cairn_params *params, const char *nam
     return param;
 }
 
+/* What follows the module's name in a key of its own file; NULL for another module's key. */
+static const char *key_in_part(const cairn_pretrained *part, const char *name) {
+    const char *key = cairn_state_dict_key(name);
+    if (!part->stored_as)
+        return key;
+    size_t length = strlen(part->stored_as);
+    return !strncmp(key, part->stored_as, length) && key[length] == '.' ? key + length + 1 : NULL;
+}
+
 static const cairn_param *find_in_part(const weights_file *file, const char *name) {
-    const char *key = cairn_state_dict_key(name), *stored_as = file->part->stored_as;
-    if (stored_as && !cairn_path_within(key, stored_as, '.'))
-        return NULL;
-    return cairn_params_find(file->params,
-                             cairn_arena_printf(file->dict.arena, "%s%s%s", file->part->module, stored_as ? "" : ".",
-                                                key + (stored_as ? strlen(stored_as) : 0)));
+    const char *key = key_in_part(file->part, name);
+    return key ? cairn_params_find(file->params, cairn_arena_printf(file->dict.arena, "%s.%s", file->part->module, key))
+               : NULL;
 }
 
 /* As in PyTorch, a scalar may be stored as a list of one. */
@@ -217,6 +222,16 @@ static bool check_part(const weights_file *file, const cairn_weights_report *fou
     return false;
 }
 
+/* Tensors that are left over may be those of layers that the options cut off. */
+static const char *describe_part(cairn_arena *arena, const cairn_pretrained *part, const char *path,
+                                 const cairn_weights_report *found) {
+    int spare = 0;
+    for (int i = 0; i < found->unexpected.count; i++)
+        spare += key_in_part(part, found->unexpected.at[i]) != NULL;
+    return cairn_arena_printf(arena, "loaded %d tensors of %s from %s%s", found->loaded.count, part->module, path,
+                              spare ? cairn_arena_printf(arena, ", and left out %d that it lacks", spare) : "");
+}
+
 static bool load_part(cairn_arena *arena, const cairn_pretrained *part, cairn_params *params,
                       cairn_weights_report *report, cairn_error *error) {
     const char *path =
@@ -233,8 +248,7 @@ static bool load_part(cairn_arena *arena, const cairn_pretrained *part, cairn_pa
         cairn_error_prefix(error, "%s: ", part->option);
         return advise_source(part, error);
     }
-    CAIRN_PUSH(arena, &report->pretrained,
-               cairn_arena_printf(arena, "loaded %d tensors of %s from %s", found.loaded.count, part->module, path));
+    CAIRN_PUSH(arena, &report->pretrained, describe_part(arena, part, path, &found));
     return true;
 }
 

@@ -12,7 +12,7 @@ nn_ratios cairn_stereo_record_scores(const nn_named *batch, const nn_named *outp
 
 typedef struct {
     bool pfm, npy, kitti, picture, ply;
-    bool right, check;
+    bool right, mono, check;
     double tolerance, max_depth;
     const char *calib;
     cairn_strings cameras;

@@ -65,6 +65,19 @@ static bool write_disparity(const writer *w, const cairn_prediction *place, cons
     return !w->options->picture || cairn_dense_write_colours(cairn_prediction_path(place, "png"), &shown, error);
 }
 
+/* It has a scale of its own, which KITTI's PNG does not suit. */
+static bool write_mono(const writer *w, cairn_error *error) {
+    const cairn_array *mono = cairn_fields_find(&w->to->outputs, "mono");
+    if (!mono)
+        return cairn_refuse(error, "predict.mono is true, but this model has no monocular map\n  choose one with a "
+                                   "depth network, such as model=raftstereodepthany");
+    cairn_stereo_predict options = *w->options;
+    options.kitti = false;
+    writer alone = {&options, w->to, .pair = w->pair};
+    cairn_prediction below;
+    return cairn_prediction_below(w->to, "mono", &below, error) && write_disparity(&alone, &below, mono->data, error);
+}
+
 static bool write_right_view(writer *w, cairn_error *error) {
     const float *right = cairn_stereo_right_disparity(w->to, error);
     w->consistent = right ? for_each_pixel(w, 1, error) : NULL;
@@ -119,6 +132,7 @@ bool cairn_stereo_write_prediction(const void *options, cairn_prediction *predic
                 .to = prediction,
                 .pair = cairn_dense_view(&cairn_task_stereo, &prediction->sample, &prediction->outputs)};
     return cairn_stereo_rig_of_pair(options, prediction, &w.rig, error) &&
-           (!w.options->check || check_pair(&w, error)) && write_disparity(&w, prediction, w.pair.predicted, error) &&
+           (!w.options->check || check_pair(&w, error)) && (!w.options->mono || write_mono(&w, error)) &&
+           write_disparity(&w, prediction, w.pair.predicted, error) &&
            (!w.options->right || write_right_view(&w, error)) && (w.rig.baseline == 0 || write_depth(&w, error));
 }

@@ -11,6 +11,7 @@ const cairn_option cairn_stereo_predict_options[] = {
     CAIRN_BOOL(config, picture, true, "draw the disparity into NAME.png"),
     CAIRN_BOOL(config, right, false, "also write the right view's disparity, and a mask of where the views agree"),
     CAIRN_FLOAT(config, tolerance, 1, 0, FAR, "pixels by which two views that agree may differ"),
+    CAIRN_BOOL(config, mono, false, "also write the monocular map of a model that has one, into mono/"),
     CAIRN_BOOL(config, check, true, "warn of a pair that looks swapped or not rectified"),
     CAIRN_OPTIONAL_STRING(config, calib,
                           "a Middlebury, ETH3D or KITTI calibration file, for depth; auto finds each pair's own"),

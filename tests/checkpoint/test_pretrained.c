@@ -69,7 +69,9 @@ TEST(a_module_takes_its_own_keys_from_the_file_or_its_folder) {
         model m = frozen(paths[i]);
         expect_ok(test, load(test, &m, NULL, true));
         expect(m.a == 7 && m.b == 7 && m.head == -1);
-        assert_string_equal(m.note, cairn_arena_printf(&test->arena, "loaded 2 tensors of trunk from %s", paths[0]));
+        assert_string_equal(
+            m.note, cairn_arena_printf(&test->arena, "loaded 2 tensors of trunk from %s, and left out 1 that it lacks",
+                                       paths[0]));
     }
 }
 

@@ -41,11 +41,16 @@ TEST(sizes_that_a_backbone_cannot_have_are_refused) {
     cli_refused(test, "Metric3D does not have", "plan model=raftstereometric3d model.encoder=vitb");
 }
 
+TEST(the_monocular_map_is_asked_only_of_a_model_that_has_one) {
+    cli_refused(test, "this model has no monocular map", "predict -o out predict.mono=true " TINY);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(a_variant_without_weights_says_where_to_get_them_and_writes_nothing),
         TEST_CASE(the_published_sizes_are_planned_without_weights_and_do_not_learn),
         TEST_CASE(sizes_that_a_backbone_cannot_have_are_refused),
+        TEST_CASE(the_monocular_map_is_asked_only_of_a_model_that_has_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
