@@ -1,6 +1,13 @@
 /* The variants with frozen backbones, as a user meets them. */
 #include "tests/support/cli.h"
 
+#include "formats/npy.h"
+#include "formats/safetensors.h"
+#include "models/backbones/depth_anything.h"
+#include "tests/support/rig.h"
+
+#include <unistd.h>
+
 #define SMALL                                                                                                          \
     "model.train_iters=1 model.valid_iters=1 model.hidden_dims=[8,8,8] dataset.crop=[32,32] dataset.max_disparity=4 "  \
     "dataset.val_samples=1 dataloader.batch_size=1 "
@@ -41,6 +48,43 @@ TEST(sizes_that_a_backbone_cannot_have_are_refused) {
     cli_refused(test, "Metric3D does not have", "plan model=raftstereometric3d model.encoder=vitb");
 }
 
+/* Depth Anything's keys, with zeros but for the last bias, which is then the depth everywhere. */
+static const char *write_backbone(cairn_test *test, float depth) {
+    test_rig *rig = rig_start(test);
+    depth_anything((nn_scope){rig->graph, .path = "net"}, (depth_anything_config){DINOV2_VITS, .target_size = 14},
+                   nn_fill(rig->graph, CAIRN_SHAPE(1, 4, 4, 3), 0), 1, 1);
+    const float *zeros = cairn_params_buffer(&rig->params, &test->error);
+    int count = rig->params.entries.count;
+    cairn_safetensor *tensors = CAIRN_NEW(&test->arena, cairn_safetensor, count);
+    for (int i = 0; i < count; i++) {
+        const cairn_param *param = rig->params.entries.at[i];
+        tensors[i] = (cairn_safetensor){param->name + strlen("net."), param->shape,
+                                        strstr(param->name, "output_conv2.2.bias") ? &depth : zeros, false};
+    }
+    const char *path = test_path(test, "backbone.safetensors");
+    expect_ok(test, zeros && cairn_safetensors_write(path, tensors, count, (cairn_names){0}, &test->error));
+    rig_end(rig);
+    return path;
+}
+
+TEST(a_run_needs_the_backbones_file_only_to_start_and_leaves_its_weights_alone) {
+    const char *file = write_backbone(test, 7);
+    cli_result run = cli_ok(test, "train model=raftstereodepthany model.encoder=vits model.target_size=14 " SMALL
+                                  "model.depthany_model_dir=backbone.safetensors optimizer.weight_decay=1 "
+                                  "trainer.steps=2 trainer.stop_after=1 trainer.val_every=0");
+    expect_contains(run.err, "loaded 239 tensors of cnet.depth_anything from backbone.safetensors");
+    expect(!unlink(file));
+    cli_ok(test, "resume logs/raftstereodepthany#0");
+    cli_ok(test, "predict logs/raftstereodepthany#0 predict.mono=true -o out");
+    cairn_names names;
+    cairn_array mono;
+    expect_ok(test, cairn_list_folder(&test->arena, test_path(test, "out/mono"), &names, &test->error));
+    expect_ok(test, cairn_npy_read(cairn_arena_printf(&test->arena, "%s/out/mono/%s", test->folder, names.at[0]),
+                                   &test->arena, &mono, &test->error));
+    assert_string_equal(cairn_shape_text(mono.shape).text, "32x32");
+    expect_near(((const float *)mono.data)[500], 7, 1e-6);
+}
+
 TEST(the_monocular_map_is_asked_only_of_a_model_that_has_one) {
     cli_refused(test, "this model has no monocular map", "predict -o out predict.mono=true " TINY);
 }
@@ -50,6 +94,7 @@ int main(void) {
         TEST_CASE(a_variant_without_weights_says_where_to_get_them_and_writes_nothing),
         TEST_CASE(the_published_sizes_are_planned_without_weights_and_do_not_learn),
         TEST_CASE(sizes_that_a_backbone_cannot_have_are_refused),
+        TEST_CASE(a_run_needs_the_backbones_file_only_to_start_and_leaves_its_weights_alone),
         TEST_CASE(the_monocular_map_is_asked_only_of_a_model_that_has_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
