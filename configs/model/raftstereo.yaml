@@ -17,6 +17,7 @@ model:
   train_iters: 16
   valid_iters: 32
   hidden_dims: [128, 128, 128]
+  base_width: 64
   n_downsample: 2
   n_gru_layers: 3
   corr_levels: 4

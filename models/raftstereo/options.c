@@ -1,6 +1,8 @@
 /* The model's own options, the parts that fit each slot, and the mixes of them that cannot work. */
 #include "models/raftstereo/raftstereo.h"
 
+enum { PUBLISHED_BASE_WIDTH = 64 };
+
 static const char *const correlation_names[] = {
     [RAFTSTEREO_STORED_VOLUME] = "reg", [RAFTSTEREO_NO_VOLUME] = "alt", NULL};
 
@@ -29,6 +31,8 @@ const cairn_option raftstereo_options[] = {
     CAIRN_INT(raftstereo_config, train_iters, 16, 1, RAFTSTEREO_MAX_ITERS, "disparity updates per training pair"),
     CAIRN_INT(raftstereo_config, valid_iters, 32, 1, RAFTSTEREO_MAX_ITERS, "disparity updates per evaluated pair"),
     CAIRN_INTS(raftstereo_config, hidden_dims, (128, 128, 128), 1, 1024, "channels of each GRU level, coarsest first"),
+    CAIRN_INT(raftstereo_config, base_width, PUBLISHED_BASE_WIDTH, 2, 256,
+              "channels of the encoders' first stage; later stages and the update block's heads scale with it"),
     CAIRN_INT(raftstereo_config, n_downsample, 2, 0, 3, "the disparity is refined at 1/2^n of the image's size"),
     CAIRN_INT(raftstereo_config, n_gru_layers, 3, 1, RAFTSTEREO_LEVELS, "GRU levels, each at half the last one's size"),
     CAIRN_INT(raftstereo_config, corr_levels, 4, 1, CAIRN_MAX_INPUTS, "levels of the correlation pyramid"),
@@ -49,6 +53,9 @@ const cairn_option raftstereo_options[] = {
 };
 
 static bool check_encoders(const raftstereo_config *config, cairn_error *error) {
+    if (config->context_norm == NN_GROUP_NORM && config->base_width % 16)
+        return cairn_refuse(error, "model.base_width is %d, but model.context_norm=group needs a multiple of 16",
+                            config->base_width);
     if (config->shared_backbone &&
         (config->features != &raftstereo_base_features || config->context != &raftstereo_base_context))
         return cairn_refuse(error,
@@ -75,6 +82,10 @@ bool raftstereo_check_options(const void *options, cairn_error *error) {
     if (!config->context->monocular && config->global_fusion->refine)
         return refuse_without_mono(config, &global_fusions, &config->global_fusion->component, error);
     return check_encoders(config, error);
+}
+
+int raftstereo_width(const raftstereo_config *config, int published) {
+    return published * config->base_width / PUBLISHED_BASE_WIDTH;
 }
 
 /* The variants' update blocks bring a second switch, under the name that their authors gave it. Either one freezes. */

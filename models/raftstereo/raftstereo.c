@@ -81,7 +81,7 @@ const cairn_model cairn_model_raftstereo = {
     .record = record,
     .memory_advice = memory_advice,
     .miniature =
-        (const char *const[]){"model.train_iters=2", "model.hidden_dims=[32,32,32]", "model.n_downsample=3",
+        (const char *const[]){"model.train_iters=2", "model.base_width=16", "model.hidden_dims=[32,32,32]", "model.n_downsample=3",
                               "model.n_gru_layers=2", "model.corr_levels=2", "model.shared_backbone=true",
                               "dataset.crop=[32,48]", "dataset.max_disparity=8", "dataloader.batch_size=1", NULL},
 };

@@ -91,7 +91,7 @@ typedef enum { RAFTSTEREO_NO_TUNING, RAFTSTEREO_TUNE_REFINE, RAFTSTEREO_TUNE_RAF
 struct raftstereo_config {
     int train_iters, valid_iters;
     cairn_ints hidden_dims; /* coarsest first */
-    int n_downsample, n_gru_layers, corr_levels, corr_radius;
+    int base_width, n_downsample, n_gru_layers, corr_levels, corr_radius;
     nn_norm_kind context_norm;
     bool freeze_bn, shared_backbone, slow_fast_gru;
     raftstereo_correlation_kind corr_implementation;
@@ -124,6 +124,9 @@ struct raftstereo_config {
 
 extern const cairn_option raftstereo_options[];
 bool raftstereo_check_options(const void *options, cairn_error *error);
+
+/* The channels of a layer that has `published` of them at the published base_width. */
+int raftstereo_width(const raftstereo_config *config, int published);
 
 /* Live or frozen. */
 nn_norm_kind raftstereo_batch_norm(const raftstereo_config *config);

@@ -1,13 +1,14 @@
 #include "models/raftstereo/raftstereo.h"
 
-enum { MOTION_WIDTH = 128, HEAD_WIDTH = 256 };
+enum { HEAD_WIDTH = 256 };
 
-static nn_tensor *motion_features(nn_scope m, nn_tensor *flow, nn_tensor *correlation, int flow_channels) {
+static nn_tensor *motion_features(nn_scope m, const raftstereo_config *config, nn_tensor *flow, nn_tensor *correlation) {
+    int width = config->base_width, flow_channels = config->update->flow_channels;
     if (flow_channels == 2)
         flow = nn_cat(NN_CHANNELS, flow, nn_fill(m.graph, flow->shape, 0));
-    nn_tensor *matched = nn_conv_relu(m, "convc2", nn_conv_relu(m, "convc1", correlation, 64, 1), 64, 3);
-    nn_tensor *moved = nn_conv_relu(m, "convf2", nn_conv_relu(m, "convf1", flow, 64, 7), 64, 3);
-    nn_tensor *both = nn_conv_relu(m, "conv", nn_cat(NN_CHANNELS, matched, moved), MOTION_WIDTH - flow_channels, 3);
+    nn_tensor *matched = nn_conv_relu(m, "convc2", nn_conv_relu(m, "convc1", correlation, width, 1), width, 3);
+    nn_tensor *moved = nn_conv_relu(m, "convf2", nn_conv_relu(m, "convf1", flow, width, 7), width, 3);
+    nn_tensor *both = nn_conv_relu(m, "conv", nn_cat(NN_CHANNELS, matched, moved), 2 * width - flow_channels, 3);
     return nn_cat(NN_CHANNELS, both, flow);
 }
 
@@ -32,9 +33,8 @@ static void advance_level(nn_scope m, const raftstereo_config *config, raftstere
 }
 
 nn_tensor *raftstereo_update(nn_scope m, const raftstereo_config *config, raftstereo_state *state) {
-    int channels = config->update->flow_channels;
     nn_tensor *motion =
-        motion_features(nn_child(m, "encoder"), state->flow, raftstereo_correlate(config, state), channels);
+        motion_features(nn_child(m, "encoder"), config, state->flow, raftstereo_correlate(config, state));
     int coarsest = config->n_gru_layers - 1;
     /* With slow_fast_gru, passes that stop short of the finest level come first. */
     for (int finest = config->slow_fast_gru ? coarsest : 0; finest >= 0; finest--)
@@ -42,13 +42,14 @@ nn_tensor *raftstereo_update(nn_scope m, const raftstereo_config *config, raftst
             advance_level(m, config, state, level, motion);
 
     nn_scope head = nn_child(m, "%s", config->update->head);
-    nn_tensor *features = nn_conv_relu(head, "conv1", state->hidden[0], HEAD_WIDTH, 3);
-    return nn_slice(nn_conv_same(head, "conv2", features, channels, 3), NN_CHANNELS, 0, 1);
+    nn_tensor *features = nn_conv_relu(head, "conv1", state->hidden[0], raftstereo_width(config, HEAD_WIDTH), 3);
+    return nn_slice(nn_conv_same(head, "conv2", features, config->update->flow_channels, 3), NN_CHANNELS, 0, 1);
 }
 
 nn_tensor *raftstereo_mask(nn_scope m, const raftstereo_config *config, nn_tensor *x) {
     int64_t factor = 1 << config->n_downsample;
-    return nn_conv_same(m, "mask.2", nn_conv_relu(m, "mask.0", x, HEAD_WIDTH, 3), 9 * factor * factor, 1);
+    x = nn_conv_relu(m, "mask.0", x, raftstereo_width(config, HEAD_WIDTH), 3);
+    return nn_conv_same(m, "mask.2", x, 9 * factor * factor, 1);
 }
 
 void raftstereo_declare_idle_levels(nn_scope m, const raftstereo_config *config, const raftstereo_state *state) {

@@ -103,12 +103,12 @@ TEST(diverged_weights_push_out_no_checkpoint) {
 }
 
 TEST(a_gradient_too_large_for_an_invariant_run_is_called_that) {
-    float weights[2 * 256 * 3 * 3];
+    float weights[2 * 32 * 3 * 3];
     for (int i = 0; i < CAIRN_COUNT(weights); i++)
         weights[i] = 1e12F;
     test_write_safetensors(
         test, "large.safetensors",
-        "{'update_block.flow_head.conv2.weight':{'dtype':'F32','shape':[2,256,3,3],'data_offsets':[0,18432]}}", weights,
+        "{'update_block.flow_head.conv2.weight':{'dtype':'F32','shape':[2,32,3,3],'data_offsets':[0,2304]}}", weights,
         sizeof weights);
     cli_result result = cli_ok(test, "train " DIVERGING "trainer.loadckpt=large.safetensors trainer.strict=false "
                                      "trainer.steps=1 trainer.invariant=true");

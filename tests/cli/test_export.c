@@ -27,7 +27,7 @@ TEST(an_export_has_every_published_key_and_scores_as_its_run) {
            cli_number(cli_ok(test, "eval logs/raftstereo#0 --json").out, "loss"));
     test_write_ramp(test, "view.png", 32, 32, 0);
     const char *said =
-        cli_ok(test, "predict new/w.safetensors view.png view.png -o out model.hidden_dims=[16,16,16] "
+        cli_ok(test, "predict new/w.safetensors view.png view.png -o out model.hidden_dims=[16,16,16] model.base_width=8 "
                      "model.shared_backbone=true model.n_downsample=3 model.n_gru_layers=1 model.corr_levels=2")
             .err;
     expect_contains(said, "model.valid_iters is 4, as in the short first run; the model's default is 32");

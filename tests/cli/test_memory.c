@@ -5,7 +5,7 @@
 #define UNCHECKED                                                                                                      \
     "trainer.threads=1 trainer.logdir=. trainer.logdir_name=run trainer.log_every=1 trainer.steps=1 "                  \
     "trainer.val_every=0 optimizer=sgd "
-#define WIDE TINY UNCHECKED "dataset.crop=[64,128] dataloader.batch_size=4 "
+#define WIDE TINY UNCHECKED "model.base_width=64 dataset.crop=[64,128] dataloader.batch_size=4 "
 
 static void expect_same_runs(cairn_test *test, int first, int second) {
     expect_contains(cli_ok(test, "diff run#%d run#%d", first, second).out, "tensors are equal");

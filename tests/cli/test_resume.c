@@ -162,7 +162,7 @@ TEST(starting_weights_stay_the_best_while_no_step_beats_them) {
     cli_ok(test, "train " TINY "trainer.steps=1 trainer.val_every=0 trainer.logdir=start");
     const char *start = checkpoint(test, "start/raftstereo#0", 1);
     cli_ok(test,
-           "train " TINY "trainer.loadckpt=%s optimizer.lr=0.3 scheduler=constant trainer.steps=2 "
+           "train " TINY "trainer.loadckpt=%s optimizer.lr=3 scheduler=constant trainer.steps=2 "
            "trainer.val_every=1 trainer.keep_last=1 trainer.stop_after=1",
            start);
     move(test, "logs/raftstereo#0/checkpoints", "lost");

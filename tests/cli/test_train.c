@@ -127,8 +127,8 @@ TEST(every_validation_metric_can_be_monitored) {
 }
 
 TEST(frozen_modules_have_no_part_in_training) {
-    const char *all = cli_ok(test, "plan " TINY "--json").out;
-    const char *part = cli_ok(test, "plan " TINY "trainer.freeze=[cnet,*.bias] --json").out;
+    const char *all = cli_ok(test, "plan " TINY "model.base_width=64 --json").out;
+    const char *part = cli_ok(test, "plan " TINY "model.base_width=64 trainer.freeze=[cnet,*.bias] --json").out;
     expect(cli_number(part, "parameters") == cli_number(all, "parameters"));
     expect(cli_number(part, "trained_parameters") < cli_number(all, "trained_parameters") / 2);
     expect(cli_number(part, "flops") < cli_number(all, "flops"));

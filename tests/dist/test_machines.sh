@@ -59,7 +59,7 @@ expect_in() {
 }
 
 logdir='logs/raftstereo#0'
-start train model.train_iters=1 'model.hidden_dims=[16,16,16]' model.shared_backbone=true model.n_downsample=3 \
+start train model.train_iters=1 model.base_width=8 'model.hidden_dims=[16,16,16]' model.shared_backbone=true model.n_downsample=3 \
     model.n_gru_layers=1 model.corr_levels=2 'dataset.crop=[32,32]' dataset.max_disparity=4 dataloader.batch_size=3 \
     trainer.val_every=0 trainer.log_every=1 trainer.save_every=1 trainer.steps=100000 dist.timeout=4
 until [[ $(grep -cs . "$logdir/metrics.jsonl") -ge 3 && -n $(ls "$logdir/checkpoints") ]]; do

@@ -18,6 +18,7 @@ static raftstereo_config published(void) {
 static raftstereo_config small(void) {
     raftstereo_config config = published();
     config.train_iters = config.valid_iters = 2;
+    config.base_width = 16;
     config.hidden_dims = (cairn_ints){3, {8, 12, 16}};
     return config;
 }
@@ -37,6 +38,7 @@ TEST(the_default_is_the_published_architecture) {
 
 TEST(encoders_start_kaiming_and_the_rest_as_in_pytorch) {
     raftstereo_config config = small();
+    config.base_width = 64;
     cairn_network *network = test_network(test, model(), &config, true);
     expect_near(network_deviation(network, "fnet.layer2.0.conv1.weight") / sqrt(2.0 / (96 * 9)), 1, 0.02);
     expect_near(network_deviation(network, "cnet.outputs08.0.1.weight") / sqrt(2.0 / (16 * 9)), 1, 0.02);
@@ -201,6 +203,7 @@ TEST(nan_in_an_encoder_reaches_the_prediction) {
 
 TEST(images_that_are_too_large_are_refused_with_advice) {
     raftstereo_config config = small();
+    config.base_width = 64;
     cairn_network *network = test_network(test, model(), &config, false);
     cairn_fields batch = random_batch(test, 1, 1, 1);
     for (int i = 0; i < batch.count; i++)

@@ -9,7 +9,7 @@
 /* The whole of RAFT-Stereo's training step, at a size that takes a moment. */
 #define TINY_MODEL                                                                                                     \
     "model.train_iters=1 model.valid_iters=1 model.hidden_dims=[16,16,16] model.shared_backbone=true "                 \
-    "model.n_downsample=3 model.n_gru_layers=1 model.corr_levels=2 "
+    "model.n_downsample=3 model.n_gru_layers=1 model.corr_levels=2 model.base_width=8 "
 #define TINY TINY_MODEL "dataset.crop=[32,32] dataset.max_disparity=4 dataset.val_samples=2 trainer.log_every=1 "
 
 typedef struct {
