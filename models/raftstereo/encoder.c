@@ -28,7 +28,7 @@ static nn_tensor *trunk(nn_scope m, const raftstereo_config *config, nn_tensor *
 
 /* A residual block and a convolution. */
 static nn_tensor *refine(nn_scope m, nn_tensor *x, int out, nn_norm_kind norm) {
-    return nn_conv_same(m, "1", nn_residual_block(nn_child(m, "0"), x, nn_dim(x, NN_CHANNELS), 1, norm), out, 3);
+    return nn_conv_same(m, "1", nn_residual_block(nn_child(m, "0"), x, (int)nn_dim(x, NN_CHANNELS), 1, norm), out, 3);
 }
 
 static nn_tensor *context_head(nn_scope cnet, int level, const char *head, nn_tensor *x, int out, nn_norm_kind norm) {

@@ -27,16 +27,22 @@ static const char *mask_text(cairn_arena *arena, const cairn_task *task, const c
 }
 
 /* A config of the user's own may leave an option to its default. */
-static const char *model_text(cairn_arena *arena, const cairn_experiment *experiment) {
-    const cairn_component *model = &experiment->model->component;
-    const char *text =
-        cairn_arena_printf(arena, "%s in %s:", model->name, cairn_precision_names[experiment->trainer.precision]);
-    for (const cairn_option *option = model->options; option->name; option++) {
+static const char *options_text(cairn_arena *arena, const cairn_experiment *experiment, const cairn_option *options) {
+    const char *text = "";
+    for (const cairn_option *option = options; option && option->name; option++) {
         const cairn_config *value = cairn_config_child(cairn_config_child(experiment->root, "model"), option->name);
-        text = cairn_arena_printf(arena, "%s %s=%s", text, option->name,
-                                  cairn_config_json(arena, value ? value : cairn_option_preset(arena, option)));
+        const cairn_option *of_part = option->slot ? cairn_slot_part(option, experiment->model_config)->options : NULL;
+        text = cairn_arena_printf(arena, "%s %s=%s%s", text, option->name,
+                                  cairn_config_json(arena, value ? value : cairn_option_preset(arena, option)),
+                                  options_text(arena, experiment, of_part));
     }
     return text;
+}
+
+static const char *model_text(cairn_arena *arena, const cairn_experiment *experiment) {
+    const cairn_component *model = &experiment->model->component;
+    return cairn_arena_printf(arena, "%s in %s:%s", model->name, cairn_precision_names[experiment->trainer.precision],
+                              options_text(arena, experiment, model->options));
 }
 
 const char *cairn_result_text(cairn_arena *arena, const cairn_experiment *experiment, const cairn_source *set,
