@@ -33,8 +33,9 @@ static UNCHECKED void score(strip *scores, const float *keys, int64_t count, con
     }
 }
 
-/* Turns scores into weights, and returns the factor for what was summed before. */
-static UNCHECKED strip weigh(running_softmax *softmax, strip *scores, int64_t count) {
+/* Turns scores into weights, and returns the factor for what was summed before. It is not UNCHECKED, since GCC 12
+ * crashes on inlining the checked cairn_exp into such a function. */
+static strip weigh(running_softmax *softmax, strip *scores, int64_t count) {
     strip top = softmax->top, factor, total;
     for (int64_t key = 0; key < count; key++)
         EACH(j, MOST_PACKS)

@@ -60,7 +60,7 @@ typedef struct {
 } row_group;
 
 /* Again the last of the `left` rows stands in for missing ones. */
-INLINE row_group group_at(const float *first, int64_t pitch, int64_t left) {
+INLINE UNCHECKED row_group group_at(const float *first, int64_t pitch, int64_t left) {
     row_group group;
     EACH(i, GROUP_ROWS)
         group.at[i] = first + cairn_min(i, left - 1) * pitch;
