@@ -29,6 +29,7 @@ keys_of() {
 
 keys() {
     local group name
+    "$program" config | sed -nE 's/^([a-z]+):.*/\1/p' # those at the root, of which `plugins` has no table
     "$program" list | awk '!NF { done = 1 } done { next } /^ / { print group, $1; next } { group = $1 } NF > 1 { print group }' |
         while read -r group name; do
             keys_of "$group" ${name:+"$name"}
