@@ -1,7 +1,8 @@
 #include "models/backbones/depth_anything.h"
 
 #include "models/backbones/dpt.h"
-#include "models/backbones/maps.h"
+#include "models/backbones/vit.h"
+#include "models/blocks/imagenet.h"
 
 enum { DEPTH_WIDTH = 32 };
 
@@ -47,7 +48,7 @@ depth_anything_maps depth_anything(nn_scope m, depth_anything_config config, nn_
                                    int64_t columns) {
     declare_file(m, config);
     nn_scope encoder = nn_child(m, "pretrained"), head = nn_child(m, "depth_head");
-    nn_tensor *input = nn_imagenet_units(nn_fit_patches(image, config.target_size, DINOV2_PATCH));
+    nn_tensor *input = nn_imagenet_units(vit_fit_patches(image, config.target_size, DINOV2_PATCH));
     dinov2_outputs tokens = dinov2(encoder, input, (dinov2_opts){config.encoder, .blocks = "blocks"});
     nn_weight(encoder, "mask_token", CAIRN_SHAPE(1, dinov2_width(config.encoder)), (cairn_init){0}); /* unused */
     nn_tensor *features = features_of(head, &tokens, config.encoder);

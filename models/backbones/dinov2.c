@@ -1,7 +1,8 @@
 #include "models/backbones/dinov2.h"
 
-#include "models/backbones/maps.h"
+#include "kernels/vision.h"
 #include "models/backbones/vit.h"
+#include "models/blocks/maps.h"
 
 enum { HEAD_WIDTH = 64, TABLE_SIDE = 37, TABLE_PATCHES = TABLE_SIDE * TABLE_SIDE };
 

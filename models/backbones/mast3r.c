@@ -1,8 +1,9 @@
 #include "models/backbones/mast3r.h"
 
+#include "kernels/vision.h"
 #include "models/backbones/dpt.h"
-#include "models/backbones/maps.h"
 #include "models/backbones/vit.h"
+#include "models/blocks/maps.h"
 
 #include <math.h>
 
@@ -83,7 +84,7 @@ mast3r_maps mast3r(nn_scope m, mast3r_config config, nn_tensor *left, nn_tensor 
                                                   "commercial use) and the terms of its training sets",
                                         .frozen = true});
     nn_weight(m, "mask_token", CAIRN_SHAPE(1, 1, config.decoder.width), (cairn_init){0}); /* unused */
-    nn_tensor *images = nn_fit_patches(nn_cat(NN_BATCH, left, right), config.target_size, PATCH);
+    nn_tensor *images = vit_fit_patches(nn_cat(NN_BATCH, left, right), config.target_size, PATCH);
     nn_tensor *encoded = encode(m, images, config.encoder);
     nn_tensor *taps[VIEWS][DPT_TAPS] = {{nn_chunk(encoded, NN_BATCH, 0, VIEWS)},
                                         {nn_chunk(encoded, NN_BATCH, 1, VIEWS)}};

@@ -1,6 +1,7 @@
 #include "models/backbones/metric3d.h"
 
-#include "models/backbones/maps.h"
+#include "models/blocks/imagenet.h"
+#include "models/blocks/maps.h"
 #include "models/blocks/raft.h"
 
 #include <math.h>

@@ -2,8 +2,9 @@
  * channels: the depth as (metres - 200) / 100, its confidence, the normal, and the normal's concentration. */
 #include "models/backbones/metric3d.h"
 
+#include "kernels/vision.h"
 #include "models/backbones/dpt.h"
-#include "models/backbones/maps.h"
+#include "models/blocks/maps.h"
 
 #include <math.h>
 

@@ -1,8 +1,23 @@
 #include "models/backbones/vit.h"
 
 #include "kernels/vision.h"
+#include "models/blocks/maps.h"
+
+#include <sys/param.h>
 
 enum { MLP_RATIO = 4 };
+
+/* In floating point as published, where it may fall a pixel short of the exact size. */
+static int64_t fitted_side(int64_t side, int64_t longest, int target_size, int patch) {
+    int64_t scaled = side == longest ? target_size : (int64_t)((double)side * (target_size / (double)longest));
+    return roundup(MAX(scaled, 1), patch);
+}
+
+nn_tensor *vit_fit_patches(nn_tensor *image, int target_size, int patch) {
+    int64_t height = nn_dim(image, NN_ROWS), width = nn_dim(image, NN_COLUMNS), longest = MAX(height, width);
+    return nn_resize_bicubic(image, fitted_side(height, longest, target_size, patch),
+                             fitted_side(width, longest, target_size, patch), 0);
+}
 
 nn_tensor *vit_embed_patches(nn_scope m, nn_tensor *image, int patch, int width) {
     return nn_conv2d(m, "patch_embed.proj", image, (nn_conv_opts){.out = width, .kernel = patch, .stride = patch});
@@ -21,11 +36,6 @@ nn_tensor *vit_mlp(nn_scope m, nn_tensor *x, int64_t out) {
     return vit_linear(m, "fc2", nn_gelu(vit_linear(m, "fc1", x, MLP_RATIO * nn_dim(x, NN_CHANNELS))), out);
 }
 
-static nn_tensor *as_sequence(nn_tensor *x) {
-    return nn_reshape(
-        x, CAIRN_SHAPE(nn_dim(x, NN_BATCH), nn_dim(x, NN_ROWS) * nn_dim(x, NN_COLUMNS), nn_dim(x, NN_CHANNELS)));
-}
-
 static nn_tensor *attend(nn_scope m, nn_tensor *q, nn_tensor *k, nn_tensor *v, vit_block_opts opts) {
     if (opts.rotary_base) {
         q = nn_rotate_by_position(q, opts.heads, opts.rotary_base);
@@ -33,7 +43,7 @@ static nn_tensor *attend(nn_scope m, nn_tensor *q, nn_tensor *k, nn_tensor *v, v
     }
     m.graph->module = m.path;
     nn_tensor *y =
-        nn_attention(as_sequence(q), as_sequence(k), as_sequence(v), NULL, (nn_attention_opts){.heads = opts.heads});
+        nn_attention(nn_as_tokens(q), nn_as_tokens(k), nn_as_tokens(v), NULL, (nn_attention_opts){.heads = opts.heads});
     return vit_linear(m, "proj", nn_reshape(y, q->shape), nn_dim(q, NN_CHANNELS));
 }
 

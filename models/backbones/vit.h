@@ -10,6 +10,9 @@ typedef struct {
     float rotary_base; /* unless 0, attention knows the tokens' places on their grid */
 } vit_block_opts;
 
+/* Resizes an image so that its long side is `target_size`, with both sides then rounded up to whole patches. */
+nn_tensor *vit_fit_patches(nn_tensor *image, int target_size, int patch);
+
 nn_tensor *vit_embed_patches(nn_scope m, nn_tensor *image, int patch, int width);
 nn_tensor *vit_norm(nn_scope m, const char *name, nn_tensor *x);
 nn_tensor *vit_linear(nn_scope m, const char *name, nn_tensor *x, int64_t out);

@@ -1,5 +1,6 @@
 #include "models/maskrcnn/maskrcnn.h"
 
+#include "models/blocks/imagenet.h"
 #include "models/blocks/pyramid.h"
 
 #include <math.h>
@@ -11,14 +12,8 @@ enum { COARSEST_STRIDE = 32, EXPANSION = 4 };
  * variance. */
 #define FIRST_BRANCH_GAIN 0.25
 
-static nn_tensor *for_colours(cairn_graph *graph, const float values[3]) {
-    return nn_cat(0, nn_fill(graph, CAIRN_SHAPE(1), values[0]), nn_fill(graph, CAIRN_SHAPE(1), values[1]),
-                  nn_fill(graph, CAIRN_SHAPE(1), values[2]));
-}
-
 static nn_tensor *standardise_as_imagenet(nn_tensor *image) {
-    nn_tensor *mean = for_colours(image->graph, (float[]){0.485F, 0.456F, 0.406F});
-    nn_tensor *deviation = for_colours(image->graph, (float[]){0.229F, 0.224F, 0.225F});
+    nn_tensor *mean = nn_imagenet_mean(image->graph), *deviation = nn_imagenet_deviation(image->graph);
     nn_tensor *gain = nn_divide(nn_fill(image->graph, CAIRN_SHAPE(3), 1 / 255.0F), deviation);
     return nn_axis_affine(image, NN_CHANNELS, gain, nn_scale(nn_divide(mean, deviation), -1));
 }

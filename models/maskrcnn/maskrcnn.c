@@ -1,7 +1,5 @@
 #include "models/maskrcnn/maskrcnn.h"
 
-#include "tasks/detection/detection.h"
-
 static nn_tensor *scale_boxes(nn_tensor *boxes, nn_extent from, nn_extent to) {
     nn_tensor *x = nn_fill(boxes->graph, CAIRN_SHAPE(1), to.width / from.width);
     nn_tensor *y = nn_fill(boxes->graph, CAIRN_SHAPE(1), to.height / from.height);

@@ -1,6 +1,8 @@
 /* From features to flow. */
 #include "models/neuflow/neuflow.h"
 
+#include "models/blocks/maps.h"
+
 #include <math.h>
 
 enum { RADIUS = 4, INNER_LAYERS = 5, STATE_BOUND = 4, CELL = 8 };
@@ -11,8 +13,8 @@ static cairn_shape with_channels(const nn_tensor *map, int64_t channels) {
 
 nn_tensor *neuflow_match(neuflow_level level) {
     nn_tensor *grid = nn_coordinates(level.first);
-    nn_tensor *matches = nn_attention(neuflow_tokens(level.first), neuflow_tokens(level.second), neuflow_tokens(grid),
-                                      NULL, (nn_attention_opts){.heads = 1});
+    nn_tensor *matches = nn_attention(nn_as_tokens(level.first), nn_as_tokens(level.second), nn_as_tokens(grid), NULL,
+                                      (nn_attention_opts){.heads = 1});
     return nn_sub(nn_reshape(matches, grid->shape), grid);
 }
 
@@ -22,7 +24,7 @@ static nn_tensor *correlate(neuflow_level level, nn_tensor *flow) {
     if (!flow->graph->training)
         return nn_flow_lookup_products(first, level.second, flow, RADIUS);
     nn_tensor *volume =
-        nn_matmul(neuflow_tokens(first), neuflow_tokens(level.second), (nn_matmul_opts){.transpose_b = true});
+        nn_matmul(nn_as_tokens(first), nn_as_tokens(level.second), (nn_matmul_opts){.transpose_b = true});
     return nn_flow_lookup(nn_reshape(volume, with_channels(flow, nn_dim(volume, -1))), flow, RADIUS);
 }
 
@@ -52,7 +54,7 @@ void neuflow_refine(nn_scope m, neuflow_level level, int width, neuflow_state *s
 nn_tensor *neuflow_upsample(nn_scope m, const neuflow_config *config, nn_tensor *frame, nn_tensor *flow) {
     nn_tensor *guide = neuflow_block(m, "conv_s8", frame, config->feature_dim_s1, (nn_window){CELL, CELL, 0});
     m = nn_child(m, "upsample_s8");
-    nn_tensor *x = nn_relu(nn_conv_same(m, "conv1", nn_cat(NN_CHANNELS, flow, guide), 256, 3));
-    x = nn_relu(nn_conv_same(m, "conv2", x, 512, 3));
+    nn_tensor *x = nn_conv_relu(m, "conv1", nn_cat(NN_CHANNELS, flow, guide), 256, 3);
+    x = nn_conv_relu(m, "conv2", x, 512, 3);
     return nn_convex_upsample(nn_scale(flow, CELL), nn_conv_same(m, "conv3", x, (int64_t)9 * CELL * CELL, 1), CELL);
 }

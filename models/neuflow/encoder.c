@@ -1,6 +1,8 @@
 /* Both frames pass through here as one batch, the first frames before the second, so batch norm pools them. */
 #include "models/neuflow/neuflow.h"
 
+#include "models/blocks/maps.h"
+
 static const nn_window same = {3, 1, 1}, halving = {6, 2, 2}, quartering = {8, 4, 2};
 
 static nn_tensor *firsts(nn_tensor *x) {
@@ -53,7 +55,7 @@ static nn_tensor *attention_layer(nn_scope m, nn_tensor *x) {
 }
 
 static nn_tensor *cross_attention(nn_scope m, nn_tensor *map) {
-    nn_tensor *x = neuflow_tokens(map);
+    nn_tensor *x = nn_as_tokens(map);
     for (int i = 0; i < 2; i++)
         x = attention_layer(nn_child(m, "layers.%d", i), x);
     return nn_norm(m, "norm", nn_reshape(x, map->shape), NN_BATCH_NORM);

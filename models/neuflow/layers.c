@@ -11,11 +11,6 @@ nn_tensor *neuflow_block(nn_scope m, const char *name, nn_tensor *x, int out, nn
     return nn_leaky_relu(nn_norm(m, "norm2", neuflow_conv(m, "conv2", x, out), NN_BATCH_NORM));
 }
 
-nn_tensor *neuflow_tokens(nn_tensor *map) {
-    int64_t cells = nn_dim(map, NN_ROWS) * nn_dim(map, NN_COLUMNS);
-    return nn_reshape(map, CAIRN_SHAPE(nn_dim(map, NN_BATCH), cells, nn_dim(map, NN_CHANNELS)));
-}
-
 nn_tensor *neuflow_double(nn_tensor *map) {
     return nn_resize_nearest(map, 2 * nn_dim(map, NN_ROWS), 2 * nn_dim(map, NN_COLUMNS));
 }

@@ -31,9 +31,6 @@ nn_tensor *neuflow_conv(nn_scope m, const char *name, nn_tensor *x, int64_t out)
 /* Two convolutions, each with batch norm and leaky ReLU. Only the first may change the size. */
 nn_tensor *neuflow_block(nn_scope m, const char *name, nn_tensor *x, int out, nn_window first);
 
-/* A map's cells as a list, [N, H W, C]. */
-nn_tensor *neuflow_tokens(nn_tensor *map);
-
 /* Enlarges a map from 1/16 to 1/8. */
 nn_tensor *neuflow_double(nn_tensor *map);
 

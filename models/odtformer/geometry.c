@@ -1,6 +1,8 @@
 /* Cameras, rays and the queries' places. */
 #include "models/odtformer/odtformer.h"
 
+#include "models/blocks/maps.h"
+
 #include <math.h>
 
 #define NEAREST_DEPTH 0.05F
@@ -18,12 +20,6 @@ static nn_tensor *column(nn_tensor *x, int index, cairn_shape shape) {
 static nn_tensor *indices(cairn_graph *graph, int64_t outer, int64_t size, int64_t inner) {
     nn_tensor *pixels = nn_coordinates(nn_fill(graph, CAIRN_SHAPE(outer, size, inner, 1), 0));
     return column(pixels, 1, CAIRN_SHAPE(outer * size * inner));
-}
-
-nn_tensor *odt_repeat(nn_tensor *x, cairn_shape shape) {
-    int64_t count = nn_count(x);
-    nn_tensor *ones = nn_fill(x->graph, CAIRN_SHAPE(cairn_shape_count(shape) / count, count), 1);
-    return nn_reshape(nn_axis_affine(ones, -1, nn_reshape(x, CAIRN_SHAPE(count)), NULL), shape);
 }
 
 odt_points odt_coordinates(nn_tensor *points, cairn_shape each) {
@@ -94,13 +90,13 @@ typedef struct {
 } region;
 
 static region region_of(cairn_graph *graph, const odt_config *config) {
-    nn_tensor *low[CAIRN_MAX_INPUTS] = {0}, *extent[CAIRN_MAX_INPUTS] = {0};
+    float low[ODT_AXES], extent[ODT_AXES];
     for (size_t axis = 0; axis < ODT_AXES; axis++) {
         const double *bounds = &config->roi_scale.at[2 * axis];
-        low[axis] = nn_fill(graph, CAIRN_SHAPE(1), (float)bounds[0]);
-        extent[axis] = nn_fill(graph, CAIRN_SHAPE(1), (float)(bounds[1] - bounds[0]));
+        low[axis] = (float)bounds[0];
+        extent[axis] = (float)(bounds[1] - bounds[0]);
     }
-    return (region){nn_cat_all(0, low), nn_cat_all(0, extent)};
+    return (region){nn_constants(graph, low, ODT_AXES), nn_constants(graph, extent, ODT_AXES)};
 }
 
 odt_points odt_anchors(const odt_config *config, const odt_view *view) {
@@ -112,7 +108,7 @@ odt_points odt_anchors(const odt_config *config, const odt_view *view) {
         nn_cat(-1, nn_axis_affine(shares, -1, r.extent, r.low), nn_fill(graph, CAIRN_SHAPE(ODT_QUERIES, 1), 1));
     nn_tensor *to_camera = nn_cat(1, nn_permute(rotation(view), "nrc", "ncr"), translation(view));
     nn_tensor *seen =
-        nn_matmul(odt_repeat(world, CAIRN_SHAPE(batch, ODT_QUERIES, ODT_AXES + 1)), to_camera, (nn_matmul_opts){0});
+        nn_matmul(nn_tile(world, CAIRN_SHAPE(batch, ODT_QUERIES, ODT_AXES + 1)), to_camera, (nn_matmul_opts){0});
     return odt_coordinates(seen, CAIRN_SHAPE(batch, ODT_QUERIES, 1, 1));
 }
 
@@ -142,9 +138,9 @@ static nn_tensor *ray_to_points(const odt_config *config, const odt_view *view) 
     nn_tensor *directions = nn_axis_affine(rotation(view), -1, unit, NULL);
 
     nn_tensor *powers = nn_scale(indices(graph, 1, DEPTHS, 1), logf(DEPTH_RATIO) / (DEPTHS - 1));
-    nn_tensor *reaches = nn_axis_affine(odt_repeat(directions, CAIRN_SHAPE(DEPTHS, batch, ODT_AXES, ODT_AXES)), 0,
+    nn_tensor *reaches = nn_axis_affine(nn_tile(directions, CAIRN_SHAPE(DEPTHS, batch, ODT_AXES, ODT_AXES)), 0,
                                         nn_scale(nn_exp(powers), NEAREST_DEPTH), NULL);
-    nn_tensor *rows = nn_cat(2, reaches, odt_repeat(origin, CAIRN_SHAPE(DEPTHS, batch, 1, ODT_AXES)));
+    nn_tensor *rows = nn_cat(2, reaches, nn_tile(origin, CAIRN_SHAPE(DEPTHS, batch, 1, ODT_AXES)));
     return nn_reshape(nn_permute(rows, "dnra", "nrda"), CAIRN_SHAPE(batch, ODT_AXES + 1, (int64_t)DEPTHS * ODT_AXES));
 }
 

@@ -60,7 +60,6 @@ typedef struct {
 
 nn_tensor *odt_query_indices(cairn_graph *graph, int axis);       /* [queries] */
 nn_tensor *odt_query_sines(cairn_graph *graph, int64_t per_axis); /* [queries, 3 per_axis] */
-nn_tensor *odt_repeat(nn_tensor *x, cairn_shape shape);           /* along new leading axes */
 odt_points odt_coordinates(nn_tensor *points, cairn_shape each);  /* from xyz along the last axis */
 
 odt_camera odt_camera_for(const odt_view *view, const nn_tensor *map);

@@ -1,25 +1,16 @@
 /* From an image to its tokens: features at four scales, each with a code of its ray, its view and its scale. */
 #include "models/blocks/efficientnet.h"
+#include "models/blocks/imagenet.h"
 #include "models/blocks/pyramid.h"
 #include "models/odtformer/odtformer.h"
 
 enum { IMAGENET_CLASSES = 1000 };
 
-static nn_tensor *normalised(nn_tensor *image) {
-    static const float means[] = {0.485F, 0.456F, 0.406F}, deviations[] = {0.229F, 0.224F, 0.225F};
-    nn_tensor *gains[CAIRN_MAX_INPUTS] = {0}, *shifts[CAIRN_MAX_INPUTS] = {0};
-    for (int i = 0; i < CAIRN_COUNT(means); i++) {
-        gains[i] = nn_fill(image->graph, CAIRN_SHAPE(1), 1 / (255 * deviations[i]));
-        shifts[i] = nn_fill(image->graph, CAIRN_SHAPE(1), -means[i] / deviations[i]);
-    }
-    return nn_axis_affine(image, NN_CHANNELS, nn_cat_all(0, gains), nn_cat_all(0, shifts));
-}
-
 static void extract_features(nn_scope m, const odt_backbone_config *config, nn_tensor *image, nn_tensor *maps[]) {
     static const int taken[ODT_SCALES] = {2, 3, 5, 8};
     nn_scope body = nn_child(m, "body");
     nn_efficientnet_opts b0 = {NN_TORCHVISION, .drop_rate = (float)config->stochastic_depth_prob};
-    nn_efficientnet_maps stages = nn_efficientnet(body, normalised(image), b0);
+    nn_efficientnet_maps stages = nn_efficientnet(body, nn_imagenet_units_of_bytes(image), b0);
     for (int scale = 0; scale < ODT_SCALES; scale++)
         maps[scale] = stages.at[taken[scale]];
     /* Nothing reads it, but the published weights have it. */

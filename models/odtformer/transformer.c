@@ -1,12 +1,14 @@
 /* The queries, and the decoder layers that fill them from the tokens. */
 #include "models/odtformer/odtformer.h"
 
+#include "models/blocks/maps.h"
+
 #include <math.h>
 
 static nn_tensor *first_queries(nn_scope m, int64_t batch, int64_t width) {
     nn_linear_opts layer = {.out = width};
     nn_tensor *hidden = nn_relu(nn_linear(m, "0", odt_query_sines(m.graph, width), layer));
-    return odt_repeat(nn_linear(m, "2", hidden, layer), CAIRN_SHAPE(batch, ODT_QUERIES, width));
+    return nn_tile(nn_linear(m, "2", hidden, layer), CAIRN_SHAPE(batch, ODT_QUERIES, width));
 }
 
 /* What a view's coarsest tokens show at the queries' anchors, [N x queries, width], and 1 where it sees them. */
@@ -31,7 +33,7 @@ static glimpse look(odt_scale scale, odt_points anchors) {
 
 static nn_tensor *replace_unseen(nn_scope m, glimpse g) {
     cairn_shape shape = CAIRN_SHAPE(1, nn_dim(g.seen, -1), 1, 1);
-    nn_tensor *unseen = odt_repeat(nn_weight(m, "ooi_embed", shape, (cairn_init){CAIRN_INIT_NORMAL, 1}), g.seen->shape);
+    nn_tensor *unseen = nn_tile(nn_weight(m, "ooi_embed", shape, (cairn_init){CAIRN_INIT_NORMAL, 1}), g.seen->shape);
     return nn_add(unseen, nn_axis_affine(nn_sub(g.seen, unseen), 0, g.visible, NULL));
 }
 

@@ -1,7 +1,6 @@
 #include "models/raftstereo/raftstereo.h"
 
 #include "models/recording.h"
-#include "tasks/stereo/stereo.h"
 
 #include <math.h>
 #include <sys/param.h>
@@ -80,8 +79,8 @@ const cairn_model cairn_model_raftstereo = {
     .task = &cairn_task_stereo,
     .record = record,
     .memory_advice = memory_advice,
-    .miniature =
-        (const char *const[]){"model.train_iters=2", "model.base_width=16", "model.hidden_dims=[32,32,32]", "model.n_downsample=3",
-                              "model.n_gru_layers=2", "model.corr_levels=2", "model.shared_backbone=true",
-                              "dataset.crop=[32,48]", "dataset.max_disparity=8", "dataloader.batch_size=1", NULL},
+    .miniature = (const char *const[]){"model.train_iters=2", "model.base_width=16", "model.hidden_dims=[32,32,32]",
+                                       "model.n_downsample=3", "model.n_gru_layers=2", "model.corr_levels=2",
+                                       "model.shared_backbone=true", "dataset.crop=[32,48]", "dataset.max_disparity=8",
+                                       "dataloader.batch_size=1", NULL},
 };

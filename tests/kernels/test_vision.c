@@ -1,8 +1,10 @@
 /* The ops and small layers of the vision transformers. */
 #include "tests/support/rig.h"
 
-#include "models/backbones/maps.h"
+#include "kernels/vision.h"
+#include "models/backbones/vit.h"
 #include "models/blocks/layers.h"
+#include "models/blocks/maps.h"
 
 TEST(bicubic_resizing_gives_what_pytorch_does) {
     test_rig *rig = rig_start(test);
@@ -101,7 +103,7 @@ TEST(an_image_is_fitted_to_whole_patches) {
     test_rig *rig = rig_start(test);
     for (int i = 0; i < CAIRN_COUNT(cases); i++) {
         nn_tensor *image = nn_fill(rig->graph, CAIRN_SHAPE(1, cases[i].height, cases[i].width, 3), 0);
-        assert_string_equal(cairn_shape_text(nn_fit_patches(image, 518, 14)->shape).text, cases[i].fitted);
+        assert_string_equal(cairn_shape_text(vit_fit_patches(image, 518, 14)->shape).text, cases[i].fitted);
     }
     rig_end(rig);
 }
