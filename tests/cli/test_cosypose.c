@@ -5,24 +5,15 @@
     "model.n_points_loss=50 dataset.val_samples=1 dataloader.batch_size=4 trainer.log_every=1 "                        \
     "trainer.val_first=false trainer.logdir=. "
 
-static double ratio(cairn_test *test, const char *logdir, const char *metric) {
-    return cli_metric(test, logdir, 1, metric) / cli_metric(test, "cosypose#0", 1, metric);
-}
-
 TEST(a_resumed_run_draws_what_it_would_have_drawn) {
-    cli_ok(test, "train " SMALL "trainer.steps=3");
-    cli_ok(test, "train " SMALL "trainer.steps=3 trainer.stop_after=1");
-    cli_ok(test, "resume cosypose#1");
-    expect(cli_same_tensors(test, "cosypose#0/checkpoints/step-00000003.h5", "cosypose#1/checkpoints/step-00000003.h5",
-                            "/model"));
-    assert_string_equal(cli_metrics_without_times(test, "cosypose#0"), cli_metrics_without_times(test, "cosypose#1"));
+    cli_expect_exact_resume(test, "cosypose", SMALL);
 }
 
 TEST(two_ranks_that_recompute_draw_what_one_does) {
     cli_ok(test, "train " SMALL "trainer.steps=1");
     cli_ok(test, "train " SMALL "trainer.steps=1 dist.nproc=2 trainer.recompute=true");
-    expect_near(ratio(test, "cosypose#1", "loss"), 1, 1e-3);
-    expect_near(ratio(test, "cosypose#1", "grad_norm"), 1, 1e-2);
+    expect_near(cli_ratio_to_first_run(test, "cosypose", 1, "loss"), 1, 1e-3);
+    expect_near(cli_ratio_to_first_run(test, "cosypose", 1, "grad_norm"), 1, 1e-2);
 }
 
 TEST(a_coarse_model_draws_by_its_samples_place_whichever_rank_takes_it) {
@@ -30,7 +21,8 @@ TEST(a_coarse_model_draws_by_its_samples_place_whichever_rank_takes_it) {
                          "model.n_iterations=2 model.n_pose_dims=7 trainer.invariant=true trainer.micro_batch_size=2";
     cli_ok(test, "train " SMALL "trainer.steps=1 %s", coarse);
     cli_ok(test, "train " SMALL "trainer.steps=1 %s dist.nproc=2", coarse);
-    expect(ratio(test, "cosypose#1", "loss") == 1 && ratio(test, "cosypose#1", "grad_norm") == 1);
+    expect(cli_ratio_to_first_run(test, "cosypose", 1, "loss") == 1 &&
+           cli_ratio_to_first_run(test, "cosypose", 1, "grad_norm") == 1);
 }
 
 TEST(the_published_recipe_drops_its_rate_at_epoch_550) {

@@ -22,9 +22,7 @@ TEST(a_detector_resumes_exactly_and_its_checkpoint_alone_names_the_classes) {
 
     write_coco(test, "{" IMAGES "," CATEGORIES "," ANNOTATIONS "}");
     cli_ok(test, "resume maskrcnn#1");
-    expect(cli_same_tensors(test, "maskrcnn#0/checkpoints/step-00000003.h5", "maskrcnn#1/checkpoints/step-00000003.h5",
-                            "/model"));
-    assert_string_equal(cli_metrics_without_times(test, "maskrcnn#0"), cli_metrics_without_times(test, "maskrcnn#1"));
+    cli_expect_same_runs(test, "maskrcnn", 3);
 
     expect(!unlink(test_path(test, "set/a.json")));
     cli_ok(test, "predict maskrcnn#0 set/images/wide.png model.box_detections_per_img=100 -o out");

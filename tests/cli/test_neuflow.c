@@ -6,19 +6,14 @@
 #define SMALL NARROW "dataset.crop=[32,32] dataset.val_samples=2 "
 
 TEST(a_resumed_run_ends_with_the_same_weights_and_running_statistics) {
-    cli_ok(test, "train " SMALL "trainer.steps=3");
-    cli_ok(test, "train " SMALL "trainer.steps=3 trainer.stop_after=1");
-    cli_ok(test, "resume neuflow#1");
-    expect(cli_same_tensors(test, "neuflow#0/checkpoints/step-00000003.h5", "neuflow#1/checkpoints/step-00000003.h5",
-                            "/model"));
-    assert_string_equal(cli_metrics_without_times(test, "neuflow#0"), cli_metrics_without_times(test, "neuflow#1"));
+    cli_expect_exact_resume(test, "neuflow", SMALL);
 }
 
 TEST(two_ranks_share_their_batch_norm) {
     cli_ok(test, "train " SMALL "trainer.steps=1 trainer.val_every=0");
     cli_ok(test, "train " SMALL "trainer.steps=1 trainer.val_every=0 dist.nproc=2");
-    expect_near(cli_metric(test, "neuflow#1", 1, "loss") / cli_metric(test, "neuflow#0", 1, "loss"), 1, 1e-4);
-    expect_near(cli_metric(test, "neuflow#1", 1, "grad_norm") / cli_metric(test, "neuflow#0", 1, "grad_norm"), 1, 1e-2);
+    expect_near(cli_ratio_to_first_run(test, "neuflow", 1, "loss"), 1, 1e-4);
+    expect_near(cli_ratio_to_first_run(test, "neuflow", 1, "grad_norm"), 1, 1e-2);
 }
 
 TEST(a_split_file_is_saved_by_its_absolute_path_though_a_members_root_is_not) {

@@ -17,8 +17,7 @@ TEST(ranks_share_the_sums_of_the_loss_and_micro_batches_warn_that_they_do_not) {
     cli_result ranks = cli_ok(test, "train " SMALL "trainer.steps=1 dataloader.batch_size=3 dist.nproc=2");
     expect(!strstr(ranks.err, "the result differs"));
     expect_near(cli_metric(test, "odtformer#1", 1, "loss"), cli_metric(test, "odtformer#0", 1, "loss"), 1e-5);
-    expect_near(cli_metric(test, "odtformer#1", 1, "grad_norm") / cli_metric(test, "odtformer#0", 1, "grad_norm"), 1,
-                1e-2);
+    expect_near(cli_ratio_to_first_run(test, "odtformer", 1, "grad_norm"), 1, 1e-2);
     expect_contains(cli_ok(test, "train " SMALL "trainer.steps=1 trainer.micro_batch_size=1").err,
                     "the result differs");
 }

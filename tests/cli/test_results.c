@@ -1,7 +1,6 @@
 #include "tests/support/cli.h"
 #include "tests/support/fixtures.h"
 
-#include "core/files.h"
 #include "formats/pfm.h"
 
 #include <math.h>

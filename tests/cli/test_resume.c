@@ -1,7 +1,5 @@
 #include "tests/support/cli.h"
 
-#include "core/files.h"
-
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>

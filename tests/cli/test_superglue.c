@@ -5,20 +5,14 @@
     "dataset.val_samples=2 dataloader.batch_size=3 trainer.log_every=1 trainer.logdir=. "
 
 TEST(a_resumed_run_ends_with_the_same_weights_and_running_statistics) {
-    cli_ok(test, "train " SMALL "trainer.steps=3");
-    cli_ok(test, "train " SMALL "trainer.steps=3 trainer.stop_after=1");
-    cli_ok(test, "resume superglue#1");
-    expect(cli_same_tensors(test, "superglue#0/checkpoints/step-00000003.h5",
-                            "superglue#1/checkpoints/step-00000003.h5", "/model"));
-    assert_string_equal(cli_metrics_without_times(test, "superglue#0"), cli_metrics_without_times(test, "superglue#1"));
+    cli_expect_exact_resume(test, "superglue", SMALL);
 }
 
 TEST(two_ranks_with_unequal_numbers_of_keypoints_share_their_batch_norm) {
     cli_ok(test, "train " SMALL "trainer.steps=1");
     cli_ok(test, "train " SMALL "trainer.steps=1 dist.nproc=2");
-    expect_near(cli_metric(test, "superglue#1", 1, "loss") / cli_metric(test, "superglue#0", 1, "loss"), 1, 1e-4);
-    expect_near(cli_metric(test, "superglue#1", 1, "grad_norm") / cli_metric(test, "superglue#0", 1, "grad_norm"), 1,
-                1e-2);
+    expect_near(cli_ratio_to_first_run(test, "superglue", 1, "loss"), 1, 1e-4);
+    expect_near(cli_ratio_to_first_run(test, "superglue", 1, "grad_norm"), 1, 1e-2);
 }
 
 TEST(options_that_cannot_work_are_refused_with_their_cause) {

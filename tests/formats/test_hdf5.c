@@ -31,14 +31,8 @@ static cairn_hdf5 *open_example(cairn_test *test) {
     return file;
 }
 
-static cairn_bytes contents(cairn_test *test, const char *name) {
-    cairn_bytes bytes;
-    expect_ok(test, cairn_read_file(&test->arena, test_path(test, name), 1 << 20, &bytes, &test->error));
-    return bytes;
-}
-
 static void expect_same_files(cairn_test *test, const char *first, const char *second) {
-    cairn_bytes a = contents(test, first), b = contents(test, second);
+    cairn_bytes a = test_read_bytes(test, test_path(test, first)), b = test_read_bytes(test, test_path(test, second));
     expect(a.size == b.size && !memcmp(a.data, b.data, a.size));
 }
 
@@ -130,7 +124,7 @@ TEST(errors_name_the_file_and_the_object) {
     expect_error(test, cairn_hdf5_read_attribute(file, "epoch", &number, error), "the attribute epoch");
     cairn_hdf5_close(file);
 
-    cairn_bytes whole = contents(test, "a.h5");
+    cairn_bytes whole = test_read_bytes(test, test_path(test, "a.h5"));
     expect_error(test, cairn_hdf5_open(test_write_bytes(test, "cut.h5", whole.data, whole.size / 2), error),
                  "cut.h5: truncated");
     expect_error(test, cairn_hdf5_open(test_write(test, "text.h5", "words"), error), "text.h5");
@@ -151,7 +145,7 @@ TEST(an_unpublished_file_leaves_nothing) {
 TEST(files_hold_no_timestamps) {
     uint32_t first = (uint32_t)time(NULL);
     expect_ok(test, write_example(test_path(test, "a.h5"), &test->error));
-    cairn_bytes bytes = contents(test, "a.h5");
+    cairn_bytes bytes = test_read_bytes(test, test_path(test, "a.h5"));
     for (uint32_t second = first; second <= (uint32_t)time(NULL); second++)
         expect(!memmem(bytes.data, bytes.size, &second, sizeof second));
 }
@@ -160,7 +154,7 @@ TEST(files_hold_no_timestamps) {
 TEST(a_full_disk_at_any_point_is_an_error_that_keeps_the_older_file) {
     const char *path = test_write(test, "a.h5", "older");
     expect_ok(test, write_example(test_path(test, "whole.h5"), &test->error));
-    size_t needed = contents(test, "whole.h5").size;
+    size_t needed = test_read_bytes(test, test_path(test, "whole.h5")).size;
     struct rlimit usual;
     expect(!getrlimit(RLIMIT_FSIZE, &usual) && signal(SIGXFSZ, SIG_IGN) != SIG_ERR);
     for (rlim_t room = 0; room < needed; room += 251) {

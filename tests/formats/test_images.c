@@ -19,12 +19,6 @@ static const uint8_t *read_rgb(cairn_test *test, const char *path, int height, i
     return image.data;
 }
 
-static cairn_bytes contents(cairn_test *test, const char *path) {
-    cairn_bytes bytes;
-    expect_ok(test, cairn_read_file(&test->arena, path, 1 << 20, &bytes, &test->error));
-    return bytes;
-}
-
 TEST(every_kind_of_png_becomes_rgb) {
     static const struct {
         int bit_depth, colour_type;
@@ -173,7 +167,7 @@ TEST(the_quick_reader_undoes_every_filter_as_libpng_does) {
         const char *path = write_filtered(test, channels, 5, 0);
         cairn_array samples;
         expect_ok(test, cairn_png_read_samples(path, &test->arena, &samples, &test->error));
-        cairn_bytes file = contents(test, path);
+        cairn_bytes file = test_read_bytes(test, path);
         uint8_t rgb[NOISE_HEIGHT * NOISE_WIDTH * 3];
         enum { FIRST_IDAT = 33 };
         expect(cairn_png_read_quickly((cairn_bytes){file.data + FIRST_IDAT, file.size - FIRST_IDAT}, channels,
@@ -183,16 +177,29 @@ TEST(the_quick_reader_undoes_every_filter_as_libpng_does) {
     }
 }
 
-TEST(a_png_with_a_changed_byte_or_an_unknown_filter_is_named) {
+TEST(a_png_with_an_unknown_filter_is_named) {
     cairn_array image;
     const char *path = write_filtered(test, 3, 6, 0);
     expect_error(test, cairn_image_read(path, &test->arena, &image, &test->error), "filtered.png: damaged PNG");
-    cairn_bytes file = contents(test, write_filtered(test, 3, 5, 0));
-    for (size_t at = 8; at < file.size; at += 11) {
+}
+
+/* Newer versions of libpng pass over damage to the chunk that ends the file. */
+TEST(a_png_with_a_changed_byte_is_named_or_keeps_its_pixels) {
+    enum { IEND_BYTES = 12 };
+    const char *path = write_filtered(test, 3, 5, 0);
+    const uint8_t *pixels = read_rgb(test, path, NOISE_HEIGHT, NOISE_WIDTH);
+    cairn_bytes file = test_read_bytes(test, path);
+    size_t end = file.size - IEND_BYTES;
+    for (size_t at = 8; at < file.size; at += at + 11 < end ? 11 : 1) {
         file.data[at] ^= 4;
         path = test_write_bytes(test, "changed.png", file.data, file.size);
-        expect_error(test, cairn_image_read(path, &test->arena, &image, &test->error), path);
         file.data[at] ^= 4;
+        cairn_array image;
+        bool read = cairn_image_read(path, &test->arena, &image, &test->error);
+        if (read && at >= end)
+            assert_memory_equal(image.data, pixels, (size_t)NOISE_HEIGHT * NOISE_WIDTH * 3);
+        else
+            expect_error(test, read, path);
     }
 }
 
@@ -280,7 +287,7 @@ TEST(a_file_cut_anywhere_is_named) {
     const char *paths[] = {test_write_ramp(test, "a.png", 9, 17, 0), write_jpeg(test, JCS_YCbCr, true, 1)};
     cairn_array image;
     for (int i = 0; i < CAIRN_COUNT(paths); i++) {
-        cairn_bytes whole = contents(test, paths[i]);
+        cairn_bytes whole = test_read_bytes(test, paths[i]);
         for (size_t size = 0; size < whole.size; size += 7) {
             const char *cut = test_write_bytes(test, "cut", whole.data, size);
             expect_error(test, cairn_image_read(cut, &test->arena, &image, &test->error), cut);
@@ -290,7 +297,7 @@ TEST(a_file_cut_anywhere_is_named) {
 
 TEST(sizes_past_the_limits_are_refused) {
     cairn_array array;
-    cairn_bytes jpeg = contents(test, write_jpeg(test, JCS_YCbCr, false, 1));
+    cairn_bytes jpeg = test_read_bytes(test, write_jpeg(test, JCS_YCbCr, false, 1));
     char *frame = memmem(jpeg.data, jpeg.size, "\xFF\xC0", 2);
     expect(frame);
     memset(frame + 5, 0x70, 4); /* the height and the width */
@@ -356,7 +363,8 @@ int main(void) {
         TEST_CASE(a_bad_ppm_is_named),
         TEST_CASE(noise_survives_writing_a_png),
         TEST_CASE(the_quick_reader_undoes_every_filter_as_libpng_does),
-        TEST_CASE(a_png_with_a_changed_byte_or_an_unknown_filter_is_named),
+        TEST_CASE(a_png_with_an_unknown_filter_is_named),
+        TEST_CASE(a_png_with_a_changed_byte_is_named_or_keeps_its_pixels),
         TEST_CASE(every_exif_orientation_is_applied),
         TEST_CASE(every_kind_of_jpeg_becomes_rgb),
         TEST_CASE(a_jpeg_taken_on_its_side_is_turned),

@@ -7,12 +7,6 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-static cairn_bytes bytes_of(cairn_test *test, const char *path) {
-    cairn_bytes bytes;
-    expect_ok(test, cairn_read_file(&test->arena, path, SIZE_MAX, &bytes, &test->error));
-    return bytes;
-}
-
 static cairn_names event_files(cairn_test *test, const char *logdir) {
     cairn_names names = {0}, paths = {0};
     expect_ok(test, cairn_list_folder(&test->arena, logdir, &names, &test->error));
@@ -28,7 +22,7 @@ static const char *events_in(cairn_test *test, const char *logdir) {
     cairn_names files = event_files(test, logdir);
     const char *text = "";
     for (int i = 0; i < files.count; i++) {
-        cairn_bytes rest = bytes_of(test, files.at[i]);
+        cairn_bytes rest = test_read_bytes(test, files.at[i]);
         for (cairn_event_label label; cairn_event_take(&rest, &label);)
             if (label.tag.size)
                 text = cairn_arena_printf(&test->arena, "%s%.*s:%" PRId64 " ", text, (int)label.tag.size,
@@ -77,7 +71,7 @@ TEST(a_resume_drops_later_steps_and_the_sets_that_it_will_validate_again) {
 TEST(a_file_that_is_torn_anywhere_is_cut_back_to_its_whole_events) {
     go_on(test, 0, 0, LINES(TRAIN(1), TRAIN(2)));
     const char *first = event_files(test, test->folder).at[0];
-    cairn_bytes whole = bytes_of(test, first);
+    cairn_bytes whole = test_read_bytes(test, first);
     for (size_t size = 0; size < whole.size; size += 7) {
         test_write_bytes(test, strrchr(first, '/') + 1, whole.data, size);
         go_on(test, 2, 0, LINES(TRAIN(3)));
@@ -108,8 +102,8 @@ TEST(a_run_writes_its_lines_pictures_and_config_once) {
     cli_ok(test, "resume optimizer.lr=0.125");
     assert_string_equal(events_in(test, logdir), "val/synthetic_stereo/loss:0 config:1 train/loss:1 | config:2 "
                                                  "train/loss:2 train/loss:3 val/synthetic_stereo/loss:3 | ");
-    cairn_bytes events = bytes_of(test, event_files(test, logdir).at[1]);
-    cairn_bytes png = bytes_of(test, test_path(test, "logs/raftstereo#0/pictures/step-00000003-val_000001.png"));
+    cairn_bytes events = test_read_bytes(test, event_files(test, logdir).at[1]);
+    cairn_bytes png = test_read_bytes(test, test_path(test, "logs/raftstereo#0/pictures/step-00000003-val_000001.png"));
     expect(memmem(events.data, events.size, png.data, png.size));
     expect(memmem(events.data, events.size, "      lr: 0.125\n", 16));
 

@@ -152,6 +152,33 @@ double cli_metric(cairn_test *test, const char *logdir, int step, const char *na
     return cli_number(line, name);
 }
 
+static const char *run_named(cairn_test *test, const char *name, int number) {
+    return cairn_arena_printf(&test->arena, "%s#%d", name, number);
+}
+
+double cli_ratio_to_first_run(cairn_test *test, const char *name, int number, const char *metric) {
+    return cli_metric(test, run_named(test, name, number), 1, metric) /
+           cli_metric(test, run_named(test, name, 0), 1, metric);
+}
+
+void cli_expect_same_runs(cairn_test *test, const char *name, int step) {
+    const char *checkpoints[2], *metrics[2];
+    for (int i = 0; i < 2; i++) {
+        checkpoints[i] =
+            cairn_arena_printf(&test->arena, "%s/checkpoints/step-%08d.h5", run_named(test, name, i), step);
+        metrics[i] = cli_metrics_without_times(test, run_named(test, name, i));
+    }
+    expect(cli_same_tensors(test, checkpoints[0], checkpoints[1], "/model"));
+    assert_string_equal(metrics[0], metrics[1]);
+}
+
+void cli_expect_exact_resume(cairn_test *test, const char *name, const char *overrides) {
+    cli_ok(test, "train %s trainer.steps=3", overrides);
+    cli_ok(test, "train %s trainer.steps=3 trainer.stop_after=1", overrides);
+    cli_ok(test, "resume %s#1", name);
+    cli_expect_same_runs(test, name, 3);
+}
+
 static void write_pairs(cairn_test *test, const char *name, int count, float disparity, const bool valid[2]) {
     enum { SIDE = 32, PIXELS = SIDE * SIDE };
     uint8_t images[2 * PIXELS * 3], masks[2 * PIXELS];

@@ -57,6 +57,15 @@ const char *cli_metrics_without_times(cairn_test *test, const char *logdir);
 /* A number in the training line of that step. */
 double cli_metric(cairn_test *test, const char *logdir, int step, const char *name);
 
+/* That number of the first step in the run NAME#`number`, over the one in NAME#0. */
+double cli_ratio_to_first_run(cairn_test *test, const char *name, int number, const char *metric);
+
+/* Expects that NAME#0 and NAME#1 have the same metrics, and the same model in their checkpoints of that step. */
+void cli_expect_same_runs(cairn_test *test, const char *name, int step);
+
+/* Trains NAME#0 for three steps, and NAME#1 with a stop and a resume on the way, and expects the same of both. */
+void cli_expect_exact_resume(cairn_test *test, const char *name, const char *overrides);
+
 /* Writes two 32x32 pairs for dataset=hdf5, with one disparity everywhere. `valid` is each one's mask. */
 void cli_write_pairs(cairn_test *test, const char *name, float disparity, const bool valid[2]);
 void cli_write_one_pair(cairn_test *test, const char *name);

@@ -1,7 +1,5 @@
 #include "tests/support/test.h"
 
-#include "core/files.h"
-
 #include <ftw.h>
 #include <libgen.h>
 #include <stdio.h>
@@ -46,10 +44,14 @@ const char *test_write(cairn_test *test, const char *name, const char *text) {
     return test_write_bytes(test, name, text, strlen(text));
 }
 
-const char *test_read(cairn_test *test, const char *path) {
+cairn_bytes test_read_bytes(cairn_test *test, const char *path) {
     cairn_bytes bytes;
     expect_ok(test, cairn_read_file(&test->arena, path, SIZE_MAX, &bytes, &test->error));
-    return bytes.data;
+    return bytes;
+}
+
+const char *test_read(cairn_test *test, const char *path) {
+    return test_read_bytes(test, path).data;
 }
 
 void test_fail_at(const char *file, int line, const char *format, ...) {

@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "core/arena.h"
+#include "core/files.h"
 
 #include <math.h>
 #include <string.h>
@@ -40,6 +40,7 @@ const char *test_write(cairn_test *test, const char *name, const char *text);
 const char *test_write_bytes(cairn_test *test, const char *name, const void *data, size_t size);
 
 const char *test_read(cairn_test *test, const char *path);
+cairn_bytes test_read_bytes(cairn_test *test, const char *path);
 
 /* Ends the test. Unlike cmocka's own fail_msg, it is known not to return. */
 _Noreturn void test_fail_at(const char *file, int line, const char *format, ...) CAIRN_PRINTF(3, 4);
