@@ -43,7 +43,7 @@ bool cairn_experiment_overrides(const cairn_experiment *experiment, const char *
 /* Settles what is counted in epochs, the run's length first, for a training set of this size. */
 bool cairn_experiment_count_epochs(cairn_experiment *experiment, int64_t samples, cairn_error *error);
 
-/* Whether the key says where data lies: a dataset's root, path or weights, or a key that ends in _list or _file. */
+/* Whether the key says where data lies: a dataset's root, say, or a key of it that ends in _list or _file. */
 bool cairn_is_data_path(const char *key);
 
 /* Refuses if one of those keys was left as ???, or is empty. */
