@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <strings.h>
 
 /* Moves both past their numbers, which may have any length. */
 static int compare_numbers(const char **a, const char **b) {
@@ -20,4 +21,12 @@ int cairn_counting_order(const char *a, const char *b) {
         order = isdigit((unsigned char)*x) && isdigit((unsigned char)*y) ? compare_numbers(&x, &y)
                                                                          : (unsigned char)*x++ - (unsigned char)*y++;
     return order ? order : strcmp(a, b);
+}
+
+int cairn_by_counting_order(const void *a, const void *b) {
+    return cairn_counting_order(*(const char *const *)a, *(const char *const *)b);
+}
+
+int cairn_by_name_in_any_case(const void *a, const void *b) {
+    return strcasecmp(*(const char *const *)a, *(const char *const *)b);
 }

@@ -1,5 +1,4 @@
 /* One HDF5 file whose root arrays are the task's fields, samples first. */
-#include "datasets/dataset.h"
 
 #include "formats/hdf5.h"
 #include "tasks/plain.h"

@@ -13,10 +13,6 @@ bool cairn_is_image_name(const char *path) {
     return false;
 }
 
-static int by_number(const void *a, const void *b) {
-    return cairn_counting_order(*(const char *const *)a, *(const char *const *)b);
-}
-
 bool cairn_list_images(const char *folder, cairn_arena *arena, cairn_names *paths, cairn_error *error) {
     cairn_names names;
     if (!cairn_list_folder(arena, folder, &names, error))
@@ -27,7 +23,7 @@ bool cairn_list_images(const char *folder, cairn_arena *arena, cairn_names *path
             CAIRN_PUSH(arena, paths, cairn_arena_printf(arena, "%s/%s", folder, names.at[i]));
     if (!paths->count)
         return cairn_refuse(error, "%s holds no .png, .jpg or .ppm file", folder);
-    qsort((void *)paths->at, (size_t)paths->count, sizeof *paths->at, by_number);
+    qsort((void *)paths->at, (size_t)paths->count, sizeof *paths->at, cairn_by_counting_order);
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "tasks/pairs.h"
 
+#include "core/order.h"
 #include "formats/image.h"
 
 #include <errno.h>
@@ -43,13 +44,9 @@ bool cairn_pairs_add(cairn_pairs *pairs, const char *first, const char *second, 
     return true;
 }
 
-static int by_name(const void *a, const void *b) {
-    return strcasecmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 bool cairn_names_clash(cairn_names names, cairn_arena *arena) {
     const char **sorted = cairn_arena_copy(arena, (const void *)names.at, (size_t)names.count * sizeof *sorted);
-    qsort((void *)sorted, (size_t)names.count, sizeof *sorted, by_name);
+    qsort((void *)sorted, (size_t)names.count, sizeof *sorted, cairn_by_name_in_any_case);
     for (int i = 1; i < names.count; i++)
         if (!strcasecmp(sorted[i - 1], sorted[i]))
             return true;

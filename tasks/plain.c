@@ -47,17 +47,12 @@ static bool complete(cairn_fields *sample, cairn_arena *arena, cairn_error *erro
 }
 
 /* A sample's picture is its first photo, if it has one. */
-static bool write_sample(const char *path, const cairn_fields *sample, cairn_error *error) {
+static bool write_picture(const char *path, cairn_subject subject, cairn_error *error) {
+    const cairn_fields *sample = subject.sample;
     for (int i = 0; i < sample->count; i++)
         if (cairn_is_photo(&sample->at[i]))
             return cairn_png_write(path, &sample->at[i], error);
     return true;
-}
-
-static bool write_picture(const char *path, const cairn_fields *sample, const cairn_fields *outputs,
-                          cairn_error *error) {
-    (void)outputs;
-    return write_sample(path, sample, error);
 }
 
 static bool write_prediction(const void *options, cairn_prediction *prediction, cairn_error *error) {
@@ -87,7 +82,6 @@ cairn_task cairn_plain_task(const cairn_score_spec *scores) {
         .tally_scores = tally_scores,
         .averaging_text = averaging_text,
         .write_picture = write_picture,
-        .write_sample = write_sample,
         .predict = {.name = "plain", .summary = "An .npy file for each output", .options = no_options},
         .open_inputs = cairn_open_photos,
         .write_prediction = write_prediction,

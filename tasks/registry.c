@@ -1,9 +1,4 @@
-#include "tasks/detection/detection.h"
-#include "tasks/flow/flow.h"
-#include "tasks/matching/matching.h"
-#include "tasks/occupancy/occupancy.h"
-#include "tasks/pose/pose.h"
-#include "tasks/stereo/stereo.h"
+#include "tasks/task.h"
 
 const cairn_registry cairn_predict_options = {
     .group = "predict",

@@ -124,13 +124,6 @@ bool cairn_prediction_below(const cairn_prediction *prediction, const char *subf
     return cairn_make_folders(below->folder, error);
 }
 
-bool cairn_task_draw(const cairn_task *task, const char *path, const cairn_fields *sample, const cairn_fields *outputs,
-                     cairn_classes classes, cairn_error *error) {
-    if (task->write_with_classes)
-        return task->write_with_classes(path, sample, outputs, classes, error);
-    return outputs ? task->write_picture(path, sample, outputs, error) : task->write_sample(path, sample, error);
-}
-
 bool cairn_higher_is_better(const cairn_task *task, const char *score) {
     for (const cairn_score_spec *spec = task->scores; spec->name; spec++)
         if (!strcmp(spec->name, score))

@@ -41,6 +41,13 @@ typedef struct {
 /* A task's running totals over a validation set. */
 typedef struct cairn_tally cairn_tally;
 
+/* What a picture shows: one sample, beside its outputs or, if those are NULL, as a dataset gives it. */
+typedef struct {
+    const cairn_task *task;
+    const cairn_fields *sample, *outputs;
+    cairn_classes classes;
+} cairn_subject;
+
 /* One sample of `run predict`, on its way into files. */
 typedef struct cairn_prediction cairn_prediction;
 struct cairn_prediction {
@@ -81,13 +88,7 @@ struct cairn_task {
      * the device. */
     nn_ratios (*record_scores)(const nn_named *batch, const nn_named *outputs);
 
-    /* Each writes a PNG of one sample: beside its outputs, or (optional) as a dataset gives it. */
-    bool (*write_picture)(const char *path, const cairn_fields *sample, const cairn_fields *outputs,
-                          cairn_error *error);
-    bool (*write_sample)(const char *path, const cairn_fields *sample, cairn_error *error);
-    /* In place of both, if the pictures name classes. For the second, `outputs` is NULL. */
-    bool (*write_with_classes)(const char *path, const cairn_fields *sample, const cairn_fields *outputs,
-                               cairn_classes classes, cairn_error *error);
+    bool (*write_picture)(const char *path, cairn_subject subject, cairn_error *error); /* a PNG */
 
     /* The options of `run predict`, under the task's name. A model's config chooses them with `override /predict:
      * NAME`, which is a file in configs/predict/. The three functions below get them, checked. */
@@ -120,10 +121,6 @@ bool cairn_prediction_below(const cairn_prediction *prediction, const char *subf
 
 #define cairn_prediction_warn(prediction, ...)                                                                         \
     CAIRN_PUSH((prediction)->arena, &(prediction)->warnings, cairn_arena_printf((prediction)->arena, __VA_ARGS__))
-
-/* Writes a picture by whichever of those the task has. With NULL `outputs`, it is of the sample alone. */
-bool cairn_task_draw(const cairn_task *task, const char *path, const cairn_fields *sample, const cairn_fields *outputs,
-                     cairn_classes classes, cairn_error *error);
 
 /* False for a name that is not among the task's scores, such as the loss. */
 bool cairn_higher_is_better(const cairn_task *task, const char *score);

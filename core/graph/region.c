@@ -4,7 +4,7 @@
 
 #include <sys/param.h>
 
-bool cairn_check_room(cairn_backend *backend, double bytes, cairn_error *error) {
+static bool check_room(cairn_backend *backend, double bytes, cairn_error *error) {
     double left = (double)backend->available(backend);
     return bytes <= left || cairn_fail(error, "this needs %s of memory, but %s has %s to offer",
                                        cairn_bytes_text(bytes).text, backend->hardware, cairn_bytes_text(left).text);
@@ -15,7 +15,7 @@ bool cairn_region_reserve(cairn_backend *backend, cairn_region *region, size_t b
         return true;
     cairn_region_free(backend, region);
     bool on_device = region->kind == CAIRN_DEVICE_MEMORY;
-    if (on_device && !cairn_check_room(backend, (double)bytes, error))
+    if (on_device && !check_room(backend, (double)bytes, error))
         return false;
     region->memory = backend->allocate(backend, region->kind, bytes, error);
     if (!region->memory)

@@ -13,6 +13,3 @@ typedef struct {
 /* Grows it to at least `bytes`, losing its content. More than the device has left is an error that says so. */
 bool cairn_region_reserve(cairn_backend *backend, cairn_region *region, size_t bytes, cairn_error *error);
 void cairn_region_free(cairn_backend *backend, cairn_region *region);
-
-/* Fails unless the device has this much left. */
-bool cairn_check_room(cairn_backend *backend, double bytes, cairn_error *error);

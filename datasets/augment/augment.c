@@ -2,7 +2,6 @@
 
 #include "datasets/augment/colour.h"
 #include "datasets/augment/window.h"
-#include "tasks/task.h"
 
 #include <assert.h>
 #include <math.h>

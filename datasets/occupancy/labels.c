@@ -1,6 +1,5 @@
 #include "datasets/occupancy/labels.h"
 
-#include <math.h>
 #include <sys/param.h>
 
 /* False if the pixel has no point. As in the published labels, (u, v) is counted from the window's corner while the

@@ -1,7 +1,6 @@
 /* A shell's script only passes the line on to `run completion --line`, so it never has to change. `run` is a common
  * name, so the script first makes sure that the line's command is this program: the one that printed the script,
  * or an installed one, which has the name `cairn` too. */
-#include "core/array.h"
 #include "runner/commands/candidates.h"
 #include "runner/train/log.h"
 

@@ -118,6 +118,7 @@ static bool spares_inputs(const cairn_source *source, const char *path, cairn_er
 /* The samples with which training would begin. */
 static bool draw(const cairn_experiment *experiment, const cairn_source *source, const char *folder,
                  cairn_error *error) {
+    const cairn_task *task = task_of(experiment);
     bool ok = true;
     for (int place = 0; ok && place < PICTURES; place++) {
         cairn_arena arena = {0};
@@ -128,7 +129,7 @@ static bool draw(const cairn_experiment *experiment, const cairn_source *source,
             cairn_arena_printf(&arena, "%s/%02d-%s.png", folder, place, source->name(source, pick.index, &arena));
         ok = source->read(source, pick.index, pick.random, &arena, &sample, error) &&
              spares_inputs(source, path, error) && cairn_make_folders(folder, error) &&
-             cairn_task_draw(task_of(experiment), path, &sample, NULL, source->classes, error);
+             task->write_picture(path, (cairn_subject){task, &sample, NULL, source->classes}, error);
         cairn_arena_free(&arena);
     }
     if (ok)
@@ -136,20 +137,14 @@ static bool draw(const cairn_experiment *experiment, const cairn_source *source,
     return ok;
 }
 
-static bool can_draw(const cairn_experiment *experiment, const char *folder, cairn_error *error) {
-    if (!*folder || cairn_is_file(folder))
-        return cairn_refuse(error, "-o \"%s\" must name a folder", folder);
-    return task_of(experiment)->write_sample || task_of(experiment)->write_with_classes ||
-           cairn_refuse(error, "the task %s has no pictures of samples\n  leave out -o", task_of(experiment)->name);
-}
-
 static bool check_data(cairn_job *job, cairn_error *error) {
     const cairn_experiment *experiment = &job->experiment;
     const char *folder = cairn_call_flag(job->call, "--output");
     int64_t timed;
-    if (!count_timed(job->call, &timed, error) || !cairn_experiment_has_data_paths(experiment, error) ||
-        (folder && !can_draw(experiment, folder, error)))
+    if (!count_timed(job->call, &timed, error) || !cairn_experiment_has_data_paths(experiment, error))
         return false;
+    if (folder && (!*folder || cairn_is_file(folder)))
+        return cairn_refuse(error, "-o \"%s\" must name a folder", folder);
     cairn_data_report report = {.dataset = experiment->dataset->component.name};
     report.ok = open_splits(experiment, &report, error) &&
                 (!cairn_call_flag(job->call, "--read") || find_damaged(experiment, &report, error)) &&

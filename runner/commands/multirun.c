@@ -2,7 +2,6 @@
 
 #include "runner/commands/join.h"
 #include "runner/config/print.h"
-#include "runner/config/text.h"
 #include "runner/sweep/check.h"
 #include "runner/sweep/share.h"
 #include "runner/sweep/slurm.h"

@@ -1,11 +1,11 @@
 #include "runner/commands/outputs.h"
 
+#include "core/order.h"
 #include "formats/image.h"
 
 #include <libgen.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <strings.h>
 
 /* Whoever writes -o disparity.pfm expects no folder of that name. */
 static bool names_a_file(const char *out) {
@@ -32,10 +32,6 @@ bool cairn_output_check(const cairn_job *job, const char *out, cairn_error *erro
     return !cairn_is_folder(out) || cairn_refuse(error, "-o %s is a folder, but .h5 stands for a file", out);
 }
 
-static int by_name(const void *a, const void *b) {
-    return strcasecmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* Whether the file lies in `out`, or up to two folders below. */
 static bool lies_among_outputs(const char *path, const char *out) {
     char folder[PATH_MAX];
@@ -59,11 +55,11 @@ bool cairn_output_spares_inputs(const cairn_job *job, const cairn_source *source
     const char **names = CAIRN_NEW(arena, const char *, count);
     for (int64_t i = 0; i < source->count; i++)
         names[i] = source->name(source, i, arena);
-    qsort((void *)names, count, sizeof *names, by_name);
+    qsort((void *)names, count, sizeof *names, cairn_by_name_in_any_case);
     for (int i = 0; i < source->files.count; i++) {
         const char *path = source->files.at[i];
         const char *stem = cairn_path_stem(arena, path);
-        bool is_namesake = bsearch((void *)&stem, (void *)names, count, sizeof *names, by_name);
+        bool is_namesake = bsearch((void *)&stem, (void *)names, count, sizeof *names, cairn_by_name_in_any_case);
         if (((is_namesake || task->finish_prediction) && lies_among_outputs(path, out)) ||
             (cairn_has_suffix(path, ".h5") && cairn_same_file(path, out)))
             return cairn_refuse(error, "-o %s could overwrite the input %s\n  choose another folder", out, path);

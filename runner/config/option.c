@@ -1,6 +1,5 @@
 #include "runner/config/option.h"
 
-#include "core/files.h"
 #include "core/suggest.h"
 #include "runner/config/print.h"
 #include "runner/config/scalar.h"

@@ -5,7 +5,6 @@
 #include "runner/config/axes.h"
 #include "runner/config/hydra.h"
 #include "runner/config/print.h"
-#include "runner/config/text.h"
 
 #include <inttypes.h>
 #include <string.h>

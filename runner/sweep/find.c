@@ -15,10 +15,6 @@ static bool is_run(cairn_arena *arena, const char *folder) {
                                        cairn_is_file(cairn_logdir_join(arena, folder, "overrides.yaml")));
 }
 
-static int by_number(const void *a, const void *b) {
-    return cairn_counting_order(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* `prefix` goes before the names of what lies in the folder: it is empty, or ends in a slash. */
 static bool add_folder(cairn_table *table, const char *folder, const char *prefix, int depth, cairn_error *error) {
     cairn_arena *arena = table->arena;
@@ -39,7 +35,7 @@ static bool add_folder(cairn_table *table, const char *folder, const char *prefi
     if (depth < MAX_DEPTH && !cairn_list_folder(arena, folder, &names, error))
         return false;
     if (names.count)
-        qsort(names.at, (size_t)names.count, sizeof *names.at, by_number);
+        qsort(names.at, (size_t)names.count, sizeof *names.at, cairn_by_counting_order);
     for (int i = 0; i < names.count; i++) {
         const char *path = cairn_logdir_join(arena, folder, names.at[i]);
         cairn_error reason = {0};

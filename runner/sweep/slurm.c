@@ -1,6 +1,5 @@
 #include "runner/sweep/slurm.h"
 
-#include "runner/config/text.h"
 #include "runner/sweep/process.h"
 #include "runner/train/log.h"
 #include "runner/train/logdir.h"

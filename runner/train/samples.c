@@ -96,8 +96,8 @@ bool cairn_samples_write(cairn_samples *samples, const char *prefix, cairn_error
         cairn_write_file(cairn_arena_printf(&samples->arena, "%s-samples.csv", prefix), table, strlen(table), error);
     for (int i = 0; ok && i < samples->worst.count; i++) {
         const kept_sample *kept = samples->worst.at[i];
-        ok = cairn_task_draw(samples->task, picture_path(samples, prefix, i), &kept->sample, &kept->outputs,
-                             samples->classes, error);
+        cairn_subject subject = {samples->task, &kept->sample, &kept->outputs, samples->classes};
+        ok = samples->task->write_picture(picture_path(samples, prefix, i), subject, error);
     }
     return ok;
 }

@@ -26,8 +26,8 @@ static bool draw(validation *pass, const char *name, const cairn_fields *sample,
     const char *folder = pass->request->pictures;
     const char *path =
         cairn_arena_printf(&pass->arena, "%s/step-%08" PRId64 "-%s.png", folder, pass->metrics->step, name);
-    return cairn_make_folders(folder, error) &&
-           cairn_task_draw(pass->task, path, sample, outputs, pass->request->set->classes, error);
+    cairn_subject subject = {pass->task, sample, outputs, pass->request->set->classes};
+    return cairn_make_folders(folder, error) && pass->task->write_picture(path, subject, error);
 }
 
 /* A sample has a size if the task's first input is an image. */

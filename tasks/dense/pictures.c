@@ -94,19 +94,15 @@ static bool write_scene(const char *path, scene shown, cairn_error *error) {
     return ok;
 }
 
-/* The second row needs ground truth. A small pair is enlarged. */
-static bool write_rows(const char *path, const cairn_dense *pair, const panel panels[4], cairn_error *error) {
-    bool has_truth = pair->truth && pair->valid && memchr(pair->valid, 1, (size_t)cairn_dense_pixels(pair));
-    int zoom = howmany(MIN_PANEL_SIDE, MAX(pair->width, pair->height));
-    return write_scene(path, (scene){.pair = pair, .panels = panels, .count = has_truth ? 4 : 2, .zoom = zoom}, error);
-}
-
-bool cairn_dense_write_picture(const char *path, const cairn_dense *pair, cairn_error *error) {
-    return write_rows(path, pair, (panel[]){FIRST, PREDICTION, ERROR, TRUTH}, error);
-}
-
-bool cairn_dense_write_sample(const char *path, const cairn_dense *pair, cairn_error *error) {
-    return write_rows(path, pair, (panel[]){FIRST, SECOND, WARPED, TRUTH}, error);
+bool cairn_dense_write_picture(const char *path, cairn_subject subject, cairn_error *error) {
+    static const panel of_outputs[] = {FIRST, PREDICTION, ERROR, TRUTH}, of_sample[] = {FIRST, SECOND, WARPED, TRUTH};
+    cairn_dense pair = cairn_dense_view(subject.task, subject.sample, subject.outputs);
+    bool has_truth = pair.truth && pair.valid && memchr(pair.valid, 1, (size_t)cairn_dense_pixels(&pair));
+    scene shown = {.pair = &pair,
+                   .panels = subject.outputs ? of_outputs : of_sample,
+                   .count = has_truth ? 4 : 2,
+                   .zoom = howmany(MIN_PANEL_SIDE, MAX(pair.width, pair.height))};
+    return write_scene(path, shown, error);
 }
 
 bool cairn_dense_write_colours(const char *path, const cairn_dense *pair, cairn_error *error) {

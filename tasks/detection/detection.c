@@ -158,7 +158,7 @@ const cairn_task cairn_task_detection = {
     .tally_scores = cairn_detection_tally_scores,
     .averaging_text = averaging_text,
     .record_scores = record_scores,
-    .write_with_classes = cairn_detection_write_picture,
+    .write_picture = cairn_detection_write_picture,
     .predict = {.name = "detection",
                 .summary = "What `run predict` writes of the boxes and masks",
                 .options = predict_options,

@@ -25,8 +25,7 @@ cairn_scores cairn_detection_tally_add(cairn_tally *tally, const cairn_fields *s
 cairn_scores cairn_detection_tally_scores(const cairn_tally *tally);
 
 /* The truth on the left and the detections on the right, of those that there are. `outputs` may be NULL. */
-bool cairn_detection_write_picture(const char *path, const cairn_fields *sample, const cairn_fields *outputs,
-                                   cairn_classes classes, cairn_error *error);
+bool cairn_detection_write_picture(const char *path, cairn_subject subject, cairn_error *error);
 
 /* The detections alone. */
 bool cairn_detection_draw_prediction(const cairn_detection_predict *options, const cairn_prediction *prediction,

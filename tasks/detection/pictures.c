@@ -131,18 +131,17 @@ static bool write_page(const char *path, const cairn_detection_sample *sample, c
     return cairn_png_write(path, &p.image, error);
 }
 
-bool cairn_detection_write_picture(const char *path, const cairn_fields *sample, const cairn_fields *outputs,
-                                   cairn_classes classes, cairn_error *error) {
+bool cairn_detection_write_picture(const char *path, cairn_subject subject, cairn_error *error) {
     cairn_arena arena = {0};
-    cairn_detection_sample view = cairn_detection_view(sample);
+    cairn_detection_sample view = cairn_detection_view(subject.sample);
     cairn_detection_predict defaults;
     cairn_options_preset(cairn_task_detection.predict.options, &defaults);
     marks panels[2];
     int count = 0;
-    if (view.rows || !outputs)
-        panels[count++] = marks_of_truth(&view, classes, &arena);
-    if (outputs)
-        panels[count++] = marks_of_outputs(&view, outputs, classes, &defaults, &arena);
+    if (view.rows || !subject.outputs)
+        panels[count++] = marks_of_truth(&view, subject.classes, &arena);
+    if (subject.outputs)
+        panels[count++] = marks_of_outputs(&view, subject.outputs, subject.classes, &defaults, &arena);
     bool ok = write_page(path, &view, panels, count, &arena, error);
     cairn_arena_free(&arena);
     return ok;

@@ -37,17 +37,6 @@ static bool complete(cairn_fields *sample, cairn_arena *arena, cairn_error *erro
     return cairn_dense_complete(task, unknown, sample, arena, error);
 }
 
-static bool write_picture(const char *path, const cairn_fields *sample, const cairn_fields *outputs,
-                          cairn_error *error) {
-    cairn_dense pair = cairn_dense_view(task, sample, outputs);
-    return cairn_dense_write_picture(path, &pair, error);
-}
-
-static bool write_sample(const char *path, const cairn_fields *sample, cairn_error *error) {
-    cairn_dense pair = cairn_dense_view(task, sample, NULL);
-    return cairn_dense_write_sample(path, &pair, error);
-}
-
 static const cairn_field_spec inputs[] = {
     {.name = "image1", .dtype = CAIRN_U8, .axes = "HW3"},
     {.name = "image2", .dtype = CAIRN_U8, .axes = "HW3"},
@@ -75,8 +64,7 @@ const cairn_task cairn_task_flow = {
     .scores_pixels = true,
     .averaging_text = cairn_dense_averaging_text,
     .record_scores = cairn_flow_record_scores,
-    .write_picture = write_picture,
-    .write_sample = write_sample,
+    .write_picture = cairn_dense_write_picture,
     .predict = {.name = "flow",
                 .summary = "The files that `run predict` writes for optical flow",
                 .options = cairn_flow_predict_options,

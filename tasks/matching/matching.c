@@ -74,10 +74,6 @@ static const char *averaging_text(cairn_averaging averaging) {
     return "each pair weighs the same";
 }
 
-static bool write_sample(const char *path, const cairn_fields *sample, cairn_error *error) {
-    return cairn_matching_write_picture(path, sample, NULL, error);
-}
-
 /* A dataset that finds keypoints opens the inputs itself. */
 static cairn_source *open_inputs(const void *options, cairn_names paths, cairn_arena *arena, cairn_error *error) {
     (void)options, (void)paths, (void)arena;
@@ -109,7 +105,6 @@ const cairn_task cairn_task_matching = {
     .averaging_text = averaging_text,
     .record_scores = cairn_matching_record_scores,
     .write_picture = cairn_matching_write_picture,
-    .write_sample = write_sample,
     .predict = {.name = "matching",
                 .summary = "How `run predict` reads two images, and what it writes of their matches",
                 .options = predict_options,

@@ -20,6 +20,5 @@ cairn_scores cairn_matching_tally_scores(const cairn_tally *tally);
 nn_ratios cairn_matching_record_scores(const nn_named *batch, const nn_named *outputs);
 
 /* Without outputs, it draws the true matches. */
-bool cairn_matching_write_picture(const char *path, const cairn_fields *sample, const cairn_fields *outputs,
-                                  cairn_error *error);
+bool cairn_matching_write_picture(const char *path, cairn_subject subject, cairn_error *error);
 bool cairn_matching_write_prediction(const void *options, cairn_prediction *prediction, cairn_error *error);

@@ -95,9 +95,8 @@ static void draw_matches(const canvas *page, const cairn_matching *pair) {
     }
 }
 
-bool cairn_matching_write_picture(const char *path, const cairn_fields *sample, const cairn_fields *outputs,
-                                  cairn_error *error) {
-    cairn_matching pair = cairn_matching_view(sample, outputs);
+bool cairn_matching_write_picture(const char *path, cairn_subject subject, cairn_error *error) {
+    cairn_matching pair = cairn_matching_view(subject.sample, subject.outputs);
     canvas page = lay_out(pair.side);
     cairn_arena scratch = {0};
     cairn_array image = {.dtype = CAIRN_U8, .shape = CAIRN_SHAPE(page.height, page.width, 3)};

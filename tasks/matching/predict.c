@@ -30,8 +30,8 @@ static bool write_list(cairn_prediction *prediction, const cairn_matching *pair,
 
 bool cairn_matching_write_prediction(const void *options, cairn_prediction *prediction, cairn_error *error) {
     cairn_matching pair = cairn_matching_view(&prediction->sample, &prediction->outputs);
+    cairn_subject subject = {&cairn_task_matching, &prediction->sample, &prediction->outputs, prediction->classes};
     return write_list(prediction, &pair, error) &&
            (!((const cairn_matching_predict *)options)->picture ||
-            cairn_matching_write_picture(cairn_prediction_path(prediction, "png"), &prediction->sample,
-                                         &prediction->outputs, error));
+            cairn_matching_write_picture(cairn_prediction_path(prediction, "png"), subject, error));
 }

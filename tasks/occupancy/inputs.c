@@ -1,7 +1,6 @@
 /* The INPUT arguments of `run predict`: stereo pairs, with the calibration that predict.calib names. */
 #include "tasks/occupancy/cameras.h"
 #include "tasks/occupancy/parts.h"
-#include "tasks/stereo/stereo.h"
 
 #include <math.h>
 

@@ -101,10 +101,6 @@ static const char *averaging_text(cairn_averaging averaging) {
     return "each pair weighs the same";
 }
 
-static bool write_sample(const char *path, const cairn_fields *sample, cairn_error *error) {
-    return cairn_occupancy_write_picture(path, sample, NULL, error);
-}
-
 const cairn_task cairn_task_occupancy = {
     .name = "occupancy",
     .inputs = inputs,
@@ -119,7 +115,6 @@ const cairn_task cairn_task_occupancy = {
     .averaging_text = averaging_text,
     .record_scores = cairn_occupancy_record_scores,
     .write_picture = cairn_occupancy_write_picture,
-    .write_sample = write_sample,
     .predict = {.name = "occupancy",
                 .summary = "How `run predict` reads a calibrated pair, and what it writes of its voxels",
                 .options = cairn_occupancy_predict_options,

@@ -17,8 +17,7 @@ nn_ratios cairn_occupancy_record_scores(const nn_named *batch, const nn_named *o
 cairn_colour cairn_voxel_colour(int level, int z);
 
 /* Without outputs, it draws the truth alone. */
-bool cairn_occupancy_write_picture(const char *path, const cairn_fields *sample, const cairn_fields *outputs,
-                                   cairn_error *error);
+bool cairn_occupancy_write_picture(const char *path, cairn_subject subject, cairn_error *error);
 
 typedef struct {
     const char *calib;

@@ -88,9 +88,8 @@ static void draw(uint8_t *pixels, const cairn_occupancy *scene, int image_width,
     }
 }
 
-bool cairn_occupancy_write_picture(const char *path, const cairn_fields *sample, const cairn_fields *outputs,
-                                   cairn_error *error) {
-    cairn_occupancy scene = cairn_occupancy_view(sample, outputs);
+bool cairn_occupancy_write_picture(const char *path, cairn_subject subject, cairn_error *error) {
+    cairn_occupancy scene = cairn_occupancy_view(subject.sample, subject.outputs);
     double scale = MIN((WIDTH / 2.0 - MARGIN) / scene.width, (double)MAX_IMAGE_HEIGHT / scene.height);
     int image_height = (int)(scale * scene.height), rows = !!scene.truth[0] + !!scene.predicted[0];
     cairn_array picture = {.dtype = CAIRN_U8, .shape = CAIRN_SHAPE(image_height + rows * PANEL_HEIGHT, WIDTH, 3)};

@@ -55,8 +55,9 @@ static bool write_centres(const config *options, cairn_prediction *prediction, c
 bool cairn_occupancy_write_prediction(const void *untyped, cairn_prediction *prediction, cairn_error *error) {
     const config *options = untyped;
     const cairn_array *grid = cairn_fields_find(&prediction->outputs, cairn_occupancy_names[options->level]);
+    cairn_subject subject = {&cairn_task_occupancy, &prediction->sample, &prediction->outputs, prediction->classes};
     return cairn_npy_write(cairn_prediction_path(prediction, "npy"), grid, error) &&
            write_centres(options, prediction, error) &&
-           (!options->picture || cairn_occupancy_write_picture(cairn_prediction_path(prediction, "png"),
-                                                               &prediction->sample, &prediction->outputs, error));
+           (!options->picture ||
+            cairn_occupancy_write_picture(cairn_prediction_path(prediction, "png"), subject, error));
 }

@@ -29,8 +29,7 @@ nn_ratios cairn_pose_record_scores(const nn_named *batch, const nn_named *output
 void cairn_pose_overlay(const cairn_pose_sample *sample, uint8_t *picture);
 
 /* `outputs` may be NULL. */
-bool cairn_pose_write_picture(const char *path, const cairn_fields *sample, const cairn_fields *outputs,
-                              cairn_error *error);
+bool cairn_pose_write_picture(const char *path, cairn_subject subject, cairn_error *error);
 
 const void *cairn_pose_prepare_prediction(const void *options, cairn_arena *arena, cairn_error *error);
 bool cairn_pose_write_prediction(const void *prepared, cairn_prediction *prediction, cairn_error *error);

@@ -78,10 +78,9 @@ static cairn_pose_sample enlarged(cairn_pose_sample small, cairn_arena *arena) {
     return large;
 }
 
-bool cairn_pose_write_picture(const char *path, const cairn_fields *sample, const cairn_fields *outputs,
-                              cairn_error *error) {
+bool cairn_pose_write_picture(const char *path, cairn_subject subject, cairn_error *error) {
     cairn_arena scratch = {0};
-    cairn_pose_sample page = enlarged(cairn_pose_view(sample, outputs), &scratch);
+    cairn_pose_sample page = enlarged(cairn_pose_view(subject.sample, subject.outputs), &scratch);
     cairn_pose_overlay(&page, page.image);
     draw(&page, page.guess, guess_colour, 0, page.image);
     draw(&page, page.truth, truth_colour, 0, page.image);

@@ -2,7 +2,6 @@
 
 #include "kernels/nn.h"
 #include "kernels/render.h"
-#include "tasks/detection/detection.h"
 
 #include <assert.h>
 #include <math.h>
@@ -146,10 +145,6 @@ static const char *averaging_text(cairn_averaging averaging) {
     return "each instance weighs the same";
 }
 
-static bool write_sample(const char *path, const cairn_fields *sample, cairn_error *error) {
-    return cairn_pose_write_picture(path, sample, NULL, error);
-}
-
 /* A dataset that reads meshes opens the inputs itself. */
 static cairn_source *open_inputs(const void *options, cairn_names paths, cairn_arena *arena, cairn_error *error) {
     (void)options, (void)paths, (void)arena;
@@ -204,7 +199,6 @@ const cairn_task cairn_task_pose = {
     .averaging_text = averaging_text,
     .record_scores = cairn_pose_record_scores,
     .write_picture = cairn_pose_write_picture,
-    .write_sample = write_sample,
     .predict = {.name = "pose",
                 .summary = "What `run predict` needs beside a photo, and what it writes of the poses",
                 .options = predict_options,

@@ -6,8 +6,6 @@
 
 #include <cJSON.h>
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_LINE = 512 }; /* three integers, and 13 numbers of 9 digits */

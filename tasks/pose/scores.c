@@ -3,7 +3,6 @@
 #include "kernels/nn.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { ADD, ADD_INPUT, TRANSLATION, ADD_RECALL, ADD_AUC, AR_MSSD, AR_MSPD, AR_VSD, AR, SCORES, MEANS = ADD_RECALL };

@@ -1,7 +1,6 @@
 #include "datasets/augment/augment.h"
 #include "datasets/augment/colour.h"
 #include "datasets/augment/window.h"
-#include "tasks/task.h"
 #include "tests/support/test.h"
 
 #include <stdlib.h>

@@ -163,7 +163,7 @@ TEST(a_picture_draws_right_matches_green_and_wrong_ones_red) {
     add_identity(test, &e);
     const char *path = test_path(test, "matches.png");
     cairn_array image;
-    expect_ok(test, task->write_picture(path, &e.sample, &e.outputs, &test->error) &&
+    expect_ok(test, task->write_picture(path, (cairn_subject){task, &e.sample, .outputs = &e.outputs}, &test->error) &&
                         cairn_image_read(path, &test->arena, &image, &test->error));
     expect(image.shape.dim[0] == SIDE && image.shape.dim[1] > 2L * SIDE);
     const uint8_t *right = (uint8_t *)image.data + 3 * (20 * image.shape.dim[1] + 300),

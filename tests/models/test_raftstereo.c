@@ -1,7 +1,6 @@
 #include "tests/models/stereo_batch.h"
 #include "tests/support/network.h"
 
-#include "core/random.h"
 #include "models/raftstereo/raftstereo.h"
 #include "tasks/stereo/stereo.h"
 

@@ -2,10 +2,8 @@
 
 #include "runner/train/samples.h"
 
-static bool write_picture(const char *path, const cairn_fields *sample, const cairn_fields *outputs,
-                          cairn_error *error) {
-    (void)outputs;
-    return cairn_write_file(path, sample->at[0].data, 1, error);
+static bool write_picture(const char *path, cairn_subject subject, cairn_error *error) {
+    return cairn_write_file(path, subject.sample->at[0].data, 1, error);
 }
 
 static const cairn_task task = {.scores = (const cairn_score_spec[]){{.name = "recall", .higher_is_better = true}, {0}},

@@ -120,7 +120,8 @@ TEST(a_picture_has_the_truth_above_the_prediction) {
     all.truth[0][cairn_voxel_index(0, 5, 0, 9)] = 1;
     all.predicted[3][cairn_voxel_index(3, 0, 15, 0)] = 1;
     cairn_array picture;
-    expect_ok(test, task->write_picture(test_path(test, "a.png"), &all.sample, &all.outputs, &test->error) &&
+    expect_ok(test, task->write_picture(test_path(test, "a.png"),
+                                        (cairn_subject){task, &all.sample, .outputs = &all.outputs}, &test->error) &&
                         cairn_image_read(test_path(test, "a.png"), &test->arena, &picture, &test->error));
     expect(coloured(&picture, 2) > 32 * 32 && coloured(&picture, 1) >= 4 * 4 && coloured(&picture, 1) < 6 * 6);
 }

@@ -99,7 +99,8 @@ TEST(a_batch_is_checked_against_the_fields) {
 TEST(a_picture_is_enlarged_and_has_one_scale_for_prediction_and_truth) {
     scored made = rows(test, 1, 3, (float[]){2, 8, 0}, (float[]){8, 2, 50});
     cairn_fields sample = cairn_fields_sample(&made.batch, 0), outputs = cairn_fields_sample(&made.outputs, 0);
-    expect_ok(test, task->write_picture(test_path(test, "a.png"), &sample, &outputs, &test->error));
+    expect_ok(test, task->write_picture(test_path(test, "a.png"), (cairn_subject){task, &sample, .outputs = &outputs},
+                                        &test->error));
     cairn_array image = read_image(test, "a.png");
     int64_t zoom = 128, last = image.shape.dim[1] - 1, bottom = image.shape.dim[0] - 1;
     expect(cairn_shape_equal(image.shape, CAIRN_SHAPE(2 * zoom + 4, 6 * zoom + 4, 3)));
@@ -112,7 +113,8 @@ TEST(a_samples_picture_has_the_right_view_warped_onto_the_left) {
     scored made = rows(test, 1, 3, (float[]){1, 0, 2}, NULL);
     cairn_fields sample = cairn_fields_sample(&made.batch, 0);
     memcpy(cairn_stereo_view(&sample).right, "abcdefghi", 9);
-    expect_ok(test, task->write_sample(test_path(test, "a.png"), &sample, &test->error));
+    expect_ok(test,
+              task->write_picture(test_path(test, "a.png"), (cairn_subject){task, .sample = &sample}, &test->error));
     cairn_array image = read_image(test, "a.png");
     int64_t zoom = 128, bottom = image.shape.dim[0] - 1;
     assert_memory_equal(pixel(&image, 0, bottom), "\0\0\0", 3); /* it leaves the image */
