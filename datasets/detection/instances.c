@@ -124,18 +124,19 @@ static const int *nearest_pixels(cairn_placement placement, int axis, int size, 
 
 /* Where the sample's edge cuts a pixel or more off the box, what is left of the mask gives a tighter one. */
 static bool place_row(const cairn_annotations *annotations, const cairn_instance *instance, cairn_placement placement,
-                      const uint8_t *mask, const cairn_detection_sample *view, float box[4]) {
+                      const uint8_t *mask, const cairn_detection_sample *view, float clipped[4]) {
     float whole[4], moved[4];
     clip(instance->box, annotations->height, annotations->width, whole);
     for (int i = 0; i < 4; i++) {
         int axis = i % 2, corner = placement.scale[axis] < 0 ? (i + 2) % 4 : i;
         moved[i] = (float)(placement.scale[axis] * whole[corner] + placement.offset[axis]);
     }
-    bool remains = clip(moved, view->height, view->width, box);
-    if (!remains || fmaxf(fmaxf(box[0] - moved[0], box[1] - moved[1]), fmaxf(moved[2] - box[2], moved[3] - box[3])) < 1)
+    bool remains = clip(moved, view->height, view->width, clipped);
+    if (!remains || fmaxf(fmaxf(clipped[0] - moved[0], clipped[1] - moved[1]),
+                          fmaxf(moved[2] - clipped[2], moved[3] - clipped[3])) < 1)
         return remains;
     cairn_patch rest = cairn_patch_of(mask, view->height, view->width);
-    cairn_box_of_extent(rest.region, box);
+    cairn_box_of_extent(rest.region, clipped);
     return rest.area > 0;
 }
 

@@ -44,7 +44,7 @@ cairn_detection_sample cairn_detection_view(const cairn_fields *sample) {
 
 cairn_truths cairn_truths_of(const cairn_detection_sample *sample, cairn_arena *arena) {
     cairn_truths truths = {0};
-    for (int row = 0; row < sample->rows && (sample->scored ? sample->scored[row].label : row < *sample->count);
+    for (int row = 0; row < sample->rows && (sample->scored ? sample->scored[row].label > 0 : row < *sample->count);
          row++) {
         cairn_patch mask = cairn_patch_of(cairn_mask_of(sample, row), sample->height, sample->width);
         const float *box = sample->boxes[row];
