@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum { BOX_BINS = 7, MASK_BINS = MASKRCNN_MASK_SIDE / 2, MASK_LAYERS = 4 };
+enum { BOX_BINS = 7, MASK_BINS = MASKRCNN_MASK_SIDE / 2 };
 
 #define LEAST_SIDE 1e-2F
 
@@ -34,6 +34,13 @@ nn_tensor *maskrcnn_of_label(nn_tensor *x, nn_tensor *labels) {
                      nn_reshape(labels, CAIRN_SHAPE(boxes, 1)));
 }
 
+/* The CPU's convolutions skip what is all zeros, and a bias would spoil that for the next. */
+static nn_tensor *clear_padded_maps(nn_tensor *maps, maskrcnn_objects objects) {
+    cairn_shape lists = CAIRN_SHAPE(nn_dim(objects.boxes, NN_BATCH), nn_dim(objects.boxes, 1),
+                                    nn_count(maps) / nn_count(objects.labels));
+    return nn_reshape(nn_clear_padding(nn_reshape(maps, lists), objects.count), maps->shape);
+}
+
 nn_tensor *maskrcnn_mask_head(nn_scope m, const maskrcnn_config *config, const maskrcnn_features *features,
                               maskrcnn_objects objects) {
     m.conv_init = NN_INIT_KAIMING_OUT;
@@ -41,8 +48,8 @@ nn_tensor *maskrcnn_mask_head(nn_scope m, const maskrcnn_config *config, const m
             classes = config->num_classes.value;
     nn_conv_opts same = {.out = config->fpn_channels, .kernel = 3, .pad = 1, .zero_bias = true};
     nn_tensor *x = pool(features, objects.boxes, MASK_BINS);
-    for (int layer = 0; layer < MASK_LAYERS; layer++)
-        x = nn_relu(nn_conv2d(nn_child(m, "mask_head.%d", layer), "0", x, same));
+    for (int layer = 0; layer < MASKRCNN_MASK_LAYERS; layer++)
+        x = clear_padded_maps(nn_relu(nn_conv2d(nn_child(m, "mask_head.%d", layer), "0", x, same)), objects);
     x = nn_relu(nn_conv_transposed2d(m, "mask_predictor.conv5_mask", x,
                                      (nn_conv_opts){.out = config->fpn_channels, .kernel = 2}));
     x = nn_conv2d(m, "mask_predictor.mask_fcn_logits", x, (nn_conv_opts){.out = classes, .kernel = 1});

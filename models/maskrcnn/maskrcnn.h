@@ -9,6 +9,7 @@
 enum {
     MASKRCNN_STAGES = 4, /* of the ResNet. The heads pool from their levels of the pyramid, */
     MASKRCNN_LEVELS = 5, /* and proposals come from one more */
+    MASKRCNN_MASK_LAYERS = 4,
     MASKRCNN_MASK_SIDE = 28,
 };
 

@@ -46,11 +46,21 @@ static void expect_near_all(const char *what, const float *got, const double *wa
     expect_that(worst <= 3e-5 * sqrt(squares / (double)count), "%s is off by %g", what, worst);
 }
 
-static void check(cairn_test *test, conv_case c) {
+/* All but the first few pixels of each sample. */
+static nn_tensor *mostly_zeros(nn_tensor *map, float kept) {
+    nn_tensor *pixels =
+        nn_reshape(map, CAIRN_SHAPE(nn_dim(map, NN_BATCH), nn_dim(map, NN_ROWS) * nn_dim(map, NN_COLUMNS),
+                                    nn_dim(map, NN_CHANNELS)));
+    return nn_reshape(nn_clear_padding(pixels, nn_fill(map->graph, CAIRN_SHAPE(nn_dim(map, NN_BATCH)), kept)),
+                      map->shape);
+}
+
+static void check(cairn_test *test, conv_case c, float gradient_pixels) {
     test_rig *rig = rig_start(test);
     nn_tensor *x = rig_weight(rig, c.batch, c.height, c.width, c.in);
     nn_tensor *weight = rig_weight(rig, c.out, c.in, c.kernel, c.kernel);
-    nn_tensor *y = nn_convolve(x, weight, NULL, c.stride, c.pad), *dy = rig_noise(rig, y->shape, 1);
+    nn_tensor *y = nn_convolve(x, weight, NULL, c.stride, c.pad),
+              *dy = mostly_zeros(rig_noise(rig, y->shape, 1), gradient_pixels);
     const float *values[] = {rig_run(rig, x, false), rig_run(rig, weight, false), rig_run(rig, dy, false)};
     exact e = {CAIRN_NEW(&test->arena, double, nn_count(y)), CAIRN_NEW(&test->arena, double, nn_count(x)),
                CAIRN_NEW(&test->arena, double, nn_count(weight))};
@@ -73,10 +83,31 @@ TEST(every_pass_matches_a_plain_loop_on_any_number_of_threads) {
     static const conv_case cases[] = {
         {2, 21, 30, 19, 35, 3, 1, 1},   {3, 9, 7, 33, 2, 3, 1, 0},   {1, 5, 6, 1, 70, 3, 1, 2},
         {140, 1, 1, 177, 170, 3, 1, 1}, {2, 23, 18, 3, 50, 7, 1, 3}, {2, 17, 30, 21, 17, 3, 2, 1},
-        {1, 2, 3, 3, 5, 8, 4, 3},       {1, 3, 1, 18, 4, 3, 2, 2},
+        {1, 2, 3, 3, 5, 8, 4, 3},       {1, 3, 1, 18, 4, 3, 2, 2},   {2, 15, 13, 259, 21, 1, 1, 0},
+        {1, 3, 5, 7, 515, 1, 1, 0},
     };
     for (int i = 0; i < CAIRN_COUNT(cases); i++)
-        check(test, cases[i]);
+        check(test, cases[i], INFINITY);
+}
+
+TEST(skipping_the_zeros_of_a_sparse_gradient_changes_no_result) {
+    static const conv_case cases[] = {{2, 21, 30, 17, 19, 3, 1, 1}, {2, 15, 13, 5, 257, 1, 1, 0}};
+    for (int i = 0; i < 2 * CAIRN_COUNT(cases); i++)
+        check(test, cases[i / 2], i % 2 ? 0 : 100);
+}
+
+TEST(a_skipped_pixel_still_gets_its_bias_sum_and_activation) {
+    for (int kernel = 1; kernel <= 3; kernel += 2) {
+        test_rig *rig = rig_start(test);
+        int64_t out = kernel == 1 ? 257 : 17;
+        nn_tensor *x = mostly_zeros(rig_noise(rig, CAIRN_SHAPE(1, 13, 5, 3), 1), 2), *bias = rig_weight(rig, out);
+        nn_tensor *y = nn_convolve(x, rig_weight(rig, out, 3, kernel, kernel), bias, 1, kernel / 2),
+                  *sum = rig_noise(rig, y->shape, 1);
+        nn_tensor *wanted = nn_relu(nn_axis_affine(sum, NN_CHANNELS, nn_fill(rig->graph, bias->shape, 1), bias));
+        expect_array(rig, nn_slice(nn_relu(nn_add(y, sum)), NN_ROWS, 2, 11),
+                     rig_values(rig, nn_slice(wanted, NN_ROWS, 2, 11)), out * 11 * 5);
+        rig_end(rig);
+    }
 }
 
 static bool has_tiled_kernels(void) {
@@ -154,7 +185,8 @@ static nn_tensor *random_filter(test_rig *rig, int64_t out, int64_t in, int kern
     return nn_scale(rig_weight(rig, out, in, kernel, kernel), 1 / sqrtf((float)(in * kernel * kernel)));
 }
 
-/* Two turns of a cell give parts, a residual, a gate and a running sum; any other convolution follows. */
+/* Two turns of a cell give parts, a residual, a gate and a running sum. Wide 1x1 layers may follow, and then any
+ * other convolution. */
 static nn_tensor *random_layers(test_rig *rig, cairn_random *random) {
     int64_t batch = between(random, 1, 3), height = between(random, 1, 20), width = between(random, 1, 20);
     nn_tensor *parts[CAIRN_MAX_INPUTS] = {0};
@@ -166,6 +198,11 @@ static nn_tensor *random_layers(test_rig *rig, cairn_random *random) {
     nn_tensor *bias = rig_weight(rig, channels);
     for (int turn = 0; turn < 2; turn++)
         parts[state] = nn_tanh(nn_add(nn_convolve(nn_cat_all(NN_CHANNELS, parts), weight, bias, 1, 1), parts[state]));
+    if (!between(random, 0, 2)) {
+        nn_tensor *wide =
+            nn_relu(nn_convolve(parts[state], random_filter(rig, between(random, 256, 300), channels, 1), NULL, 1, 0));
+        parts[state] = nn_convolve(wide, random_filter(rig, channels, nn_dim(wide, NN_CHANNELS), 1), bias, 1, 0);
+    }
     int kernel = between(random, 0, 1) ? 3 : between(random, 2, 5), stride = between(random, 1, 2);
     int pad = between(random, (int)MAX(kernel - MIN(height, width) + 1, 0) / 2, kernel - 1);
     return nn_convolve(parts[state], random_filter(rig, between(random, 1, 70), channels, kernel), NULL, stride, pad);
@@ -262,6 +299,8 @@ TEST(attention_in_panels_matches_the_general_kernel) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(every_pass_matches_a_plain_loop_on_any_number_of_threads),
+        TEST_CASE(skipping_the_zeros_of_a_sparse_gradient_changes_no_result),
+        TEST_CASE(a_skipped_pixel_still_gets_its_bias_sum_and_activation),
         TEST_CASE(a_recurrent_layer_needs_no_copy_mirror_or_sum_of_its_own),
         TEST_CASE(more_parts_than_a_convolution_takes_are_joined_first),
         TEST_CASE(the_gradient_of_an_input_passes_its_relu_in_the_same_op),

@@ -49,6 +49,36 @@ void cairn_team_meet(cairn_team team) {
     }
 }
 
+bool cairn_are_zeros(const float *values, int64_t count) {
+    const char *bytes = (const char *)values;
+    return !*bytes && !memcmp(bytes, bytes + 1, (size_t)count * sizeof *values - 1);
+}
+
+/* Every point and pack is the same one. */
+cairn_planes cairn_planes_of_zeros(void) {
+    static _Alignas(CAIRN_CACHE_LINE) float zeros[CAIRN_WIDEST_PACK];
+    return (cairn_planes){.at = zeros};
+}
+
+/* A team with nothing to do would not start its sum. */
+int64_t cairn_find_busy(const cairn_op_call *call, cairn_busy_list list, int teams,
+                        bool (*settle)(const cairn_op_call *call, int64_t item)) {
+#pragma omp parallel for schedule(static, 16)
+    for (int64_t item = 0; item < list.room; item++)
+        list.items[item] = item < MAX(teams, 1) || !settle(call, item);
+    int64_t count = 0;
+    for (int64_t item = 0; item < list.room; item++)
+        if (list.items[item])
+            list.items[count++] = item;
+    return count;
+}
+
+cairn_finish cairn_finish_of(const cairn_op_call *call) {
+    const cairn_conv *conv = call->node->attrs;
+    return (cairn_finish){call->in[CAIRN_CONV_BIAS], call->in[CAIRN_CONV_RESIDUAL], call->in[CAIRN_CONV_GATE],
+                          conv->activation};
+}
+
 static cairn_fetch fetch(const float *from, int64_t floats) {
     return (cairn_fetch){(const char *)from, floats * (int64_t)sizeof(float)};
 }

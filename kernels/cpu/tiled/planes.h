@@ -33,6 +33,22 @@ void cairn_run_teams(const cairn_op_call *call, int teams, int64_t count,
                      void (*work)(const cairn_op_call *call, cairn_team team, cairn_range items));
 void cairn_team_meet(cairn_team team);
 
+/* Tiles or pixels of zeros need no product. They make up most of a padded list of boxes, and of the gradient of a loss
+ * that reads a few pixels. Any other shows what it is in its first few values. */
+bool cairn_are_zeros(const float *values, int64_t count);
+cairn_planes cairn_planes_of_zeros(void);
+
+typedef struct {
+    int64_t *items, room;
+} cairn_busy_list;
+
+/* Of `room` items, lists those that `settle` cannot deal with by itself, and counts them. There is one for each team at
+ * least. */
+int64_t cairn_find_busy(const cairn_op_call *call, cairn_busy_list list, int teams,
+                        bool (*settle)(const cairn_op_call *call, int64_t item));
+
+cairn_finish cairn_finish_of(const cairn_op_call *call); /* of a convolution */
+
 /* At each point, c = a b + addend. */
 typedef struct {
     cairn_planes a, b, c;

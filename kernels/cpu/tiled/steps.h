@@ -82,7 +82,7 @@ typedef struct {
     int64_t queries, keys, width;
 } cairn_attention_panel;
 
-/* The first five fill or read row 0 of the planes; the next two, one pack of their columns. */
+/* The first six fill or read row 0 of the planes; the next two, one pack of their columns. */
 typedef struct {
     int lanes, panel_packs;
     void (*from_window)(cairn_planes to, const cairn_map *from, cairn_corner corner);
@@ -90,6 +90,7 @@ typedef struct {
     void (*to_tile)(const cairn_map *to, cairn_corner corner, cairn_planes from, const cairn_finish *finish);
     void (*from_patch)(float *to, const cairn_map *from, cairn_corner corner, int side);
     void (*from_pixel)(cairn_planes to, const float *from, int64_t channels);
+    void (*to_pixel)(float *to, int64_t at, int64_t channels, cairn_planes from, const cairn_finish *finish);
     void (*from_taps)(cairn_planes to, const cairn_filter *from, int64_t pack);
     void (*to_taps)(const cairn_filter *to, cairn_planes from, int64_t pack);
     void (*multiply)(const cairn_panel *product);

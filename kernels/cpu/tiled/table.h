@@ -6,5 +6,6 @@
 #include "kernels/cpu/tiled/product.h"
 #include "kernels/cpu/tiled/tiles.h"
 
-const cairn_tiled_steps CAIRN_TILED_STEPS = {CAIRN_LANES, MOST_PACKS, from_window, from_tile, to_tile, from_patch,
-                                             from_pixel,  from_taps,  to_taps,     multiply,  dense,   attend};
+const cairn_tiled_steps CAIRN_TILED_STEPS = {CAIRN_LANES, MOST_PACKS, from_window, from_tile, to_tile,
+                                             from_patch,  from_pixel, to_pixel,    from_taps, to_taps,
+                                             multiply,    dense,      attend};

@@ -7,6 +7,9 @@
 /* 3x3 at stride 1. */
 extern const cairn_kernel cairn_winograd_conv, cairn_winograd_weight_grad, cairn_winograd_pack, cairn_winograd_unpack;
 
+/* 1x1 at stride 1, with many channels. */
+extern const cairn_kernel cairn_pixels_conv, cairn_pixels_weight_grad, cairn_pixels_pack, cairn_pixels_unpack;
+
 /* The weight's gradient, with a stride or with few input channels. */
 extern const cairn_kernel cairn_patches_weight_grad, cairn_patches_unpack;
 

@@ -113,6 +113,15 @@ static void from_pixel(cairn_planes to, const float *from, int64_t channels) {
         store_lanes(to.at, CAIRN_LANES, load_lanes(from + at, cairn_lanes_in(channels - at)));
 }
 
+static void to_pixel(float *to, int64_t at, int64_t channels, cairn_planes from, const cairn_finish *finish) {
+    const cairn_finish rest = *finish;
+    for (int64_t channel = 0; channel < channels; channel += CAIRN_LANES, from.at += from.pack) {
+        int count = cairn_lanes_in(channels - channel);
+        cairn_lanes bias = rest.bias ? load_lanes(rest.bias + channel, count) : (cairn_lanes){0};
+        finish_pixel(to, at + channel, count, (cairn_pack){load_lanes(from.at, CAIRN_LANES) + bias}, rest);
+    }
+}
+
 enum { SIDE = 3, TAPS = SIDE * SIDE };
 
 static void from_taps(cairn_planes to, const cairn_filter *from, int64_t pack) {

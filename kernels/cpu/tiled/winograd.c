@@ -34,7 +34,7 @@ typedef struct {
     int teams;
     cairn_planes inputs, results, weights;
 
-    /* The scratch memory holds the teams' sums of a gradient, and then each team's planes. */
+    /* The scratch memory holds the teams' sums of a gradient, then each team's planes, and then the busy tiles. */
     int64_t sums_floats, team_floats;
     int64_t inputs_start, results_start; /* within a team's part */
 } job;
@@ -66,8 +66,17 @@ static void choose_blocks(job *j, blocking limits) {
     j->team_floats = j->results_start + CAIRN_POINTS * j->results.point;
 }
 
-static size_t scratch_bytes(const job *j) {
+static size_t planes_bytes(const job *j) {
     return (size_t)(j->sums_floats + MAX(j->teams, 1) * j->team_floats) * sizeof(float);
+}
+
+static size_t scratch_bytes(const job *j) {
+    return planes_bytes(j) + (size_t)j->tiles * sizeof(int64_t);
+}
+
+static cairn_busy_list busy_list(const cairn_op_call *call) {
+    const job *j = call->state;
+    return (cairn_busy_list){(int64_t *)((char *)call->scratch + planes_bytes(j)), j->tiles};
 }
 
 static cairn_planes team_planes(const cairn_op_call *call, cairn_team team, cairn_planes layout, int64_t start) {
@@ -80,15 +89,32 @@ static cairn_corner corner_of(const job *j, int64_t tile, int pad) {
                           tile % j->across * CAIRN_TILE - pad};
 }
 
+/* Beyond the last part it has no data. */
+static cairn_map input_part(const cairn_op_call *call, int part) {
+    const job *j = call->state;
+    int index = cairn_conv_part(part);
+    if (part == CAIRN_CONV_PARTS || !call->in[index])
+        return (cairn_map){0};
+    return (cairn_map){(float *)call->in[index], j->conv->height, j->conv->width, nn_dim(call->node->in[index], -1)};
+}
+
 /* A part's last pack may run over, into the place of the part that is written next. */
 static void transform_input(const cairn_op_call *call, cairn_planes to, int64_t tile) {
     const job *j = call->state;
-    for (int part = 0; part < CAIRN_CONV_PARTS && call->in[cairn_conv_part(part)]; part++) {
-        int index = cairn_conv_part(part);
-        cairn_map x = {(float *)call->in[index], j->conv->height, j->conv->width, nn_dim(call->node->in[index], -1)};
+    cairn_map x;
+    for (int part = 0; (x = input_part(call, part)).at; part++) {
         j->steps->from_window(to, &x, corner_of(j, tile, j->conv->pad));
         to.at += x.channels;
     }
+}
+
+static bool is_zero(cairn_map map, cairn_corner corner, int side) {
+    int64_t left = MAX(corner.column, 0), count = (MIN(corner.column + side, map.width) - left) * map.channels;
+    for (int64_t row = MAX(corner.row, 0); count > 0 && row < MIN(corner.row + side, map.height); row++) {
+        if (!cairn_are_zeros(map.at + ((corner.sample * map.height + row) * map.width + left) * map.channels, count))
+            return false;
+    }
+    return true;
 }
 
 /* The convolution. */
@@ -111,6 +137,23 @@ static bool conv_prepare(cairn_op_call *call, cairn_arena *arena) {
     return true;
 }
 
+static void write_tile(const cairn_op_call *call, cairn_planes from, int64_t tile) {
+    const job *j = call->state;
+    cairn_map y = {call->out, j->y.height, j->y.width, j->y.channels};
+    cairn_finish finish = cairn_finish_of(call);
+    j->steps->to_tile(&y, corner_of(j, tile, 0), from, &finish);
+}
+
+static bool finish_if_reading_zeros(const cairn_op_call *call, int64_t tile) {
+    const job *j = call->state;
+    cairn_map x;
+    for (int part = 0; (x = input_part(call, part)).at; part++)
+        if (!is_zero(x, corner_of(j, tile, j->conv->pad), CAIRN_WINDOW))
+            return false;
+    write_tile(call, cairn_planes_of_zeros(), tile);
+    return true;
+}
+
 static void convolve(const cairn_op_call *call, cairn_team team, cairn_range tiles) {
     const job *j = call->state;
     cairn_products p = {team_planes(call, team, j->inputs, j->inputs_start),
@@ -119,25 +162,24 @@ static void convolve(const cairn_op_call *call, cairn_team team, cairn_range til
                         .points = CAIRN_POINTS,
                         .depth = j->conv->in,
                         .columns = j->conv->out};
-    cairn_map y = {call->out, j->y.height, j->y.width, j->y.channels};
-    cairn_finish finish = {call->in[CAIRN_CONV_BIAS], call->in[CAIRN_CONV_RESIDUAL], call->in[CAIRN_CONV_GATE],
-                           j->conv->activation};
+    const int64_t *busy = busy_list(call).items;
     for (int64_t first = tiles.begin; first < tiles.end; first += j->block) {
         p.rows = MIN(j->block, tiles.end - first);
         cairn_range mine = cairn_share_of(p.rows, team.member, team.size);
         for (int64_t row = mine.begin; row < mine.end; row++)
-            transform_input(call, cairn_planes_at(p.a, p.a.at, row), first + row);
+            transform_input(call, cairn_planes_at(p.a, p.a.at, row), busy[first + row]);
         cairn_team_meet(team);
         cairn_team_multiply(j->steps, team, &p);
         cairn_team_meet(team);
         for (int64_t row = mine.begin; row < mine.end; row++)
-            j->steps->to_tile(&y, corner_of(j, first + row, 0), cairn_planes_at(p.c, p.c.at, row), &finish);
+            write_tile(call, cairn_planes_at(p.c, p.c.at, row), busy[first + row]);
     }
 }
 
 static void conv_run(const cairn_op_call *call) {
     const job *j = call->state;
-    cairn_run_teams(call, j->teams, j->tiles, convolve);
+    cairn_run_teams(call, j->teams, cairn_find_busy(call, busy_list(call), j->teams, finish_if_reading_zeros),
+                    convolve);
 }
 
 /* The weight's gradient, which stays at the points. */
@@ -151,6 +193,15 @@ static bool weight_grad_prepare(cairn_op_call *call, cairn_arena *arena) {
     return true;
 }
 
+static cairn_map dy_of(const cairn_op_call *call) {
+    const job *j = call->state;
+    return (cairn_map){(float *)call->in[CAIRN_CONV_DY], j->y.height, j->y.width, j->y.channels};
+}
+
+static bool has_no_gradient(const cairn_op_call *call, int64_t tile) {
+    return is_zero(dy_of(call), corner_of(call->state, tile, 0), CAIRN_TILE);
+}
+
 static void sum_gradient(const cairn_op_call *call, cairn_team team, cairn_range tiles) {
     const job *j = call->state;
     cairn_products p = {team_planes(call, team, j->inputs, j->inputs_start),
@@ -161,13 +212,14 @@ static void sum_gradient(const cairn_op_call *call, cairn_team team, cairn_range
                         .columns = j->conv->out,
                         .transpose_a = true};
     cairn_start_team_sum(call, team, &p);
-    cairn_map dy = {(float *)call->in[CAIRN_CONV_DY], j->y.height, j->y.width, j->y.channels};
+    cairn_map dy = dy_of(call);
+    const int64_t *busy = busy_list(call).items;
     for (int64_t first = tiles.begin; first < tiles.end; first += j->block, p.addend = p.c.at) {
         p.depth = MIN(j->block, tiles.end - first);
         cairn_range mine = cairn_share_of(p.depth, team.member, team.size);
         for (int64_t row = mine.begin; row < mine.end; row++) {
-            transform_input(call, cairn_planes_at(p.a, p.a.at, row), first + row);
-            j->steps->from_tile(cairn_planes_at(p.b, p.b.at, row), &dy, corner_of(j, first + row, 0));
+            transform_input(call, cairn_planes_at(p.a, p.a.at, row), busy[first + row]);
+            j->steps->from_tile(cairn_planes_at(p.b, p.b.at, row), &dy, corner_of(j, busy[first + row], 0));
         }
         cairn_team_meet(team);
         cairn_team_multiply(j->steps, team, &p);
@@ -177,7 +229,7 @@ static void sum_gradient(const cairn_op_call *call, cairn_team team, cairn_range
 
 static void weight_grad_run(const cairn_op_call *call) {
     const job *j = call->state;
-    cairn_run_teams(call, j->teams, j->tiles, sum_gradient);
+    cairn_run_teams(call, j->teams, cairn_find_busy(call, busy_list(call), j->teams, has_no_gradient), sum_gradient);
     cairn_add_team_sums(call, j->teams);
 }
 
