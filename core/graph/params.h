@@ -22,6 +22,11 @@ typedef struct {
     bool frozen; /* it never learns, and so it must have weights. Otherwise they are random if there is no path */
 } cairn_pretrained;
 
+/* Another name that some files have for a module. With "", such a file holds that module alone. */
+typedef struct {
+    const char *module, *stored_as;
+} cairn_synonym;
+
 typedef struct cairn_param {
     const char *name; /* the published state-dict key */
     cairn_shape shape;
@@ -45,6 +50,7 @@ typedef struct {
     cairn_arena arena;
     CAIRN_LIST(cairn_param *) entries;
     CAIRN_LIST(const cairn_pretrained *) pretrained;
+    CAIRN_LIST(cairn_synonym) synonyms;
     int64_t size;       /* of a flat buffer, in floats */
     int64_t fixed_size; /* of its end, which holds what the model itself freezes, and which only the values have */
     float *values;      /* on the host; NULL until allocated. Once they are placed, see cairn_params_fetch */

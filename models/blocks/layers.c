@@ -59,6 +59,16 @@ void nn_track_with(nn_scope m, nn_tensor *cause) {
     }
 }
 
+void nn_also_stored_as(nn_scope m, const char *name) {
+    cairn_params *params = m.graph->params;
+    for (int i = 0; i < params->synonyms.count; i++)
+        if (!strcmp(params->synonyms.at[i].module, m.path))
+            return;
+    cairn_synonym synonym = {cairn_arena_printf(&params->arena, "%s", m.path),
+                             cairn_arena_printf(&params->arena, "%s", name)};
+    CAIRN_PUSH(&params->arena, &params->synonyms, synonym);
+}
+
 static nn_tensor *entry(nn_scope m, const char *name, cairn_param_kind kind, cairn_shape shape, cairn_init init) {
     return cairn_graph_param(
         m.graph, (cairn_param){.name = nn_child(m, "%s", name).path, shape, kind, init, .frozen = m.frozen});

@@ -14,6 +14,9 @@ void nn_pretrained(nn_scope m, cairn_pretrained part);
  * reads their results. */
 void nn_track_with(nn_scope m, nn_tensor *cause);
 
+/* Says that a file of weights may have another name for `m`, from its root. */
+void nn_also_stored_as(nn_scope m, const char *name);
+
 /* A weight with no axes. */
 nn_tensor *nn_scalar(nn_scope m, const char *name, double first_value);
 

@@ -19,8 +19,24 @@ static void output_detections(cairn_recording *r, const maskrcnn_config *config,
     nn_output(r, "count", nn_cast(found.objects.count, CAIRN_I32));
 }
 
+/* A ResNet's file has no prefix, and torchvision's first COCO weights are from before it wrapped these layers. */
+static void name_other_files(nn_scope m) {
+    nn_also_stored_as(nn_child(m, "backbone.body"), "");
+    nn_also_stored_as(nn_child(m, "rpn.head.conv.0.0"), "rpn.head.conv");
+    for (int i = 0; i < MASKRCNN_STAGES; i++) {
+        nn_scope inner = nn_child(m, "backbone.fpn.inner_blocks.%d", i),
+                 layer = nn_child(m, "backbone.fpn.layer_blocks.%d", i);
+        nn_also_stored_as(nn_child(inner, "0"), inner.path);
+        nn_also_stored_as(nn_child(layer, "0"), layer.path);
+    }
+    nn_scope masks = nn_child(m, "roi_heads.mask_head");
+    for (int i = 0; i < MASKRCNN_MASK_LAYERS; i++)
+        nn_also_stored_as(nn_child(masks, "%d.0", i), nn_child(masks, "mask_fcn%d", i + 1).path);
+}
+
 static void record(cairn_recording *r, const void *options) {
     const maskrcnn_config *config = options;
+    name_other_files(r->root);
     nn_tensor *image = nn_input(r, "image");
     nn_extent photo = maskrcnn_extent_of(image);
     maskrcnn_features features = maskrcnn_backbone(nn_child(r->root, "backbone"), config, image);

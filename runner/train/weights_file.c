@@ -5,16 +5,32 @@
 
 enum { NAMES_SHOWN = 5 };
 
+/* NULL if the key does not lie within the stored name. */
+static const cairn_param *find_renamed(const cairn_weights_file *file, const char *key, cairn_synonym names) {
+    size_t length = strlen(names.stored_as);
+    if (length && (strncmp(key, names.stored_as, length) || key[length] != '.'))
+        return NULL;
+    return cairn_params_find(
+        file->params, cairn_arena_printf(file->dict.arena, "%s%s%s", names.module, length ? "" : ".", key + length));
+}
+
+static const cairn_param *find_key(const cairn_weights_file *file, const char *key) {
+    const cairn_param *param = cairn_params_find(file->params, key);
+    for (int i = 0; !param && i < file->params->synonyms.count; i++)
+        param = find_renamed(file, key, file->params->synonyms.at[i]);
+    return param;
+}
+
 /* A LightningModule usually holds the network as `model`. That goes last, since a network may have such a module too.
  */
-static const cairn_param *find_entry(const cairn_params *params, const char *name) {
+static const cairn_param *find_entry(const cairn_weights_file *file, const char *name) {
     static const char holder[] = "model.";
     const char *key = cairn_state_dict_key(name);
-    const cairn_param *param = cairn_params_find(params, name);
+    const cairn_param *param = cairn_params_find(file->params, name);
     if (!param)
-        param = cairn_params_find(params, key);
+        param = find_key(file, key);
     if (!param && !strncmp(key, holder, strlen(holder)))
-        param = cairn_params_find(params, cairn_state_dict_key(key + strlen(holder)));
+        param = find_key(file, cairn_state_dict_key(key + strlen(holder)));
     return param;
 }
 
@@ -66,8 +82,8 @@ void cairn_weights_match(cairn_weights_file *file, cairn_weights_report *report)
     cairn_arena *arena = file->dict.arena;
     for (int i = 0; i < file->dict.tensors.count; i++) {
         const cairn_stored_tensor *stored = &file->dict.tensors.at[i];
-        cairn_weight_match tensor = {stored, file->part ? find_in_part(file, stored->name)
-                                                        : find_entry(file->params, stored->name)};
+        cairn_weight_match tensor = {stored,
+                                     file->part ? find_in_part(file, stored->name) : find_entry(file, stored->name)};
         if (!tensor.param) {
             CAIRN_PUSH(arena, &report->unexpected, stored->name);
             continue;
