@@ -1,6 +1,6 @@
 # @package _global_
-# The short first run, of a small network from scratch: minutes on a CPU. An epoch is two batches, so the published
-# schedule takes 1200 steps. Any other dataset keeps the published settings.
+# The short first run, of a small network from scratch: minutes on a CPU. An epoch is three batches, so the published
+# schedule warms up for 150 steps and drops at 750. Any other dataset keeps the published settings.
 model:
   min_size: 96
   max_size: 128
@@ -18,10 +18,10 @@ model:
   box_batch_size_per_image: 48
   box_detections_per_img: 20
 dataloader:
-  batch_size: 4
-  epoch_size: 8
+  batch_size: 8
+  epoch_size: 24
 trainer:
   epochs: null
-  steps: 1200
-  val_every: 200
-  save_every: 600
+  steps: 900
+  val_every: 150
+  save_every: 450

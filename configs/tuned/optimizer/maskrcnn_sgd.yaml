@@ -1,4 +1,4 @@
 # @package optimizer
-lr: 1.25e-3 # 6.25e-4 for each image of the batch
+lr: ${eval:'6.25e-4 * ${dataloader.batch_size}'} # the published 0.04 at a batch of 64
 momentum: 0.9
 weight_decay: 1.0e-4
