@@ -11,7 +11,7 @@ typedef struct {
     double heat;
     kiln_shape shape;
     const char *site, *owner;
-    cairn_ints size;
+    cairn_ints size, racks;
     cairn_floats mix;
     cairn_strings wares;
 } kiln_config;
@@ -27,6 +27,7 @@ static const cairn_option options[] = {
     CAIRN_INTS(kiln_config, size, (2, 3), 1, 9, "height and width"),
     CAIRN_FLOATS(kiln_config, mix, (0.25, 0.75), 0, 1, "gas and air"),
     CAIRN_STRING_LIST(kiln_config, wares, "what it fires"),
+    CAIRN_INT_ROWS(kiln_config, racks, (1, 2), 1, 9, "heights in each chamber"),
     {0},
 };
 
@@ -66,6 +67,15 @@ TEST(every_type_is_filled) {
     expect(config->shape == ROUND && config->size.at[1] == 6 && config->mix.at[1] == 0.5 && config->wares.count == 2);
     assert_string_equal(config->owner, "1.5");
     assert_string_equal(config->wares.at[1], "7");
+}
+
+TEST(rows_are_stored_one_after_the_other_and_must_be_equally_long) {
+    const kiln_config *config = bind_kiln(test, "racks: [[3, 4], [5, 6]]");
+    expect_ok(test, config);
+    expect(config->racks.count == 4 && config->racks.at[2] == 5);
+    expect_error(test, bind_kiln(test, "racks: [[3, 4], [5]]"), "list of 2 equally long lists of integers, 1 to 9");
+    expect_error(test, bind_kiln(test, "racks: [3, 4]"), "each inner list has 1 to 32 items");
+    expect_error(test, bind_kiln(test, "racks: [[3], [10]]"), "oven.racks.1.0 cannot be 10");
 }
 
 TEST(a_number_given_for_text_keeps_its_spelling) {
@@ -130,7 +140,7 @@ TEST(presets_read_as_values) {
     cairn_config *presets = parse(test, "[]");
     for (const cairn_option *option = options; option->name; option++)
         cairn_config_append(&test->arena, presets, cairn_option_preset(&test->arena, option));
-    expect_json(test, presets, "[true,4,null,0.5,'square','??\?',null,[2,3],[0.25,0.75],[]]");
+    expect_json(test, presets, "[true,4,null,0.5,'square','??\?',null,[2,3],[0.25,0.75],[],[[1],[2]]]");
 }
 
 typedef struct {
@@ -170,6 +180,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(absent_options_take_their_presets),
         TEST_CASE(every_type_is_filled),
+        TEST_CASE(rows_are_stored_one_after_the_other_and_must_be_equally_long),
         TEST_CASE(a_number_given_for_text_keeps_its_spelling),
         TEST_CASE(an_unknown_key_gets_the_closest_option),
         TEST_CASE(unsuitable_values_are_refused),
