@@ -9,11 +9,13 @@
 
 enum { FEWEST_CHANNELS = 256, LONGEST_RUN = 256, BLOCK = 96, GRADIENT_BLOCK = 128, SMALL_GRADIENT_BYTES = 1 << 20 };
 
-/* The same for all ops of a convolution, since they share its packed weight. */
+/* The same for all ops of a convolution, since they share its packed weight. It takes no lowered form that reads parts
+ * or the plain weight. */
 static bool suits(const nn_tensor *node) {
     const cairn_conv *c = node->attrs;
-    return c->kernel == 1 && c->stride == 1 && MAX(c->in, c->out) >= FEWEST_CHANNELS && !node->in[cairn_conv_part(1)] &&
-           cairn_steps_for(node);
+    bool plain_weight = c->lowered && c->pass == CAIRN_CONV_FORWARD && node->in[CAIRN_CONV_WEIGHT];
+    return c->kernel == 1 && c->stride == 1 && MAX(c->in, c->out) >= FEWEST_CHANNELS && !plain_weight &&
+           !node->in[cairn_conv_part(1)] && cairn_steps_for(node);
 }
 
 typedef struct {
