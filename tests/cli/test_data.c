@@ -104,8 +104,11 @@ TEST(prediction_spares_the_file_of_a_member) {
                 "predict -o pairs.h5 dataset=mix +dataset.members.hdf5.path=pairs.h5");
 }
 
-/* superglue_official sets only the model, and leaves it to the user to choose data with SuperPoint's features. */
+/* superglue_official sets only the model, and leaves it to the user to choose data with SuperPoint's features. A
+ * detector that has no data must be told how many classes there are. */
 static const char *choices_left_by(const char *experiment) {
+    if (!strcmp(experiment, "maskrcnn_coco"))
+        return " model.num_classes=91";
     return strcmp(experiment, "superglue_official")
                ? ""
                : " dataset=homography dataset.features=superpoint dataset.weights=superpoint_v1.pth";
