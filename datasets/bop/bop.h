@@ -30,11 +30,16 @@ bool cairn_bop_read_split(const char *folder, bool truth, cairn_arena *arena, ca
 /* NULL if there is none. */
 const cairn_bop_image *cairn_bop_find_image(cairn_bop_images images, int scene, int id);
 
+const char *cairn_bop_image_name(const cairn_bop_image *image, cairn_arena *arena); /* SCENE_IMAGE */
 const char *cairn_bop_depth_path(const cairn_bop_image *image, cairn_arena *arena);
 const char *cairn_bop_mask_path(const cairn_bop_image *image, int instance,
                                 cairn_arena *arena); /* of what is visible */
 
 const char *cairn_bop_whole_mask_path(const cairn_bop_image *image, int instance, cairn_arena *arena);
+
+/* Gives u8 of the photo's shape, [H,W,3]. Another size is an error. */
+bool cairn_bop_read_mask(const char *path, cairn_shape photo, cairn_arena *arena, cairn_array *mask,
+                         cairn_error *error);
 
 /* Gives f32 [H,W], with 0 where the depth is unknown. */
 bool cairn_bop_read_depth(const cairn_bop_image *image, cairn_arena *arena, cairn_array *depth, cairn_error *error);

@@ -157,6 +157,10 @@ bool cairn_bop_read_split(const char *folder, bool truth, cairn_arena *arena, ca
     return images->count || cairn_fail(error, "%s has no scene with images, such as 000001/rgb/000000.png", folder);
 }
 
+const char *cairn_bop_image_name(const cairn_bop_image *image, cairn_arena *arena) {
+    return cairn_arena_printf(arena, "%06d_%06d", image->scene, image->id);
+}
+
 const char *cairn_bop_depth_path(const cairn_bop_image *image, cairn_arena *arena) {
     return cairn_arena_printf(arena, "%s/depth/%06d.png", image->folder, image->id);
 }
@@ -167,6 +171,12 @@ const char *cairn_bop_mask_path(const cairn_bop_image *image, int instance, cair
 
 const char *cairn_bop_whole_mask_path(const cairn_bop_image *image, int instance, cairn_arena *arena) {
     return cairn_arena_printf(arena, "%s/mask/%06d_%06d.png", image->folder, image->id, instance);
+}
+
+bool cairn_bop_read_mask(const char *path, cairn_shape photo, cairn_arena *arena, cairn_array *mask,
+                         cairn_error *error) {
+    return cairn_image_read(path, arena, mask, error) &&
+           (cairn_shape_equal(mask->shape, photo) || cairn_fail(error, "%s does not have the size of its photo", path));
 }
 
 bool cairn_bop_read_depth(const cairn_bop_image *image, cairn_arena *arena, cairn_array *depth, cairn_error *error) {

@@ -1,6 +1,6 @@
 /* The dataset `bop` for a detector. It learns the visible boxes and masks. As in BOP's benchmark, it is scored on the
  * visible masks but on the boxes of the whole objects, as far as they lie in the image. */
-#include "datasets/pose/bop.h"
+#include "datasets/bop/dataset.h"
 
 #include "datasets/detection/instances.h"
 #include "formats/image.h"
@@ -34,9 +34,7 @@ static void store_box(const double *from, float *box) {
 static bool read_mask(const char *path, int height, int width, uint8_t *mask, cairn_error *error) {
     cairn_arena scratch = {0};
     cairn_array image;
-    bool ok = cairn_image_read(path, &scratch, &image, error) &&
-              (cairn_shape_equal(image.shape, CAIRN_SHAPE(height, width, 3)) ||
-               cairn_fail(error, "%s does not have the size of its photo", path));
+    bool ok = cairn_bop_read_mask(path, CAIRN_SHAPE(height, width, 3), &scratch, &image, error);
     for (int64_t i = 0; ok && i < (int64_t)height * width; i++)
         mask[i] = ((const uint8_t *)image.data)[3 * i] != 0;
     cairn_arena_free(&scratch);
@@ -134,8 +132,7 @@ static bool read_augmented(const cairn_source *source, int64_t index, cairn_rand
 }
 
 static const char *sample_name(const cairn_source *source, int64_t index, cairn_arena *arena) {
-    const cairn_bop_image *image = &((const detection_source *)source)->images.at[index];
-    return cairn_arena_printf(arena, "%06d_%06d", image->scene, image->id);
+    return cairn_bop_image_name(&((const detection_source *)source)->images.at[index], arena);
 }
 
 static int count_learnt(const cairn_bop_image *image) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "datasets/matching/features.h"
-#include "tasks/matching/geometry/pose.h"
+#include "tasks/geometry/pose.h"
 
 /* Its geometry is in the files' own pixels. */
 typedef struct {

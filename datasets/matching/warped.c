@@ -1,6 +1,6 @@
 #include "datasets/matching/warped.h"
 
-#include "tasks/matching/geometry/homography.h"
+#include "tasks/geometry/homography.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "datasets/occupancy/text_files.h"
 
 #include "formats/lines.h"
-#include "tasks/matching/geometry/mat3.h"
+#include "tasks/geometry/mat3.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Outside training, a sample is one estimate to be made: for each instance that is to be found, from its true box, or
  * for each row of dataset.estimates, or for each box of a chained detector. */
-#include "datasets/pose/bop.h"
+#include "datasets/bop/dataset.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -19,7 +19,7 @@
  * A model's outputs include `matches0`, i32 [N,M], and `matching_scores0`, f32 [N,M]. */
 #pragma once
 
-#include "tasks/matching/geometry/ransac.h"
+#include "tasks/geometry/ransac.h"
 #include "tasks/task.h"
 
 enum { CAIRN_UNMATCHED = -1, CAIRN_UNJUDGED = -2 };

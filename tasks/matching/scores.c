@@ -1,8 +1,8 @@
 #include "tasks/matching/parts.h"
 
 #include "kernels/nn.h"
-#include "tasks/matching/geometry/homography.h"
-#include "tasks/matching/geometry/pose.h"
+#include "tasks/geometry/homography.h"
+#include "tasks/geometry/pose.h"
 
 #include <math.h>
 

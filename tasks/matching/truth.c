@@ -1,8 +1,8 @@
 /* What a sample's geometry says of its matches. */
 #include "tasks/matching/parts.h"
 
-#include "tasks/matching/geometry/homography.h"
-#include "tasks/matching/geometry/pose.h"
+#include "tasks/geometry/homography.h"
+#include "tasks/geometry/pose.h"
 
 static const double max_distance2 = CAIRN_MATCH_PIXELS * CAIRN_MATCH_PIXELS, max_epipolar_distance2 = 5e-4;
 

@@ -26,7 +26,7 @@
 #pragma once
 
 #include "formats/mesh.h"
-#include "tasks/matching/geometry/pose.h"
+#include "tasks/geometry/pose.h"
 #include "tasks/task.h"
 
 enum { CAIRN_SCENE_ID, CAIRN_IMAGE_ID, CAIRN_OBJECT_ID, CAIRN_TARGET_INDEX, CAIRN_POSE_IDS };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/random.h"
-#include "tasks/matching/geometry/pose.h"
+#include "tasks/geometry/pose.h"
 
 #include <math.h>
 

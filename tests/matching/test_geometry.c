@@ -1,8 +1,8 @@
 #include "tests/support/test.h"
 
 #include "datasets/matching/warped.h"
-#include "tasks/matching/geometry/algebra.h"
-#include "tasks/matching/geometry/homography.h"
+#include "tasks/geometry/algebra.h"
+#include "tasks/geometry/homography.h"
 #include "tests/matching/scene.h"
 
 enum { WIDTH = 640, HEIGHT = 480, POINTS = 120 };

@@ -1,6 +1,6 @@
-#include "tasks/matching/geometry/pose.h"
+#include "tasks/geometry/pose.h"
 
-#include "tasks/matching/geometry/five_point.h"
+#include "tasks/geometry/five_point.h"
 
 #include <math.h>
 

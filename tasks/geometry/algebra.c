@@ -1,4 +1,4 @@
-#include "tasks/matching/geometry/algebra.h"
+#include "tasks/geometry/algebra.h"
 
 #include <math.h>
 

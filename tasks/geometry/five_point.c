@@ -1,8 +1,8 @@
 /* Nister's method. The matches leave E = x B0 + y B1 + z B2 + B3. That E is essential gives ten cubic equations in x, y
  * and z, from which elimination leaves one of degree ten in z. */
-#include "tasks/matching/geometry/five_point.h"
+#include "tasks/geometry/five_point.h"
 
-#include "tasks/matching/geometry/algebra.h"
+#include "tasks/geometry/algebra.h"
 
 /* A column for each monomial, as the digits of its powers of x, y and z. The first ten are eliminated. Columns 4, 6 and
  * 8 are z times the next one, and the last ten are x, y and 1 times the powers of z. */

@@ -1,4 +1,4 @@
-#include "tasks/matching/geometry/ransac.h"
+#include "tasks/geometry/ransac.h"
 
 #include "core/random.h"
 

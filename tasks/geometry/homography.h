@@ -1,7 +1,7 @@
 /* Homographies, which take the pixels of one image to those of another. A pixel's centre has whole coordinates. */
 #pragma once
 
-#include "tasks/matching/geometry/ransac.h"
+#include "tasks/geometry/ransac.h"
 
 #include <stdbool.h>
 

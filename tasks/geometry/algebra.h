@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "tasks/matching/geometry/mat3.h"
+#include "tasks/geometry/mat3.h"
 
 #include <stdbool.h>
 

@@ -1,4 +1,4 @@
-#include "tasks/matching/geometry/mat3.h"
+#include "tasks/geometry/mat3.h"
 
 double cairn_point_distance2(cairn_point a, cairn_point b) {
     return (a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y);

@@ -1,7 +1,7 @@
 /* Fitting a 3x3 matrix to matches of which some are wrong. */
 #pragma once
 
-#include "tasks/matching/geometry/mat3.h"
+#include "tasks/geometry/mat3.h"
 
 #include <stdbool.h>
 

@@ -1,6 +1,6 @@
-#include "tasks/matching/geometry/homography.h"
+#include "tasks/geometry/homography.h"
 
-#include "tasks/matching/geometry/algebra.h"
+#include "tasks/geometry/algebra.h"
 
 #include <math.h>
 

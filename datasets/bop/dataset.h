@@ -1,4 +1,4 @@
-/* The dataset `bop`, to its own files. */
+/* The dataset `bop`, as its files here and in datasets/pose/ and datasets/detection/ share it. */
 #pragma once
 
 #include "datasets/pose/chain.h"

@@ -1,7 +1,7 @@
 /* The motion between two cameras. All points are normalised: taken through the inverse of their camera's intrinsics. */
 #pragma once
 
-#include "tasks/matching/geometry/ransac.h"
+#include "tasks/geometry/ransac.h"
 
 #include <stdbool.h>
 

@@ -1,4 +1,4 @@
-#include "datasets/pose/bop.h"
+#include "datasets/bop/dataset.h"
 
 #include "datasets/detection/instances.h"
 
