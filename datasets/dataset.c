@@ -118,7 +118,8 @@ static bool complete_source(cairn_source *source, const char *name, cairn_arena 
                                             source->count == 1 ? "" : "s");
     if (!source->name)
         source->name = numbered_name;
-    return (source->count > 0 && source->read) || cairn_refuse(error, "the dataset %s has no samples to read", name);
+    bool has_samples = source->count > 0 || (source->blanks && source->blanks->count > 0);
+    return (has_samples && source->read) || cairn_refuse(error, "the dataset %s has no samples to read", name);
 }
 
 bool cairn_dataset_open_sets(const cairn_dataset *dataset, const cairn_dataset_request *request, cairn_arena *arena,
