@@ -106,7 +106,7 @@ endif()
 if(EXISTS ${PROJECT_SOURCE_DIR}/.git/logs/HEAD)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS .git/logs/HEAD)
 endif()
-set_source_files_properties(runner/train/summary.c runner/dist/alike.c PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(runner/logdir/summary.c runner/dist/alike.c PROPERTIES COMPILE_DEFINITIONS
                                                                                   CAIRN_COMMIT="${commit}")
 set_source_files_properties(formats/seal.c PROPERTIES INCLUDE_DIRECTORIES "${XXHASH_INCLUDE_DIRS}")
 

@@ -1,7 +1,7 @@
 #include "runner/commands/advice.h"
 
-#include "runner/train/logdir.h"
-#include "runner/train/sections.h"
+#include "runner/experiment/sections.h"
+#include "runner/logdir/logdir.h"
 
 #include <libgen.h>
 #include <string.h>

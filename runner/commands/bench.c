@@ -1,8 +1,8 @@
 #include "runner/commands/job.h"
 
 #include "core/clock.h"
-#include "runner/train/log.h"
-#include "runner/train/ranks.h"
+#include "runner/experiment/ranks.h"
+#include "runner/logdir/log.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #include "runner/commands/config.h"
 #include "runner/commands/variants.h"
 #include "runner/config/hydra.h"
-#include "runner/train/sections.h"
+#include "runner/experiment/sections.h"
 
 #include <string.h>
 

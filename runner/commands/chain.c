@@ -2,8 +2,8 @@
 
 #include "runner/commands/join.h"
 #include "runner/commands/outputs.h"
-#include "runner/train/logdir.h"
-#include "runner/train/pass.h"
+#include "runner/evaluate/pass.h"
+#include "runner/logdir/logdir.h"
 
 #include <unistd.h>
 

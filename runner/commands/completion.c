@@ -2,7 +2,7 @@
  * name, so the script first makes sure that the line's command is this program: the one that printed the script,
  * or an installed one, which has the name `cairn` too. */
 #include "runner/commands/candidates.h"
-#include "runner/train/log.h"
+#include "runner/logdir/log.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -3,7 +3,7 @@
 #include "kernels/cpu/parallel.h"
 #include "runner/commands/data_report.h"
 #include "runner/commands/job.h"
-#include "runner/train/logdir.h"
+#include "runner/logdir/logdir.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "runner/commands/data_report.h"
 
-#include "runner/train/json.h"
-#include "runner/train/log.h"
+#include "runner/logdir/json.h"
+#include "runner/logdir/log.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "runner/commands/advice.h"
 #include "runner/commands/command.h"
-#include "runner/train/difference.h"
-#include "runner/train/logdir.h"
+#include "runner/logdir/difference.h"
+#include "runner/logdir/logdir.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

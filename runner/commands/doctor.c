@@ -3,7 +3,7 @@
 #include "kernels/cpu/parallel.h"
 #include "runner/doctor/checks.h"
 #include "runner/doctor/training.h"
-#include "runner/train/summary.h"
+#include "runner/logdir/summary.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "runner/commands/job.h"
 #include "runner/config/text.h"
-#include "runner/train/logdir.h"
-#include "runner/train/results.h"
-#include "runner/train/validate.h"
+#include "runner/evaluate/results.h"
+#include "runner/evaluate/validate.h"
+#include "runner/logdir/logdir.h"
 
 #include <errno.h>
 #include <libgen.h>

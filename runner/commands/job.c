@@ -9,13 +9,13 @@
 #include "runner/config/print.h"
 #include "runner/config/yaml.h"
 #include "runner/dist/world.h"
+#include "runner/experiment/classes.h"
+#include "runner/experiment/ranks.h"
+#include "runner/experiment/sections.h"
+#include "runner/experiment/weights.h"
+#include "runner/logdir/log.h"
+#include "runner/logdir/logdir.h"
 #include "runner/plugins/stamp.h"
-#include "runner/train/classes.h"
-#include "runner/train/log.h"
-#include "runner/train/logdir.h"
-#include "runner/train/ranks.h"
-#include "runner/train/sections.h"
-#include "runner/train/weights.h"
 
 #include <string.h>
 #include <unistd.h>

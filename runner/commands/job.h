@@ -2,8 +2,8 @@
 #pragma once
 
 #include "runner/commands/command.h"
-#include "runner/train/checkpoint.h"
-#include "runner/train/learner.h"
+#include "runner/experiment/learner.h"
+#include "runner/logdir/checkpoint.h"
 
 /* Rows for the flag table of such a command. */
 #define CAIRN_JOB_FLAGS CAIRN_CONFIG_FLAGS

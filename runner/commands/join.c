@@ -6,7 +6,7 @@
 #include "runner/config/yaml.h"
 #include "runner/dist/alike.h"
 #include "runner/dist/ranks.h"
-#include "runner/train/saved_config.h"
+#include "runner/experiment/saved_config.h"
 
 /* Also among a mix's members. */
 static const cairn_config *first_value(const cairn_config *node, const char *name) {

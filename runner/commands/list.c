@@ -6,8 +6,8 @@
 #include "runner/commands/variants.h"
 #include "runner/config/bind.h"
 #include "runner/config/print.h"
+#include "runner/experiment/sections.h"
 #include "runner/plugins/plugins.h"
-#include "runner/train/sections.h"
 
 #include <stdio.h>
 #include <string.h>

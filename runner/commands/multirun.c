@@ -2,12 +2,12 @@
 
 #include "runner/commands/join.h"
 #include "runner/config/print.h"
+#include "runner/experiment/sections.h"
+#include "runner/logdir/logdir.h"
 #include "runner/sweep/check.h"
 #include "runner/sweep/share.h"
 #include "runner/sweep/slurm.h"
-#include "runner/train/logdir.h"
 #include "runner/train/run.h"
-#include "runner/train/sections.h"
 
 #include <string.h>
 

@@ -4,8 +4,8 @@
 #include "runner/config/search.h"
 #include "runner/config/shipped.h"
 #include "runner/config/text.h"
+#include "runner/logdir/log.h"
 #include "runner/plugins/library.h"
-#include "runner/train/log.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 #include "runner/commands/job.h"
 
 #include "kernels/cpu/parallel.h"
-#include "runner/train/fit.h"
-#include "runner/train/memory.h"
+#include "runner/experiment/fit.h"
+#include "runner/experiment/memory.h"
 
 #include <inttypes.h>
 

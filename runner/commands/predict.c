@@ -1,11 +1,11 @@
 #include "formats/hdf5.h"
 #include "runner/commands/chain.h"
 #include "runner/commands/outputs.h"
-#include "runner/train/checkpoint.h"
-#include "runner/train/log.h"
-#include "runner/train/logdir.h"
-#include "runner/train/pass.h"
-#include "runner/train/ranks.h"
+#include "runner/evaluate/pass.h"
+#include "runner/experiment/ranks.h"
+#include "runner/logdir/checkpoint.h"
+#include "runner/logdir/log.h"
+#include "runner/logdir/logdir.h"
 
 #include <inttypes.h>
 #include <libgen.h>

@@ -3,7 +3,7 @@
 
 #include "runner/config/option.h"
 #include "runner/config/text.h"
-#include "runner/train/sections.h"
+#include "runner/experiment/sections.h"
 
 #include <stdio.h>
 #include <string.h>

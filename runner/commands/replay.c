@@ -1,7 +1,7 @@
 #include "runner/commands/job.h"
 #include "runner/config/yaml.h"
+#include "runner/logdir/logdir.h"
 #include "runner/train/follow.h"
-#include "runner/train/logdir.h"
 
 static bool replay(cairn_job *job, cairn_error *error) {
     if (cairn_experiment_overrides(&job->experiment, "trainer.stop_after"))

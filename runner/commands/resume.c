@@ -1,8 +1,8 @@
 #include "runner/commands/join.h"
 #include "runner/commands/sweep.h"
 #include "runner/config/yaml.h"
+#include "runner/logdir/logdir.h"
 #include "runner/train/follow.h"
-#include "runner/train/logdir.h"
 #include "runner/train/signals.h"
 
 static bool is_finished(const char *logdir) {

@@ -1,13 +1,13 @@
 #include "runner/commands/sweep.h"
 
+#include "runner/logdir/json.h"
+#include "runner/logdir/lock.h"
+#include "runner/logdir/log.h"
+#include "runner/logdir/logdir.h"
 #include "runner/sweep/grid.h"
 #include "runner/sweep/pool.h"
 #include "runner/sweep/slurm.h"
 #include "runner/sweep/table.h"
-#include "runner/train/json.h"
-#include "runner/train/lock.h"
-#include "runner/train/log.h"
-#include "runner/train/logdir.h"
 #include "runner/train/signals.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "runner/commands/command.h"
-#include "runner/train/checkpoint.h"
-#include "runner/train/logdir.h"
+#include "runner/logdir/checkpoint.h"
+#include "runner/logdir/logdir.h"
 
 #include <inttypes.h>
 #include <string.h>

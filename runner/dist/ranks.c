@@ -1,9 +1,9 @@
 #include "runner/dist/ranks.h"
 
 #include "runner/dist/gloo.h"
-#include "runner/train/log.h"
-#include "runner/train/logdir.h"
-#include "runner/train/summary.h"
+#include "runner/logdir/log.h"
+#include "runner/logdir/logdir.h"
+#include "runner/logdir/summary.h"
 
 #include <net/if.h>
 #include <sched.h>

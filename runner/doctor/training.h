@@ -3,7 +3,7 @@
 
 #include "core/files.h"
 #include "runner/doctor/findings.h"
-#include "runner/train/options.h"
+#include "runner/experiment/options.h"
 
 /* A few steps of every model, twice on the device that the overrides select. */
 void cairn_check_training(cairn_names overrides, cairn_precision precision, cairn_findings *findings);

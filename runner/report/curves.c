@@ -1,7 +1,7 @@
 #include "runner/report/curves.h"
 
 #include "runner/config/text.h"
-#include "runner/train/metrics.h"
+#include "runner/logdir/metrics.h"
 
 #include <math.h>
 #include <stdlib.h>

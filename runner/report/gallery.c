@@ -2,8 +2,8 @@
 
 #include "formats/image.h"
 #include "formats/thumbnail.h"
-#include "runner/train/logdir.h"
-#include "runner/train/pictures.h"
+#include "runner/logdir/logdir.h"
+#include "runner/logdir/pictures.h"
 
 #include <resolv.h>
 #include <sys/param.h>

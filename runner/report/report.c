@@ -1,12 +1,12 @@
 #include "runner/report/report.h"
 
 #include "runner/config/text.h"
+#include "runner/logdir/json.h"
+#include "runner/logdir/log.h"
+#include "runner/logdir/logdir.h"
 #include "runner/report/curves.h"
 #include "runner/report/gallery.h"
 #include "runner/report/page.h"
-#include "runner/train/json.h"
-#include "runner/train/log.h"
-#include "runner/train/logdir.h"
 
 #include <assert.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 
 #include "kernels/cpu/parallel.h"
 #include "runner/config/print.h"
-#include "runner/train/memory.h"
+#include "runner/experiment/memory.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
  * What jobs have in common is checked once. Nothing is written, and no GPU is opened. */
 #pragma once
 
-#include "runner/train/experiment.h"
+#include "runner/experiment/experiment.h"
 
 /* Of each of those three. A check can take a good part of a second. */
 enum { CAIRN_MAX_CHECKS = 64 };

@@ -1,7 +1,7 @@
 #include "runner/sweep/find.h"
 
 #include "core/order.h"
-#include "runner/train/logdir.h"
+#include "runner/logdir/logdir.h"
 
 #include <stdlib.h>
 #include <string.h>

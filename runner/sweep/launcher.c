@@ -3,9 +3,9 @@
 #include "runner/config/print.h"
 #include "runner/config/resolve.h"
 #include "runner/config/yaml.h"
+#include "runner/logdir/logdir.h"
 #include "runner/sweep/pool.h"
 #include "runner/sweep/share.h"
-#include "runner/train/logdir.h"
 
 #include <string.h>
 

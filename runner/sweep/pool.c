@@ -3,12 +3,12 @@
 #include "core/clock.h"
 #include "kernels/device.h"
 #include "runner/config/text.h"
+#include "runner/logdir/lock.h"
+#include "runner/logdir/log.h"
+#include "runner/logdir/logdir.h"
 #include "runner/sweep/process.h"
 #include "runner/sweep/share.h"
 #include "runner/sweep/table.h"
-#include "runner/train/lock.h"
-#include "runner/train/log.h"
-#include "runner/train/logdir.h"
 #include "runner/train/signals.h"
 
 #include <errno.h>

@@ -1,9 +1,9 @@
 #include "runner/sweep/queue.h"
 
 #include "runner/config/text.h"
-#include "runner/train/experiment.h"
-#include "runner/train/log.h"
-#include "runner/train/summary.h"
+#include "runner/experiment/experiment.h"
+#include "runner/logdir/log.h"
+#include "runner/logdir/summary.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* The jobs of a sweep that are still to run, and what each needs. */
 #pragma once
 
+#include "runner/experiment/options.h"
 #include "runner/sweep/sweep.h"
-#include "runner/train/options.h"
 
 typedef struct {
     cairn_names overrides; /* of `run resume`, for every job that runs */

@@ -1,6 +1,6 @@
 #include "runner/sweep/share.h"
 
-#include "runner/train/options.h"
+#include "runner/experiment/options.h"
 
 #include <omp.h>
 #include <stdlib.h>

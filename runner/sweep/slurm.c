@@ -1,8 +1,8 @@
 #include "runner/sweep/slurm.h"
 
+#include "runner/logdir/log.h"
+#include "runner/logdir/logdir.h"
 #include "runner/sweep/process.h"
-#include "runner/train/log.h"
-#include "runner/train/logdir.h"
 
 #include <string.h>
 

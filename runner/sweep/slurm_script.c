@@ -3,8 +3,8 @@
 #include "core/suggest.h"
 #include "runner/config/print.h"
 #include "runner/config/text.h"
+#include "runner/logdir/log.h"
 #include "runner/sweep/process.h"
-#include "runner/train/log.h"
 
 #include <limits.h>
 #include <string.h>

@@ -3,13 +3,13 @@
 #include "runner/config/print.h"
 #include "runner/config/text.h"
 #include "runner/config/yaml.h"
+#include "runner/experiment/options.h"
+#include "runner/experiment/saved_config.h"
+#include "runner/logdir/checkpoint.h"
+#include "runner/logdir/json.h"
+#include "runner/logdir/logdir.h"
 #include "runner/plugins/stamp.h"
 #include "runner/sweep/share.h"
-#include "runner/train/checkpoint.h"
-#include "runner/train/json.h"
-#include "runner/train/logdir.h"
-#include "runner/train/options.h"
-#include "runner/train/saved_config.h"
 
 #include <limits.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "runner/config/node.h"
-#include "runner/train/claim.h"
+#include "runner/logdir/claim.h"
 
 typedef struct {
     const char *subdir;

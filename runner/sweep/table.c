@@ -3,10 +3,10 @@
 #include "runner/config/print.h"
 #include "runner/config/text.h"
 #include "runner/config/yaml.h"
+#include "runner/experiment/saved_config.h"
+#include "runner/logdir/lock.h"
+#include "runner/logdir/logdir.h"
 #include "runner/plugins/stamp.h"
-#include "runner/train/lock.h"
-#include "runner/train/logdir.h"
-#include "runner/train/saved_config.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,8 +2,8 @@
  * table.c gathers them, and table_print.c writes them out. */
 #pragma once
 
+#include "runner/logdir/summary.h"
 #include "runner/sweep/sweep.h"
-#include "runner/train/summary.h"
 
 typedef struct {
     const char *json;

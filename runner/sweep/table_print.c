@@ -2,9 +2,9 @@
 
 #include "runner/config/print.h"
 #include "runner/config/text.h"
+#include "runner/logdir/csv.h"
+#include "runner/logdir/json.h"
 #include "runner/sweep/grid.h"
-#include "runner/train/csv.h"
-#include "runner/train/json.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,8 +1,8 @@
 #include "runner/train/run.h"
 
 #include "datasets/join.h"
-#include "runner/train/logdir.h"
-#include "runner/train/memory.h"
+#include "runner/experiment/memory.h"
+#include "runner/logdir/logdir.h"
 #include "runner/train/signals.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "runner/train/follow.h"
 
+#include "runner/evaluate/validate.h"
 #include "runner/train/signals.h"
-#include "runner/train/validate.h"
 
 #include <assert.h>
 

@@ -3,11 +3,11 @@
 #include "runner/train/run.h"
 
 #include "core/clock.h"
+#include "runner/evaluate/results.h"
+#include "runner/evaluate/validate.h"
 #include "runner/train/follow.h"
-#include "runner/train/results.h"
 #include "runner/train/save.h"
 #include "runner/train/signals.h"
-#include "runner/train/validate.h"
 
 #include <inttypes.h>
 

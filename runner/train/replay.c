@@ -2,8 +2,8 @@
 #include "runner/train/run.h"
 
 #include "datasets/order.h"
-#include "runner/train/logdir.h"
-#include "runner/train/restore.h"
+#include "runner/logdir/logdir.h"
+#include "runner/logdir/restore.h"
 #include "runner/train/signals.h"
 
 #include <inttypes.h>

@@ -2,11 +2,11 @@
 
 #include "runner/config/print.h"
 #include "runner/config/yaml.h"
+#include "runner/experiment/classes.h"
+#include "runner/logdir/lock.h"
+#include "runner/logdir/logdir.h"
+#include "runner/logdir/restore.h"
 #include "runner/plugins/stamp.h"
-#include "runner/train/classes.h"
-#include "runner/train/lock.h"
-#include "runner/train/logdir.h"
-#include "runner/train/restore.h"
 #include "runner/train/signals.h"
 
 #include <inttypes.h>

@@ -2,10 +2,10 @@
 
 #include "core/clock.h"
 #include "runner/config/print.h"
+#include "runner/evaluate/results.h"
+#include "runner/experiment/ranks.h"
+#include "runner/logdir/logdir.h"
 #include "runner/train/follow.h"
-#include "runner/train/logdir.h"
-#include "runner/train/ranks.h"
-#include "runner/train/results.h"
 #include "runner/train/signals.h"
 
 #include <string.h>

@@ -3,10 +3,10 @@
  * has the others'. */
 #pragma once
 
-#include "runner/train/events.h"
-#include "runner/train/log.h"
+#include "runner/logdir/events.h"
+#include "runner/logdir/log.h"
+#include "runner/logdir/summary.h"
 #include "runner/train/step.h"
-#include "runner/train/summary.h"
 
 typedef struct cairn_save cairn_save;
 

@@ -7,7 +7,7 @@
 
 #include "core/clock.h"
 #include "core/thread.h"
-#include "runner/train/logdir.h"
+#include "runner/logdir/logdir.h"
 
 #include <math.h>
 #include <stdatomic.h>

@@ -1,7 +1,7 @@
 /* Modules that start from files of their own. */
 #include "tests/support/safetensors.h"
 
-#include "runner/train/weights.h"
+#include "runner/experiment/weights.h"
 
 #define OWN "head:2=1 "
 #define TRUNK "trunk.a:2=2 trunk.b:3=2 "

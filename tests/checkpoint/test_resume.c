@@ -1,8 +1,8 @@
 #include "tests/support/device.h"
 
 #include "core/random.h"
-#include "runner/train/checkpoint.h"
-#include "runner/train/weights.h"
+#include "runner/experiment/weights.h"
+#include "runner/logdir/checkpoint.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #include "tests/support/safetensors.h"
 
-#include "runner/train/weights.h"
+#include "runner/experiment/weights.h"
 
 /* A tensor of one axis, filled with one value. */
 typedef struct {

@@ -5,7 +5,7 @@
 
 #include "core/clock.h"
 #include "core/random.h"
-#include "runner/train/logdir.h"
+#include "runner/logdir/logdir.h"
 
 #include <errno.h>
 #include <glob.h>

@@ -1,6 +1,6 @@
 #include "tests/support/cli.h"
 
-#include "runner/train/logdir.h"
+#include "runner/logdir/logdir.h"
 
 #include <sched.h>
 #include <signal.h>

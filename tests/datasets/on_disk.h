@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/pfm.h"
-#include "runner/train/experiment.h"
+#include "runner/experiment/experiment.h"
 #include "tasks/stereo/stereo.h"
 #include "tests/support/fixtures.h"
 

@@ -7,7 +7,7 @@
 #include "kernels/device.h"
 #include "models/backbones/dinov2.h"
 #include "models/cost.h"
-#include "runner/train/weights.h"
+#include "runner/experiment/weights.h"
 
 #include <stdio.h>
 #include <stdlib.h>

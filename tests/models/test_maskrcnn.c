@@ -3,7 +3,7 @@
 
 #include "core/random.h"
 #include "models/maskrcnn/maskrcnn.h"
-#include "runner/train/weights.h"
+#include "runner/experiment/weights.h"
 #include "tasks/detection/detection.h"
 
 enum { SAMPLES = 3, HEIGHT = 24, WIDTH = 40, ROWS = 3, CLASSES = 4, DETECTIONS = 7, LOSSES = 5 };

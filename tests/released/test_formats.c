@@ -3,7 +3,7 @@
 #include "tests/support/cli.h"
 
 #include "formats/hdf5.h"
-#include "runner/train/checkpoint.h"
+#include "runner/logdir/checkpoint.h"
 
 #define TEXT(...) cairn_arena_printf(&test->arena, __VA_ARGS__)
 #define EACH_FORMAT(version) for (int version = 1; version <= CAIRN_FORMAT_VERSION; version++)

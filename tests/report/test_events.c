@@ -1,7 +1,7 @@
 /* TensorBoard's files. check_tensorboard.py reads them with TensorBoard itself. */
 #include "formats/tfevents.h"
-#include "runner/train/events.h"
-#include "runner/train/logdir.h"
+#include "runner/logdir/events.h"
+#include "runner/logdir/logdir.h"
 #include "tests/support/cli.h"
 
 #include <inttypes.h>

@@ -3,7 +3,7 @@
 
 #include "runner/config/bind.h"
 #include "runner/config/yaml.h"
-#include "runner/train/experiment.h"
+#include "runner/experiment/experiment.h"
 
 static const cairn_registry *const registries[] = {&cairn_models, &cairn_datasets, &cairn_optimizers,
                                                    &cairn_schedulers};

@@ -1,7 +1,7 @@
 #include "tests/support/test.h"
 
 #include "formats/hdf5.h"
-#include "runner/train/lock.h"
+#include "runner/logdir/lock.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,9 +1,9 @@
 #include "tests/support/test.h"
 
-#include "runner/train/claim.h"
-#include "runner/train/log.h"
-#include "runner/train/logdir.h"
-#include "runner/train/metrics.h"
+#include "runner/logdir/claim.h"
+#include "runner/logdir/log.h"
+#include "runner/logdir/logdir.h"
+#include "runner/logdir/metrics.h"
 #include "runner/train/signals.h"
 
 #include <signal.h>

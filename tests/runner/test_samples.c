@@ -1,6 +1,6 @@
 #include "tests/support/test.h"
 
-#include "runner/train/samples.h"
+#include "runner/evaluate/samples.h"
 
 static bool write_picture(const char *path, cairn_subject subject, cairn_error *error) {
     return cairn_write_file(path, subject.sample->at[0].data, 1, error);

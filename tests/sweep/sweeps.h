@@ -3,7 +3,7 @@
 
 #include "tests/support/cli.h"
 
-#include "runner/train/lock.h"
+#include "runner/logdir/lock.h"
 
 #include <stdlib.h>
 

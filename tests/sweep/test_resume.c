@@ -1,7 +1,7 @@
 #include "tests/sweep/sweeps.h"
 
 #include "core/files.h"
-#include "runner/train/lock.h"
+#include "runner/logdir/lock.h"
 
 #include <signal.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "tests/sweep/sweeps.h"
 
-#include "runner/train/lock.h"
+#include "runner/logdir/lock.h"
 
 static void write_run(cairn_test *test, const char *name, const char *config, const char *state, const char *metric,
                       double best) {

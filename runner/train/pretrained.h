@@ -1,9 +1,0 @@
-/* Loads the modules that start from files of their own. */
-#pragma once
-
-#include "runner/train/weights_file.h"
-
-/* `whole` is the file of the whole model, which has no path if there is none. A module never mixes two files' tensors,
- * since those that happen to fit may be of another size of it. */
-bool cairn_pretrained_load(cairn_arena *arena, const cairn_weights_file *whole, cairn_weights_report *report,
-                           cairn_error *error);
