@@ -18,7 +18,7 @@ typedef struct {
     const char *path;              /* "" at the root */
     nn_weight_init conv_init;      /* for the convolutions and linear layers below it */
     float norm_eps, norm_momentum; /* for the batch and layer norms below it; 0 is PyTorch's default */
-    bool frozen;                   /* the weights below it never learn; batch norm statistics still move */
+    bool frozen; /* trainer.loadckpt must give its weights, which never learn; statistics still move */
 } nn_scope;
 
 nn_scope nn_child(nn_scope m, const char *format, ...) CAIRN_PRINTF(2, 3);

@@ -56,7 +56,6 @@ static nn_tensor *register_mono(nn_scope m, const raftstereo_config *config, nn_
 static void refine(nn_scope m, const raftstereo_config *config, const raftstereo_state *state,
                    raftstereo_predictions *p) {
     m = nn_child(m, "refinement");
-    m.frozen = config->fintune_info == RAFTSTEREO_TUNE_RAFT;
     nn_tensor *disparity = nn_scale(state->flow, -1);
     nn_tensor *registered = register_mono(nn_child(m, "mono_params_estimate"), config, disparity, state->mono);
     nn_tensor *fused = nn_lerp(registered, disparity, confidence(nn_child(m, "conf_estimate"), config, state));

@@ -8,7 +8,7 @@
 #include "runner/experiment/fit.h"
 #include "runner/experiment/memory.h"
 #include "runner/experiment/saved_config.h"
-#include "runner/experiment/weights.h"
+#include "runner/experiment/weights_file.h"
 
 #include <fnmatch.h>
 #include <malloc.h>
@@ -167,13 +167,36 @@ static const char *other_options(const cairn_experiment *experiment, const char 
                           : "";
 }
 
-const char *cairn_learner_load(cairn_learner *learner, const char *path, bool strict, cairn_error *error) {
+static const char *load(cairn_learner *learner, const char *path, bool strict, cairn_weights_report *report,
+                        cairn_error *error) {
     cairn_arena *arena = learner->experiment->arena;
-    cairn_weights_report report = {0};
-    return cairn_weights_load(arena, path, strict, learner->params, &report, error)
-               ? cairn_arena_printf(arena, "%s%s", cairn_weights_describe(arena, path, &report),
-                                    other_options(learner->experiment, report.config))
+    return cairn_weights_load(arena, path, strict, learner->params, report, error)
+               ? cairn_arena_printf(arena, "%s%s", cairn_weights_describe(arena, path, report),
+                                    other_options(learner->experiment, report->config))
                : NULL;
+}
+
+const char *cairn_learner_load(cairn_learner *learner, const char *path, bool strict, cairn_error *error) {
+    return load(learner, path, strict, &(cairn_weights_report){0}, error);
+}
+
+const char *cairn_learner_load_start(cairn_learner *learner, cairn_error *error) {
+    const char *path = learner->experiment->trainer.loadckpt;
+    cairn_weights_report report;
+    const char *note = load(learner, path, learner->experiment->trainer.strict, &report, error);
+    if (!note || !report.left_random.count)
+        return note;
+    if (path)
+        cairn_refuse(error, "the model freezes weights that %s lacks or holds in another shape%s", path,
+                     other_options(learner->experiment, report.config));
+    else
+        cairn_refuse(error, "the model freezes weights that it expects to be trained already");
+    cairn_advise_names(error, "would stay random", report.left_random);
+    cairn_error_advise(error,
+                       path ? "select the model options that the file was trained with"
+                            : "set trainer.loadckpt to a checkpoint of the stage before, and trainer.strict=false "
+                              "if this stage adds layers");
+    return NULL;
 }
 
 int64_t cairn_learner_trained_count(const cairn_learner *learner) {

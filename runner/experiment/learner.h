@@ -39,6 +39,9 @@ bool cairn_learner_for_prediction(cairn_learner *learner, cairn_error *error);
  * Returns the lines that tell the user what was loaded, which may be none. */
 const char *cairn_learner_load(cairn_learner *learner, const char *path, bool strict, cairn_error *error);
 
+/* The same from trainer.loadckpt, to start training. It refuses to leave random what the model itself freezes. */
+const char *cairn_learner_load_start(cairn_learner *learner, cairn_error *error);
+
 /* The number of floats that training changes. */
 int64_t cairn_learner_trained_count(const cairn_learner *learner);
 

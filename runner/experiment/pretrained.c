@@ -71,5 +71,6 @@ bool cairn_pretrained_load(cairn_arena *arena, const cairn_weights_file *whole, 
         if (!load_part(arena, part, whole->params, report, error))
             return false;
     }
+    report->left_random = cairn_weights_left_random(arena, whole);
     return true;
 }

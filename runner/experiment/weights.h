@@ -5,12 +5,13 @@
 
 typedef struct {
     cairn_names loaded;
-    cairn_names missing;    /* in the model but not in the file; they keep their values */
-    cairn_names unexpected; /* in the file but not in the model */
-    cairn_names mismatched; /* in both with different shapes, as "NAME has shape A, but FILE holds B" */
-    cairn_names pretrained; /* a line on where each pretrained module's weights came from */
-    const char *config;     /* the checkpoint's, or NULL */
-    const char *caveat;     /* see cairn_checkpoint_caveat */
+    cairn_names missing;     /* in the model but not in the file; they keep their values */
+    cairn_names unexpected;  /* in the file but not in the model */
+    cairn_names mismatched;  /* in both with different shapes, as "NAME has shape A, but FILE holds B" */
+    cairn_names pretrained;  /* a line on where each pretrained module's weights came from */
+    cairn_names left_random; /* weights that the model itself freezes, and that nothing gave values */
+    const char *config;      /* the checkpoint's, or NULL */
+    const char *caveat;      /* see cairn_checkpoint_caveat */
 } cairn_weights_report;
 
 /* The values of `params` must be allocated. If `strict`, nothing may be missing, unexpected or mismatched; an

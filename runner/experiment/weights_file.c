@@ -116,6 +116,26 @@ bool cairn_weights_hold_all(const cairn_weights_file *file, const cairn_pretrain
     return true;
 }
 
+static bool is_filled(const cairn_weights_file *file, const cairn_param *param) {
+    for (int i = 0; i < file->matches.count; i++)
+        if (same_storage(file->matches.at[i].param, param) && fits(file->matches.at[i]))
+            return true;
+    return false;
+}
+
+/* It asks where a weight lies, since trainer.freeze sets `frozen` too. */
+cairn_names cairn_weights_left_random(cairn_arena *arena, const cairn_weights_file *file) {
+    const cairn_params *params = file->params;
+    cairn_names names = {0};
+    for (int i = 0; i < params->entries.count; i++) {
+        const cairn_param *param = params->entries.at[i];
+        if (param->offset >= params->size - params->fixed_size && is_expected(file, param) && !param->first_values &&
+            !is_filled(file, param))
+            CAIRN_PUSH(arena, &names, cairn_arena_printf(arena, "%s", param->name));
+    }
+    return names;
+}
+
 void cairn_advise_names(cairn_error *error, const char *label, cairn_names names) {
     for (int i = 0; i < names.count && i < NAMES_SHOWN; i++)
         cairn_error_advise(error, "%s: %s", label, names.at[i]);

@@ -25,6 +25,9 @@ bool cairn_weights_load_matches(cairn_weights_file *file, cairn_error *error);
 
 bool cairn_weights_hold_all(const cairn_weights_file *file, const cairn_pretrained *part);
 
+/* The weights that the model itself freezes, and that neither this file nor one of their own gives values. */
+cairn_names cairn_weights_left_random(cairn_arena *arena, const cairn_weights_file *file);
+
 /* False for NULL. */
 bool cairn_has_own_file(const cairn_pretrained *part);
 

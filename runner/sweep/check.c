@@ -98,8 +98,7 @@ static const char *weights_subject(const cairn_experiment *experiment) {
 static bool check_weights(check_case *job, cairn_error *error) {
     cairn_experiment copy = stand_in(job);
     cairn_learner learner = {.experiment = &copy, .loads_all = true};
-    bool ok = cairn_learner_for_prediction(&learner, error) &&
-              cairn_learner_load(&learner, copy.trainer.loadckpt, copy.trainer.strict, error);
+    bool ok = cairn_learner_for_prediction(&learner, error) && cairn_learner_load_start(&learner, error);
     cairn_learner_free(&learner);
     return ok;
 }

@@ -67,25 +67,10 @@ bool cairn_run_begin(cairn_run *run, cairn_error *error) {
     return cairn_group_agree(run->experiment->group, run->stepper.loader != NULL, error);
 }
 
-/* It asks of the model itself, not of trainer.freeze. */
-static bool freezes_random_weights(const cairn_params *params) {
-    for (int i = 0; i < params->entries.count; i++) {
-        const cairn_param *param = params->entries.at[i];
-        if (param->offset >= params->size - params->fixed_size && !param->alias_of && !param->pretrained &&
-            !param->first_values)
-            return true;
-    }
-    return false;
-}
-
 bool cairn_run_load_weights(cairn_run *run, cairn_error *error) {
-    const cairn_trainer_config *trainer = &run->experiment->trainer;
-    const char *note = cairn_learner_load(&run->learner, trainer->loadckpt, trainer->strict, error);
+    const char *note = cairn_learner_load_start(&run->learner, error);
     if (note && *note)
         CAIRN_PUSH(run->experiment->arena, &run->notes, note);
-    if (!trainer->loadckpt && freezes_random_weights(run->learner.params))
-        CAIRN_PUSH(run->experiment->arena, &run->notes,
-                   "warning: THE FROZEN PART OF THE MODEL IS UNTRAINED; give the stage before as trainer.loadckpt");
     return note != NULL;
 }
 

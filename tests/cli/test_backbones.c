@@ -85,6 +85,27 @@ TEST(a_run_needs_the_backbones_file_only_to_start_and_leaves_its_weights_alone) 
     expect_near(((const float *)mono.data)[500], 7, 1e-6);
 }
 
+#define VITS "model.encoder=vits model.target_size=14 model.base_width=8 trainer.steps=1 trainer.val_every=0 " SMALL
+
+TEST(no_file_or_option_lets_training_start_on_random_frozen_weights) {
+    write_backbone(test, 1);
+    cli_ok(test, "train model=raftstereodepthany model.depthany_model_dir=backbone.safetensors " VITS);
+#define LOOSE " trainer.strict=false trainer.loadckpt=logs/raftstereodepthany#0/checkpoints/step-00000001.h5"
+    static const char *const cases[][2] = {
+        {"model=raftstereodepthpostfusion model.depthany_model_dir=backbone.safetensors", "the stage before"},
+        {"-m model=raftstereodepthany,raftstereodepthpostfusion model.depthany_model_dir=backbone.safetensors",
+         "the stage before"},
+        {"model=raftstereodepthbetarefine" LOOSE, "would stay random: modulater.conv1.0.weight"},
+        {"model=raftstereodepthpostfusion model.corr_radius=1" LOOSE, "random: update_block.encoder.convc1.weight"},
+        {"model=raftstereodepthmatch" LOOSE, "fnet.depth_anything is frozen, but"},
+    };
+    for (int i = 0; i < CAIRN_COUNT(cases); i++)
+        cli_refused(test, cases[i][1], "train " VITS "%s", cases[i][0]);
+    expect(!cli_exists(test, "logs/raftstereodepthpostfusion#0"));
+    cli_ok(test, "train -m --dry-run model=raftstereodepthpostfusion " VITS LOOSE);
+    cli_ok(test, "train -m --dry-run model=raftstereodepthbetarefine model.fintune_info=tune_raft " VITS LOOSE);
+}
+
 TEST(the_monocular_map_is_asked_only_of_a_model_that_has_one) {
     cli_refused(test, "this model has no monocular map", "predict -o out predict.mono=true " TINY);
 }
@@ -95,6 +116,7 @@ int main(void) {
         TEST_CASE(the_published_sizes_are_planned_without_weights_and_do_not_learn),
         TEST_CASE(sizes_that_a_backbone_cannot_have_are_refused),
         TEST_CASE(a_run_needs_the_backbones_file_only_to_start_and_leaves_its_weights_alone),
+        TEST_CASE(no_file_or_option_lets_training_start_on_random_frozen_weights),
         TEST_CASE(the_monocular_map_is_asked_only_of_a_model_that_has_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

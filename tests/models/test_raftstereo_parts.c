@@ -130,7 +130,7 @@ TEST(tune_raft_trains_as_if_there_were_no_global_fusion) {
         const cairn_param *param = params->entries.at[i];
         expect(param->trained == (!is_refinement(param) && network_entry(b, param->name)->trained));
     }
-    expect(network_entry(a, "refinement.mask.0.weight")->frozen);
+    expect(!network_entry(a, "refinement.mask.0.weight")->trained);
     cairn_network_free(a);
     cairn_network_free(b);
 }
