@@ -22,6 +22,7 @@ typedef struct {
     bool resume; /* trainer.resume */
     cairn_checker checker;
     cairn_config *faults; /* each message, with the list of the jobs that have it */
+    cairn_config *takers; /* each option of a part that an override sets, with the number of jobs that have it */
     const char *home;     /* the folder that the first job names for the sweep */
     bool homes_differ;
     int bad, unbound; /* jobs, and those among them that have no config */
@@ -87,14 +88,36 @@ static bool note_home(multirun *run, const cairn_composition *composition, const
     return true;
 }
 
+static bool sweeps_parts(const cairn_sweeper *sweeper) {
+    for (int i = 0; i < sweeper->keys.count; i++)
+        if (cairn_path_within(sweeper->keys.at[i], "model", '/'))
+            return true;
+    return false;
+}
+
+static void count_takers(multirun *run, const cairn_composition *composition) {
+    cairn_arena *arena = run->call->arena;
+    for (int i = 0; i < composition->overrides.count; i++) {
+        const cairn_override *override = &composition->overrides.at[i];
+        if (!override->value || !cairn_is_key_of_a_part(override->key))
+            continue;
+        cairn_config *takers = cairn_config_child(run->takers, override->key);
+        if (!takers)
+            takers = cairn_config_put(arena, run->takers, keep(run, override->key),
+                                      cairn_config_int(arena, 0, run->takers->origin));
+        takers->integer += cairn_config_get(composition->root, override->key) != NULL;
+    }
+}
+
 /* Where the model or a part of it is swept, a part's option is meant for the jobs that have that part. */
-static bool compose_job(const multirun *run, int number, cairn_arena *scratch, cairn_composition *composition,
+static bool compose_job(multirun *run, int number, cairn_arena *scratch, cairn_composition *composition,
                         cairn_error *error) {
     if (!cairn_sweeper_compose(scratch, run->sweeper, number, composition, error))
         return false;
-    for (int i = 0; i < run->sweeper->keys.count; i++)
-        if (cairn_path_within(run->sweeper->keys.at[i], "model", '/'))
-            cairn_drop_idle_options(cairn_config_child(composition->root, "model"), NULL);
+    if (sweeps_parts(run->sweeper)) {
+        cairn_drop_idle_options(cairn_config_child(composition->root, "model"), NULL);
+        count_takers(run, composition);
+    }
     return true;
 }
 
@@ -190,6 +213,11 @@ static bool warn_of_jobs(const multirun *run, cairn_error *error) {
         CAIRN_PUSH(arena, &warnings,
                    "the jobs name different folders for the sweep, but all go to the first job's\n"
                    "  hydra.sweep.subdir names a folder for each job");
+    for (int i = 0; i < run->takers->items.count; i++)
+        if (!run->takers->items.at[i]->integer)
+            CAIRN_PUSH(arena, &warnings,
+                       cairn_arena_printf(arena, "%s does nothing, since no job has a part that takes it",
+                                          run->takers->items.at[i]->place.key));
     const char *repeats = repeated_jobs(run);
     if (*repeats)
         CAIRN_PUSH(arena, &warnings,
@@ -257,8 +285,11 @@ static bool start(multirun *run, cairn_error *error) {
 }
 
 bool cairn_call_multirun(cairn_call *call, const cairn_sweeper *sweeper, cairn_error *error) {
+    cairn_sweeper jobs = *sweeper;
+    jobs.may_lack = sweeps_parts(sweeper) ? cairn_is_key_of_a_part : NULL;
     multirun run = {.call = call,
-                    .sweeper = sweeper,
+                    .sweeper = &jobs,
+                    .takers = cairn_config_new(call->arena, CAIRN_CONFIG_MAP, (cairn_origin){0}),
                     .sweep = {.arena = call->arena},
                     .faults = cairn_config_new(call->arena, CAIRN_CONFIG_MAP, (cairn_origin){0})};
     bool ok = cairn_refuse_launcher(call->arena, error) && start(&run, error);

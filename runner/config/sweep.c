@@ -358,8 +358,12 @@ const char *cairn_sweeper_value(const cairn_sweeper *sweeper, int job, int key) 
 bool cairn_sweeper_compose(cairn_arena *arena, const cairn_sweeper *sweeper, int job, cairn_composition *composition,
                            cairn_error *error) {
     sweep_plan *plan = sweeper->plan;
-    if (!cairn_composer_run(arena, &plan->composer, overrides_of(arena, plan, job),
-                            sweeper->multirun ? job : CAIRN_SINGLE_RUN, composition, error))
+    cairn_overrides overrides = overrides_of(arena, plan, job);
+    for (int i = 0; sweeper->may_lack && i < overrides.count; i++)
+        if (overrides.at[i].action == CAIRN_OVERRIDE_CHANGE && sweeper->may_lack(overrides.at[i].key))
+            overrides.at[i].action = CAIRN_OVERRIDE_FORCE;
+    if (!cairn_composer_run(arena, &plan->composer, overrides, sweeper->multirun ? job : CAIRN_SINGLE_RUN, composition,
+                            error))
         return false;
     const cairn_config *own = cairn_config_child(composition->hydra, "sweeper");
     if (sweeper->multirun && own && (!plan->settings || !cairn_config_equal(own, plan->settings)))

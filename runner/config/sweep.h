@@ -13,6 +13,7 @@ typedef struct {
     bool multirun;    /* by -m, or by hydra.mode: MULTIRUN. If not, there is one job, with the arguments as given. */
     int count;        /* of jobs: 1 to CAIRN_MAX_JOBS */
     cairn_names keys; /* those that are swept, without + or ~, in the order of the axes */
+    bool (*may_lack)(const char *key); /* optional: key=value then adds the key to a job that lacks it */
     struct cairn_sweep_plan *plan;
 } cairn_sweeper;
 

@@ -75,6 +75,14 @@ static bool is_of_a_part(const cairn_option *options, const char *name) {
     return false;
 }
 
+bool cairn_is_key_of_a_part(const char *key) {
+    static const char section[] = "model.";
+    for (int i = 0; !strncmp(key, section, strlen(section)) && cairn_models.members[i]; i++)
+        if (is_of_a_part(cairn_models.members[i]->options, key + strlen(section)))
+            return true;
+    return false;
+}
+
 void cairn_drop_idle_options(cairn_config *section, const cairn_search_path *shipped) {
     for (int i = section && section->kind == CAIRN_CONFIG_MAP ? section->items.count : 0; i-- > 0;) {
         const cairn_config *item = section->items.at[i];

@@ -21,6 +21,9 @@ const char *cairn_listed_name(const cairn_listed_group *group);
  */
 const cairn_option *cairn_option_in(const cairn_config *map, const char *name);
 
+/* Whether some model has that option only with certain parts, as with "model.encoder". */
+bool cairn_is_key_of_a_part(const char *key);
+
 /* Takes out of a section the options of those parts that it does not put into its slots. With `shipped`, only
  * those that one of Cairn's own files on that path set. */
 void cairn_drop_idle_options(cairn_config *section, const cairn_search_path *shipped);

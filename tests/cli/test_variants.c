@@ -60,17 +60,23 @@ TEST(a_shipped_recipe_serves_a_variant_that_lacks_some_of_its_parts) {
 }
 
 TEST(a_sweep_compares_variants_by_name_and_gives_each_the_options_of_its_parts) {
-    cli_result sweep = cli_ok(test, "train --strict experiment=raftstereo_variants model=raftstereo,raftstereonoctx "
-                                    "model.encoder=vits dataset=synthetic_stereo " TINY "trainer.precision=fp32 "
-                                    "dataloader.batch_size=1 trainer.steps=1 trainer.val_first=false");
+    cli_result sweep =
+        cli_ok(test, "train --strict experiment=raftstereo_variants model=raftstereo,raftstereonoctx "
+                     "model.stop_freeze_bn=false dataset=synthetic_stereo " TINY "trainer.precision=fp32 "
+                     "dataloader.batch_size=1 trainer.steps=1 trainer.val_first=false");
     expect_contains(sweep.out, "run  state     step  model            best epe\n");
     expect_contains(sweep.out, "1    finished  1/1   raftstereonoctx  ");
     expect(!strstr(cli_read(test, "logs/raftstereo_variants-sweep#0/1/config.yaml"), "encoder"));
+    expect(!strstr(cli_read(test, "logs/raftstereo_variants-sweep#0/0/config.yaml"), "stop_freeze_bn"));
+    expect_contains(cli_read(test, "logs/raftstereo_variants-sweep#0/1/config.yaml"), "stop_freeze_bn: false");
     cli_ok(test, "train -m --dry-run --strict model=raftstereodisp,raftstereonoctx " TINY);
+    expect_contains(cli_ok(test, "train -m --dry-run model/update=base,disp model.target_size=70 " TINY).err,
+                    "model.target_size does nothing, since no job has a part that takes it");
+    cli_refused(test, "no key model.target_sise", "train -m model/update=base,disp model.target_sise=70 " TINY);
 
     cli_result next = cli_ok(test, "train model=raftstereodisp " TINY "trainer.steps=1 trainer.val_every=0 "
                                    "trainer.loadckpt=logs/raftstereo_variants-sweep#0/1/best.h5");
-    expect_contains(next.err, "the run that saved them had model.update=noctx\n");
+    expect_contains(next.err, "the run that saved them had model.update=noctx model.stop_freeze_bn=false\n");
     expect(cli_exists(test, "logs/raftstereodisp#0"));
 }
 
