@@ -4,6 +4,7 @@
 #include "formats/image.h"
 #include "formats/polygon.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -27,10 +28,19 @@ typedef struct {
 
 /* Members */
 
+/* Converters from XML leave numbers in quotes. */
+static double number_in_text(const char *text) {
+    char *end;
+    double number = strtod(text, &end);
+    return isdigit((unsigned char)*text) && !*end ? number : NAN;
+}
+
 /* NaN if it is none. true and false are 1 and 0. */
 static double number_in(cairn_json_span span) {
     cJSON *value = cairn_json_parse(span);
-    double number = cJSON_IsBool(value) ? cJSON_IsTrue(value) : cJSON_GetNumberValue(value);
+    double number = cJSON_IsBool(value)     ? cJSON_IsTrue(value)
+                    : cJSON_IsString(value) ? number_in_text(value->valuestring)
+                                            : cJSON_GetNumberValue(value);
     cJSON_Delete(value);
     return number;
 }
@@ -42,7 +52,7 @@ static bool is_given(cairn_json_span span) {
 static bool read_whole(cairn_json_span span, const char *key, double highest, int64_t *whole, cairn_error *error) {
     double number = number_in(span);
     if (!(number >= 0 && number <= highest && number == floor(number)))
-        return cairn_fail(error, "%s must be a whole number from 0 to %.0f, without quotes", key, highest);
+        return cairn_fail(error, "%s must be a whole number from 0 to %.0f", key, highest);
     *whole = (int64_t)number;
     return true;
 }

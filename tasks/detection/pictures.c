@@ -34,8 +34,8 @@ static cairn_colour colour_of(int label) {
 
 static const char *name_of(cairn_classes classes, int label, cairn_arena *arena) {
     cairn_class class = cairn_class_of(classes, label, arena);
-    return cairn_can_letter(class.name) ? cairn_arena_printf(arena, "%.40s", class.name)
-                                        : cairn_arena_printf(arena, "#%d", class.id);
+    return *class.name && cairn_can_letter(class.name) ? cairn_arena_printf(arena, "%.40s", class.name)
+                                                       : cairn_arena_printf(arena, "#%d", class.id);
 }
 
 static marks marks_of_truth(const cairn_detection_sample *sample, cairn_classes classes, cairn_arena *arena) {

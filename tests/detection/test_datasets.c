@@ -98,6 +98,16 @@ TEST(exports_with_boxes_alone_foreign_paths_and_a_repeated_name_are_read) {
     expect(source->count == 2 && view.labels[0] == 2 && view.boxes[0][2] == 64 && patch_in(&view, 0).area == 12);
 }
 
+TEST(numbers_in_quotes_are_numbers) {
+    write_coco(test, "{\"categories\": [{\"id\": \"7\", \"name\": \"cat\"}],"
+                     "\"images\": [{\"id\": \"000012\", \"file_name\": \"wide.png\", \"width\": \"64\"}],"
+                     "\"annotations\": [{\"image_id\": 12, \"category_id\": \"7\", \"bbox\": [1, 2, 9, 3]}]}");
+    const cairn_source *source = open_set(test, CAIRN_SPLIT_VAL, COCO "trainer.seed=0");
+    assert_string_equal(classes_text(test, source), "7=cat ");
+    cairn_detection_sample view = read_view(test, source, 0, 0);
+    expect(view.ids->low == 12 && *view.count == 1);
+}
+
 TEST(held_out_and_empty_images_are_not_trained_on) {
     write_coco(test, WHOLE_FILE);
     const char *split = COCO "dataset.val_fraction=0.3";
@@ -144,7 +154,7 @@ TEST(a_bad_file_is_refused_with_the_place_and_the_cause) {
         {"[{\"image_id\": 1}]", "it is not one whole JSON object"},
         {"{" IMAGES "}", "it has no list named categories"},
         {"{" IMAGES "," CATEGORIES "}", "has no annotations, so it serves only `run predict`"},
-        {"{" CATEGORIES ", \"images\": [{\"id\": \"a\"}]}", "images[0]: id must be a whole number"},
+        {"{" CATEGORIES ", \"images\": [{\"id\": \"2007_27\"}]}", "images[0]: id must be a whole number"},
         {"{" CATEGORIES ", \"images\": [{\"id\": 1, \"file_name\": \"a\"},]}", "images[1]: this is not valid JSON"},
         {"{" CATEGORIES ", \"images\": [{\"id\": 1, \"file_name\": \"a\"}, {\"id\": 1, \"file_name\": \"b\"}]}",
          "two images have the id 1"},
@@ -222,6 +232,7 @@ int main(void) {
         TEST_CASE(training_photos_of_any_shape_get_one_size_and_their_truth_moves_with_them),
         TEST_CASE(an_object_that_the_crop_cuts_gets_the_box_of_what_is_left),
         TEST_CASE(exports_with_boxes_alone_foreign_paths_and_a_repeated_name_are_read),
+        TEST_CASE(numbers_in_quotes_are_numbers),
         TEST_CASE(held_out_and_empty_images_are_not_trained_on),
         TEST_CASE(classes_that_have_labels_keep_them_by_name),
         TEST_CASE(a_mix_has_the_classes_of_all_its_members),
