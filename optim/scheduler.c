@@ -36,10 +36,13 @@ bool cairn_schedule_counts_epochs(const cairn_schedule *schedule) {
     return warmup->warmup_epochs.set || (scheduler->counts_epochs && scheduler->counts_epochs(schedule->config));
 }
 
-static double warmed_rate(const cairn_schedule *schedule, int64_t taken) {
+int64_t cairn_schedule_warmup(const cairn_schedule *schedule) {
     const cairn_warmup *warmup = schedule->config;
-    int64_t ramp =
-        warmup->warmup_epochs.set ? warmup->warmup_epochs.value * epoch_steps(schedule) : warmup->warmup_steps;
+    return warmup->warmup_epochs.set ? warmup->warmup_epochs.value * epoch_steps(schedule) : warmup->warmup_steps;
+}
+
+static double warmed_rate(const cairn_schedule *schedule, int64_t taken) {
+    int64_t ramp = cairn_schedule_warmup(schedule);
     double rate = schedule->scheduler->rate(schedule, taken);
     return taken + 1 < ramp ? rate * (double)(taken + 1) / (double)ramp : rate;
 }

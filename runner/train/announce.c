@@ -14,6 +14,18 @@ static const char *plural(int64_t count) {
     return count == 1 ? "" : "s";
 }
 
+/* A published warm-up stays as long when a run is cut short. */
+static void announce_warmup(const cairn_run *run) {
+    const cairn_schedule *schedule = &run->experiment->schedule;
+    const cairn_warmup *warmup = schedule->config;
+    int64_t steps = cairn_schedule_warmup(schedule);
+    if (steps > schedule->steps)
+        cairn_log_say(&run->log,
+                      "warning: the run ends within its warm-up of %" PRId64
+                      " steps, short of the peak; see scheduler.%s",
+                      steps, warmup->warmup_epochs.set ? "warmup_epochs" : "warmup_steps");
+}
+
 static void announce_device(const cairn_run *run) {
     const cairn_backend *backend = run->learner.backend;
     const char *precision = cairn_precision_names[run->experiment->trainer.precision];
@@ -88,6 +100,7 @@ void cairn_announce_start(const cairn_run *run) {
                   experiment->schedule.steps, plural(experiment->schedule.steps), experiment->loader.batch_size,
                   experiment->optimizer->component.name, experiment->schedule.peak,
                   experiment->schedule.scheduler->component.name);
+    announce_warmup(run);
     announce_device(run);
     announce_portions(run);
     announce_memory(run);
