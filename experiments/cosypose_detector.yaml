@@ -16,7 +16,7 @@ dataloader:
 trainer:
   micro_batch_size: 2
   loadckpt: ???
-  strict: false # the two predictors have other classes
+  reinit: [roi_heads.box_predictor, roi_heads.mask_predictor]
   interval: epoch
   log_every: 1
   val_every: 30

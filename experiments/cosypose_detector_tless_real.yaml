@@ -12,4 +12,4 @@ dataset:
     rendered: {_target_: bop, root: ., models: models_cad, val_split: test_primesense, repeat: 4}
     real: {_target_: bop, root: ., models: models_cad, train_split: train_primesense, validate: false}
 trainer:
-  strict: true
+  reinit: []

@@ -29,5 +29,6 @@ monitor_dataset: null
 monitor_mode: auto
 loadckpt: null
 strict: true
+reinit: []
 freeze: []
 resume: false

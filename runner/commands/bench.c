@@ -119,14 +119,13 @@ static void print_table(const benchmark *bench) {
 
 static bool prepare(benchmark *bench, cairn_experiment *experiment, const cairn_source *source, cairn_error *error) {
     const cairn_trainer_config *trainer = &experiment->trainer;
-    bench->learner.loads_all = trainer->loadckpt && trainer->strict;
+    bench->learner.loads_all = cairn_trainer_loads_all(trainer);
     bench->learner.loads_nothing = !trainer->loadckpt;
     if (trainer->memory_limit && !bench->predict)
         bench->learner.needs = cairn_needs_of(experiment, source, (cairn_source_list){0});
     return cairn_experiment_count_epochs(experiment, source->count, error) &&
            (bench->predict ? cairn_learner_for_prediction : cairn_learner_for_training)(&bench->learner, error) &&
-           (!trainer->loadckpt || !bench->leads ||
-            cairn_learner_load(&bench->learner, trainer->loadckpt, trainer->strict, error));
+           (!trainer->loadckpt || !bench->leads || cairn_learner_load_start(&bench->learner, error));
 }
 
 static bool time_first_batch(benchmark *bench, const cairn_source *source, cairn_error *error) {

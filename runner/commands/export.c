@@ -2,6 +2,7 @@
 #include "kernels/cpu/parallel.h"
 #include "runner/commands/job.h"
 #include "runner/config/print.h"
+#include "tasks/classes.h"
 
 #include <libgen.h>
 
@@ -24,11 +25,13 @@ static bool write_weights(const cairn_experiment *experiment, const cairn_params
         tensors[i] = (cairn_safetensor){param->name, param->shape, params->values + param->offset,
                                         .as_int64 = param->kind == CAIRN_COUNTER};
     }
-    const char *metadata[] = {"format", "pt", "model",
-                              cairn_config_json(arena, cairn_config_get(experiment->root, "model"))};
+    const char *metadata[] = {"format",  "pt",
+                              "model",   cairn_config_json(arena, cairn_config_get(experiment->root, "model")),
+                              "classes", cairn_classes_json(experiment->classes, arena)};
+    int words = CAIRN_COUNT(metadata) - (experiment->classes.count ? 0 : 2);
     if (!cairn_make_folders(dirname(cairn_arena_printf(arena, "%s", out)), error) ||
-        !cairn_safetensors_write(out, tensors, params->entries.count,
-                                 (cairn_names){.at = metadata, .count = CAIRN_COUNT(metadata)}, error))
+        !cairn_safetensors_write(out, tensors, params->entries.count, (cairn_names){.at = metadata, .count = words},
+                                 error))
         return false;
     fprintf(stderr, "wrote %d tensors to %s\n", params->entries.count, out);
     return true;

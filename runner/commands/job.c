@@ -167,7 +167,8 @@ const char *cairn_job_weights(const cairn_job *job) {
 
 static const char *load_run(const cairn_job *job, cairn_params *params, bool strict, cairn_error *error) {
     cairn_weights_report report;
-    return cairn_weights_take(job->call->arena, &job->source, strict, params, &report, error)
+    return cairn_weights_take(job->call->arena, &job->source, (cairn_weights_rule){.strict = strict}, params, &report,
+                              error)
                ? cairn_weights_describe(job->call->arena, job->checkpoint, &report)
                : NULL;
 }

@@ -63,7 +63,7 @@ static bool create_network(cairn_learner *learner, cairn_error *error) {
 }
 
 /* Offers every module and parameter: a.b.weight gives a, a.b and itself. */
-static bool refuse_pattern(const cairn_learner *learner, const char *pattern, cairn_error *error) {
+static bool refuse_pattern(const cairn_learner *learner, const char *key, const char *pattern, cairn_error *error) {
     cairn_suggestion suggestion = {.word = pattern};
     for (int i = 0; i < learner->params->entries.count; i++) {
         const cairn_param *param = learner->params->entries.at[i];
@@ -73,7 +73,7 @@ static bool refuse_pattern(const cairn_learner *learner, const char *pattern, ca
                                                           param->name));
         }
     }
-    cairn_error_set(error, CAIRN_REFUSED, "trainer.freeze: %s matches no parameter of %s", pattern,
+    cairn_error_set(error, CAIRN_REFUSED, "%s: %s matches no parameter of %s", key, pattern,
                     learner->experiment->model->component.name);
     if (suggestion.best)
         cairn_error_advise(error, "did you mean %s?", suggestion.best);
@@ -81,17 +81,21 @@ static bool refuse_pattern(const cairn_learner *learner, const char *pattern, ca
     return false;
 }
 
+/* A module's name stands for all that it holds. */
+static bool is_named_by(const cairn_param *param, const char *pattern, cairn_arena *arena) {
+    return !fnmatch(pattern, param->name, 0) || !fnmatch(cairn_arena_printf(arena, "%s.*", pattern), param->name, 0);
+}
+
 static bool freeze(cairn_learner *learner, const char *pattern, cairn_error *error) {
-    const char *below = cairn_arena_printf(learner->experiment->arena, "%s.*", pattern);
     bool matched = false;
     for (int i = 0; i < learner->params->entries.count; i++) {
         cairn_param *param = learner->params->entries.at[i];
-        if (param->kind != CAIRN_WEIGHT || (fnmatch(pattern, param->name, 0) && fnmatch(below, param->name, 0)))
+        if (param->kind != CAIRN_WEIGHT || !is_named_by(param, pattern, learner->experiment->arena))
             continue;
         (param->alias_of ? cairn_params_find(learner->params, param->alias_of->name) : param)->frozen = true;
         matched = true;
     }
-    return matched || refuse_pattern(learner, pattern, error);
+    return matched || refuse_pattern(learner, "trainer.freeze", pattern, error);
 }
 
 static bool all_frozen(const cairn_params *params) {
@@ -167,36 +171,60 @@ static const char *other_options(const cairn_experiment *experiment, const char 
                           : "";
 }
 
-static const char *load(cairn_learner *learner, const char *path, bool strict, cairn_weights_report *report,
+static const char *load(cairn_learner *learner, const char *path, cairn_weights_rule rule, cairn_weights_report *report,
                         cairn_error *error) {
     cairn_arena *arena = learner->experiment->arena;
-    return cairn_weights_load(arena, path, strict, learner->params, report, error)
+    return cairn_weights_load(arena, path, rule, learner->params, report, error)
                ? cairn_arena_printf(arena, "%s%s", cairn_weights_describe(arena, path, report),
                                     other_options(learner->experiment, report->config))
                : NULL;
 }
 
 const char *cairn_learner_load(cairn_learner *learner, const char *path, bool strict, cairn_error *error) {
-    return load(learner, path, strict, &(cairn_weights_report){0}, error);
+    return load(learner, path, (cairn_weights_rule){.strict = strict}, &(cairn_weights_report){0}, error);
 }
 
-const char *cairn_learner_load_start(cairn_learner *learner, cairn_error *error) {
+static bool add_anew(const cairn_learner *learner, const char *pattern, cairn_names *anew, cairn_error *error) {
+    cairn_arena *arena = learner->experiment->arena;
+    int before = anew->count;
+    for (int i = 0; i < learner->params->entries.count; i++)
+        if (is_named_by(learner->params->entries.at[i], pattern, arena))
+            CAIRN_PUSH(arena, anew, learner->params->entries.at[i]->name);
+    return anew->count > before || refuse_pattern(learner, "trainer.reinit", pattern, error);
+}
+
+static bool check_frozen_loaded(const cairn_learner *learner, const cairn_weights_report *report, cairn_error *error) {
     const char *path = learner->experiment->trainer.loadckpt;
-    cairn_weights_report report;
-    const char *note = load(learner, path, learner->experiment->trainer.strict, &report, error);
-    if (!note || !report.left_random.count)
-        return note;
+    if (!report->left_random.count)
+        return true;
     if (path)
         cairn_refuse(error, "the model freezes weights that %s lacks or holds in another shape%s", path,
-                     other_options(learner->experiment, report.config));
+                     other_options(learner->experiment, report->config));
     else
         cairn_refuse(error, "the model freezes weights that it expects to be trained already");
-    cairn_advise_names(error, "would stay random", report.left_random);
+    cairn_advise_names(error, "would stay random", report->left_random);
     cairn_error_advise(error,
                        path ? "select the model options that the file was trained with"
                             : "set trainer.loadckpt to a checkpoint of the stage before, and trainer.strict=false "
                               "if this stage adds layers");
-    return NULL;
+    return false;
+}
+
+const char *cairn_learner_load_start(cairn_learner *learner, cairn_error *error) {
+    const cairn_trainer_config *trainer = &learner->experiment->trainer;
+    cairn_arena *arena = learner->experiment->arena;
+    cairn_weights_rule rule = {.strict = trainer->strict};
+    for (int i = 0; i < trainer->reinit.count; i++)
+        if (!add_anew(learner, trainer->reinit.at[i], &rule.anew, error))
+            return NULL;
+    cairn_weights_report report;
+    const char *note = load(learner, trainer->loadckpt, rule, &report, error);
+    if (!note || !check_frozen_loaded(learner, &report, error))
+        return NULL;
+    if (!trainer->loadckpt || !rule.anew.count)
+        return note;
+    return cairn_arena_printf(arena, "%s\nstarted anew: %s", note,
+                              cairn_text_join(arena, trainer->reinit.at, trainer->reinit.count, ", "));
 }
 
 int64_t cairn_learner_trained_count(const cairn_learner *learner) {

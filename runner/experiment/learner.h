@@ -39,7 +39,8 @@ bool cairn_learner_for_prediction(cairn_learner *learner, cairn_error *error);
  * Returns the lines that tell the user what was loaded, which may be none. */
 const char *cairn_learner_load(cairn_learner *learner, const char *path, bool strict, cairn_error *error);
 
-/* The same from trainer.loadckpt, to start training. It refuses to leave random what the model itself freezes. */
+/* The same from trainer.loadckpt, less trainer.reinit, to start training. It refuses to leave random what the model
+ * itself freezes. */
 const char *cairn_learner_load_start(cairn_learner *learner, cairn_error *error);
 
 /* The number of floats that training changes. */

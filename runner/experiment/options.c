@@ -54,6 +54,7 @@ static const cairn_option options[] = {
                "whether its lowest or highest value is best; auto goes by the metric"),
     CAIRN_OPTIONAL_STRING(config, loadckpt, "starting weights: a .h5, .safetensors or PyTorch file"),
     CAIRN_BOOL(config, strict, true, "whether every key and shape of loadckpt must match the model"),
+    CAIRN_STRING_LIST(config, reinit, "modules or patterns that training starts anew, and does not take from loadckpt"),
     CAIRN_STRING_LIST(config, freeze, "parameters left untrained: module names or patterns such as fnet.*"),
     CAIRN_BOOL(config, resume, false, "continue the newest run with the same config, if there is one"),
     {0},

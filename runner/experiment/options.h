@@ -40,11 +40,16 @@ typedef struct {
     int keep_last;
     cairn_monitor_mode monitor_mode;
     const char *monitor, *monitor_dataset, *loadckpt;
-    cairn_strings freeze;
+    cairn_strings reinit, freeze;
     bool val_first, strict, resume;
 } cairn_trainer_config;
 
 extern const char *const cairn_device_names[], *const cairn_precision_names[], *const cairn_monitor_modes[];
+
+/* Whether loadckpt must give every weight its value. */
+static inline bool cairn_trainer_loads_all(const cairn_trainer_config *trainer) {
+    return trainer->loadckpt && trainer->strict && !trainer->reinit.count;
+}
 
 /* Its node has no `_target_`. */
 extern const cairn_component cairn_trainer;

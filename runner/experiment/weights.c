@@ -29,9 +29,10 @@ static bool check_match(const char *path, bool strict, const cairn_weights_repor
     return false;
 }
 
-static bool load(cairn_weights_file *file, bool strict, cairn_weights_report *report, cairn_error *error) {
+static bool load(cairn_weights_file *file, cairn_weights_rule rule, cairn_weights_report *report, cairn_error *error) {
+    file->anew = rule.anew;
     cairn_weights_match(file, report);
-    return check_match(file->dict.path, strict, report, error) && cairn_weights_load_matches(file, error) &&
+    return check_match(file->dict.path, rule.strict, report, error) && cairn_weights_load_matches(file, error) &&
            cairn_pretrained_load(file->dict.arena, file, report, error);
 }
 
@@ -41,21 +42,21 @@ static bool or_refused(bool ok, cairn_error *error) {
     return ok;
 }
 
-bool cairn_weights_take(cairn_arena *arena, const cairn_checkpoint *checkpoint, bool strict, cairn_params *params,
-                        cairn_weights_report *report, cairn_error *error) {
+bool cairn_weights_take(cairn_arena *arena, const cairn_checkpoint *checkpoint, cairn_weights_rule rule,
+                        cairn_params *params, cairn_weights_report *report, cairn_error *error) {
     *report = (cairn_weights_report){.caveat = cairn_checkpoint_caveat(arena, checkpoint)};
     if (cairn_hdf5_has(checkpoint->file, "/config"))
         report->config = cairn_hdf5_read_string(checkpoint->file, "/config", arena, &(cairn_error){0});
     cairn_weights_file file = {.params = params};
     bool ok = cairn_state_dict_of_hdf5(arena, checkpoint->path, checkpoint->file, &file.dict, error) &&
-              load(&file, strict, report, error);
+              load(&file, rule, report, error);
     cairn_state_dict_close(&file.dict);
     if (!ok && checkpoint->seal == CAIRN_SEAL_BROKEN)
         cairn_error_advise(error, "%s", report->caveat);
     return or_refused(ok, error);
 }
 
-bool cairn_weights_load(cairn_arena *arena, const char *path, bool strict, cairn_params *params,
+bool cairn_weights_load(cairn_arena *arena, const char *path, cairn_weights_rule rule, cairn_params *params,
                         cairn_weights_report *report, cairn_error *error) {
     *report = (cairn_weights_report){0};
     if (!path)
@@ -67,11 +68,11 @@ bool cairn_weights_load(cairn_arena *arena, const char *path, bool strict, cairn
     if (cairn_is_hdf5_name(path)) {
         cairn_checkpoint checkpoint;
         ok = cairn_checkpoint_open_any(&checkpoint, path, error) &&
-             cairn_weights_take(arena, &checkpoint, strict, params, report, error);
+             cairn_weights_take(arena, &checkpoint, rule, params, report, error);
         cairn_hdf5_close(checkpoint.file);
     } else {
         cairn_weights_file file = {.params = params};
-        ok = cairn_state_dict_open(arena, path, &file.dict, error) && load(&file, strict, report, error);
+        ok = cairn_state_dict_open(arena, path, &file.dict, error) && load(&file, rule, report, error);
         cairn_state_dict_close(&file.dict);
     }
     return or_refused(ok, error);

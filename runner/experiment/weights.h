@@ -4,6 +4,11 @@
 #include "runner/logdir/checkpoint.h"
 
 typedef struct {
+    bool strict;
+    cairn_names anew; /* entries that keep their values, whether the file holds them or not */
+} cairn_weights_rule;
+
+typedef struct {
     cairn_names loaded;
     cairn_names missing;     /* in the model but not in the file; they keep their values */
     cairn_names unexpected;  /* in the file but not in the model */
@@ -21,12 +26,12 @@ typedef struct {
  *
  * A pretrained module that the file does not hold in full is taken in full from its own file, and a frozen one that has
  * none is refused. If `path` is NULL, only that is done. */
-bool cairn_weights_load(cairn_arena *arena, const char *path, bool strict, cairn_params *params,
+bool cairn_weights_load(cairn_arena *arena, const char *path, cairn_weights_rule rule, cairn_params *params,
                         cairn_weights_report *report, cairn_error *error);
 
 /* The same from a file that is open. */
-bool cairn_weights_take(cairn_arena *arena, const cairn_checkpoint *checkpoint, bool strict, cairn_params *params,
-                        cairn_weights_report *report, cairn_error *error);
+bool cairn_weights_take(cairn_arena *arena, const cairn_checkpoint *checkpoint, cairn_weights_rule rule,
+                        cairn_params *params, cairn_weights_report *report, cairn_error *error);
 
 /* For the log: "loaded 337 tensors from PATH", and if some were left out, an indented line for each of those and
  * for each module that was loaded. Then the lines on pretrained modules. No newline at its end, and empty if

@@ -65,6 +65,14 @@ static bool is_in_file(const cairn_weights_file *file, const cairn_param *param)
     return false;
 }
 
+/* Under any of its names. */
+static bool starts_anew(const cairn_weights_file *file, const cairn_param *param) {
+    for (int i = 0; i < file->anew.count; i++)
+        if (same_storage(cairn_params_find(file->params, file->anew.at[i]), param))
+            return true;
+    return false;
+}
+
 static bool needs_values(const cairn_param *param) {
     return param->kind != CAIRN_COUNTER && !param->alias_of;
 }
@@ -74,7 +82,7 @@ bool cairn_has_own_file(const cairn_pretrained *part) {
 }
 
 static bool is_expected(const cairn_weights_file *file, const cairn_param *param) {
-    return needs_values(param) &&
+    return needs_values(param) && !starts_anew(file, param) &&
            (file->part ? param->pretrained == file->part : !cairn_has_own_file(param->pretrained));
 }
 
@@ -88,6 +96,8 @@ void cairn_weights_match(cairn_weights_file *file, cairn_weights_report *report)
             CAIRN_PUSH(arena, &report->unexpected, stored->name);
             continue;
         }
+        if (starts_anew(file, tensor.param))
+            continue;
         CAIRN_PUSH(arena, &file->matches, tensor);
         if (fits(tensor))
             CAIRN_PUSH(arena, &report->loaded, cairn_arena_printf(arena, "%s", tensor.param->name));

@@ -14,10 +14,11 @@ typedef struct {
     cairn_state_dict dict;
     cairn_params *params;
     const cairn_pretrained *part; /* NULL unless it is that module's own file */
+    cairn_names anew;             /* as in cairn_weights_rule */
     CAIRN_LIST(cairn_weight_match) matches;
 } cairn_weights_file;
 
-/* Fills in the matches, and adds every name to one of the report's lists. */
+/* Fills in the matches, and adds every name but those that start anew to one of the report's lists. */
 void cairn_weights_match(cairn_weights_file *file, cairn_weights_report *report);
 
 /* Reads the matches whose shapes fit into the model. */

@@ -51,7 +51,7 @@ static bool check_data(check_case *job, cairn_error *error) {
 static const char *plan_subject(const cairn_experiment *experiment) {
     static const char *const unplanned[] = {"steps",       "epochs",    "seed",      "clip_grad_norm", "logdir",
                                             "logdir_name", "log_every", "val_every", "save_every",     "keep_last",
-                                            "monitor",     "loadckpt",  "strict",    "loss_scale"};
+                                            "monitor",     "loadckpt",  "strict",    "reinit",         "loss_scale"};
     cairn_arena *arena = experiment->arena;
     cairn_config *trainer = cairn_config_copy(arena, cairn_config_get(experiment->root, "trainer"));
     for (int i = 0; i < CAIRN_COUNT(unplanned); i++)
@@ -91,8 +91,8 @@ static bool check_plan(check_case *job, cairn_error *error) {
 
 static const char *weights_subject(const cairn_experiment *experiment) {
     const cairn_trainer_config *trainer = &experiment->trainer;
-    return cairn_arena_printf(experiment->arena, "%s %d %s", json_at(experiment, "model"), trainer->strict,
-                              json_at(experiment, "trainer.loadckpt"));
+    return cairn_arena_printf(experiment->arena, "%s %d %s %s", json_at(experiment, "model"), trainer->strict,
+                              json_at(experiment, "trainer.loadckpt"), json_at(experiment, "trainer.reinit"));
 }
 
 static bool check_weights(check_case *job, cairn_error *error) {

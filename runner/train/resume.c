@@ -25,6 +25,7 @@ static const struct {
     {"trainer.seed", "the initial weights and the order of the data follow from it"},
     {"trainer.loadckpt", "the weights come from the checkpoint"},
     {"trainer.strict", "the weights come from the checkpoint"},
+    {"trainer.reinit", "the weights come from the checkpoint"},
     {"trainer.freeze", "the optimizer's state belongs to the parameters trained so far"},
     {"trainer.loss_scale", "it is only where the scale began; the checkpoint holds the current one"},
     {"trainer.val_first", "the run has begun"},

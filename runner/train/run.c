@@ -26,8 +26,8 @@ static bool prepare_alone(cairn_run *run, cairn_error *error) {
             return false;
     }
     run->config_text = cairn_config_yaml(experiment->arena, experiment->root, error);
-    run->learner = (cairn_learner){.experiment = experiment,
-                                   .loads_all = experiment->trainer.loadckpt && experiment->trainer.strict};
+    run->learner =
+        (cairn_learner){.experiment = experiment, .loads_all = cairn_trainer_loads_all(&experiment->trainer)};
     if (experiment->trainer.memory_limit)
         run->learner.needs = cairn_needs_of(experiment, run->train_set, run->val_sets);
     return run->config_text && cairn_learner_for_training(&run->learner, error);
@@ -67,10 +67,27 @@ bool cairn_run_begin(cairn_run *run, cairn_error *error) {
     return cairn_group_agree(run->experiment->group, run->stepper.loader != NULL, error);
 }
 
+/* A pretrained module that has no file, and leaves weights at their random values. NULL if there is none. */
+static const cairn_pretrained *half_random_part(const cairn_params *params) {
+    for (int i = 0; i < params->entries.count; i++) {
+        const cairn_param *param = params->entries.at[i];
+        if (param->pretrained && !param->pretrained->path && param->kind == CAIRN_WEIGHT && !param->alias_of &&
+            !param->trained)
+            return param->pretrained;
+    }
+    return NULL;
+}
+
 bool cairn_run_load_weights(cairn_run *run, cairn_error *error) {
     const char *note = cairn_learner_load_start(&run->learner, error);
     if (note && *note)
         CAIRN_PUSH(run->experiment->arena, &run->notes, note);
+    const cairn_pretrained *part = run->experiment->trainer.loadckpt ? NULL : half_random_part(run->learner.params);
+    if (part)
+        CAIRN_PUSH(run->experiment->arena, &run->notes,
+                   cairn_arena_printf(run->experiment->arena,
+                                      "warning: %s starts from random values, and not all of it learns; set %s",
+                                      part->module, part->option));
     return note != NULL;
 }
 

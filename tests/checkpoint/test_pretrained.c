@@ -35,7 +35,8 @@ static bool load(cairn_test *test, model *m, const char *path, bool strict) {
     cairn_weights_report report;
     declare(&params, m->trunk);
     expect_ok(test, cairn_params_initialise_own(&params, 0, &test->error));
-    bool ok = cairn_weights_load(&test->arena, path, strict, &params, &report, &test->error);
+    bool ok =
+        cairn_weights_load(&test->arena, path, (cairn_weights_rule){.strict = strict}, &params, &report, &test->error);
     expect(ok || test->error.status == CAIRN_REFUSED);
     *m = (model){m->trunk, first_value(&params, "head"), first_value(&params, "trunk.a"),
                  first_value(&params, "trunk.b"), cairn_weights_describe(&test->arena, path, &report)};

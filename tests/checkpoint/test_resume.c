@@ -127,7 +127,8 @@ TEST(a_checkpoint_serves_as_starting_weights) {
     const char *path = test_path(test, "BEST.H5");
     expect(!rename(save_after(test, (variant){0}, 2, &header), path));
     cairn_weights_report report;
-    expect_ok(test, cairn_weights_load(&test->arena, path, true, &loaded, &report, &test->error));
+    expect_ok(test, cairn_weights_load(&test->arena, path, (cairn_weights_rule){.strict = true}, &loaded, &report,
+                                       &test->error));
     assert_memory_equal(loaded.values, saved.values, (size_t)saved.size * sizeof(float));
     cairn_params_free(&saved);
     cairn_params_free(&loaded);
@@ -197,7 +198,8 @@ static const char *load_weights(cairn_test *test, const char *path, float *first
     cairn_params params = {0};
     start(test, &params, (variant){.seed = 9});
     cairn_weights_report report;
-    expect_ok(test, cairn_weights_load(&test->arena, path, true, &params, &report, &test->error));
+    expect_ok(test, cairn_weights_load(&test->arena, path, (cairn_weights_rule){.strict = true}, &params, &report,
+                                       &test->error));
     *first = params.values[0];
     cairn_params_free(&params);
     return cairn_weights_describe(&test->arena, path, &report);

@@ -41,7 +41,8 @@ static bool load(cairn_test *test, const char *path, bool strict, outcome *resul
     cairn_param *counter =
         cairn_params_add(&params, (cairn_param){.name = "counter", .kind = CAIRN_COUNTER, .init = init});
     expect_ok(test, cairn_params_initialise(&params, 0, &test->error));
-    bool ok = cairn_weights_load(&test->arena, path, strict, &params, &result->report, &test->error);
+    bool ok = cairn_weights_load(&test->arena, path, (cairn_weights_rule){.strict = strict}, &params, &result->report,
+                                 &test->error);
     result->weight = params.values[weight->offset];
     result->bias = params.values[bias->offset];
     result->counter = params.values[counter->offset];

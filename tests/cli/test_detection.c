@@ -29,6 +29,41 @@ TEST(a_detector_resumes_exactly_and_its_checkpoint_alone_names_the_classes) {
     expect_contains(cli_read(test, "out/wide.json"), "\"category_id\":3,\"name\":\"cat\"");
     expect(cli_exists(test, "out/wide.png") && cli_exists(test, "out/detections.json"));
     cli_ok(test, "export maskrcnn#0 -o weights.safetensors");
+    cairn_bytes exported;
+    expect_ok(test,
+              cairn_read_file(&test->arena, test_path(test, "weights.safetensors"), SIZE_MAX, &exported, &test->error));
+    const char *first_class = "\"classes\":\"[{\\\"id\\\":3,\\\"name\\\":\\\"cat";
+    expect(memmem(exported.data, exported.size, first_class, strlen(first_class)));
+}
+
+#define ONE_STEP "train " SMALL COCO "trainer.steps=1 trainer.val_every=0 "
+#define TUNE ONE_STEP "trainer.loadckpt=maskrcnn#0/checkpoints/step-00000001.h5 "
+
+TEST(the_predictors_start_anew_for_other_classes_while_all_else_must_match) {
+    write_coco(test, "{" IMAGES "," CATEGORIES "," ANNOTATIONS "}");
+    const char *said = cli_ok(test, ONE_STEP).err;
+    expect_contains(said, "backbone.body starts from random values, and not all of it learns");
+    expect_contains(said, "the run ends within its warm-up of 125000 steps");
+
+    cli_refused(test, "bbox_pred.bias has shape 364", TUNE "dataset.ids_as_labels=true");
+    said =
+        cli_ok(test, TUNE "dataset.ids_as_labels=true trainer.reinit=[roi_heads.*_predictor] scheduler.warmup_epochs=0")
+            .err;
+    expect_contains(said, "loaded 119 tensors");
+    expect(!strstr(said, "random values") && !strstr(said, "warm-up"));
+    expect_contains(cli_ok(test, "eval maskrcnn#1").err, "loaded 127 tensors");
+
+    cli_refused(test, "fc6.bias has shape 8",
+                TUNE "trainer.reinit=[roi_heads.*_predictor] model.representation_size=8");
+    cli_refused(test, "did you mean roi_heads.box_predictor?", TUNE "trainer.reinit=[roi_heads.box_predicter]");
+}
+
+TEST(what_starts_anew_gets_the_values_of_a_fresh_run) {
+    write_coco(test, "{" IMAGES "," CATEGORIES "," ANNOTATIONS "}");
+    cli_ok(test, ONE_STEP "trainer.seed=1");
+    cli_ok(test, ONE_STEP "trainer.logdir_name=same");
+    cli_ok(test, TUNE "trainer.logdir_name=same trainer.reinit=[*.weight,*.bias,*.running_var]");
+    cli_expect_same_runs(test, "same", 1);
 }
 
 TEST(two_ranks_score_and_predict_on_bop_as_one_does) {
@@ -56,6 +91,8 @@ TEST(the_published_recipes_have_their_schedules) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(a_detector_resumes_exactly_and_its_checkpoint_alone_names_the_classes),
+        TEST_CASE(the_predictors_start_anew_for_other_classes_while_all_else_must_match),
+        TEST_CASE(what_starts_anew_gets_the_values_of_a_fresh_run),
         TEST_CASE(two_ranks_score_and_predict_on_bop_as_one_does),
         TEST_CASE(the_published_recipes_have_their_schedules),
     };

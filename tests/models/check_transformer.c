@@ -39,7 +39,8 @@ static bool prepare(transformer *t, const char *size, const char *weights, cairn
     cairn_lower(&program);
     t->plan = cairn_plan_create(program, CAIRN_REUSE_MEMORY, error);
     if (!t->plan || !cairn_params_initialise(&t->params, 0, error) ||
-        (weights && !cairn_weights_load(&t->arena, NULL, true, &t->params, &(cairn_weights_report){0}, error)))
+        (weights && !cairn_weights_load(&t->arena, NULL, (cairn_weights_rule){.strict = true}, &t->params,
+                                        &(cairn_weights_report){0}, error)))
         return false;
     t->replay =
         (cairn_replay){cairn_arena_buffer(&t->arena, t->plan->workspace_bytes, error), &t->batch, .timed = true};

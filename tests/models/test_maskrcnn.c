@@ -184,8 +184,8 @@ TEST(a_resnets_keys_and_torchvisions_older_ones_find_their_places) {
                                (int)param->count, 4 * (int)param->count);
         const char *path =
             test_write_safetensors(test, "w.safetensors", header, (float[8]){7}, (size_t)param->count * sizeof(float));
-        expect_ok(test,
-                  cairn_weights_load(&test->arena, path, false, params, &(cairn_weights_report){0}, &test->error));
+        expect_ok(test, cairn_weights_load(&test->arena, path, (cairn_weights_rule){.strict = false}, params,
+                                           &(cairn_weights_report){0}, &test->error));
         expect_near(params->values[param->offset], 7, 0);
     }
     cairn_network_free(network);
