@@ -31,6 +31,22 @@ every_declared_function_is_listed() {
     exits 0 '' diff <(functions_in <"$offered") <("${CC:-cc}" -E -I"$root" -x c - <<<'#include <cairn.h>' | functions_in)
 }
 
+# Each struct and enum of the headers, on a line.
+layouts() {
+    grep -hv '^#\(include\|pragma\)' "$root"/cairn/*.h | "${CC:-cc}" -E -P -x c - | tr -s ' \n' ' ' |
+        grep -oP '(struct|enum)[\w ]*(\{(?:[^{}]|(?2))*\})[\w ]*;'
+}
+
+# A built plug-in would misread a type that has changed. So ABI N's list may gain lines, and any other change to it
+# takes a higher CAIRN_ABI, with a list of its own.
+the_layouts_are_those_of_the_abi() {
+    local abi
+    abi=$(grep -oP '#define CAIRN_ABI \K\d+' "$root/cairn/plugin.h")
+    diff -w <(sort "$root/tests/plugins/abi_$abi.txt") <(layouts | sort) ||
+        fail "the types differ from those of ABI $abi: if one has changed, raise CAIRN_ABI"
+}
+
 it_needs_only_its_own_headers_and_the_compilers
 every_listed_function_is_declared_as_before_and_defined
 every_declared_function_is_listed
+the_layouts_are_those_of_the_abi
