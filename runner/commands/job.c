@@ -5,13 +5,10 @@
 #include "runner/commands/advice.h"
 #include "runner/commands/config.h"
 #include "runner/commands/join.h"
-#include "runner/config/option.h"
-#include "runner/config/print.h"
 #include "runner/config/yaml.h"
 #include "runner/dist/world.h"
 #include "runner/experiment/classes.h"
 #include "runner/experiment/ranks.h"
-#include "runner/experiment/sections.h"
 #include "runner/experiment/weights.h"
 #include "runner/logdir/log.h"
 #include "runner/logdir/logdir.h"
@@ -179,26 +176,11 @@ static bool is_strict(const cairn_job *job) {
            (job->saved && !cairn_experiment_overrides(&job->experiment, "trainer.strict"));
 }
 
-/* With inputs of their own, users name no dataset, and so get the default one's settings for a short first run. */
-static void warn_of_first_run_options(const cairn_job *job) {
-    cairn_arena *arena = job->call->arena;
-    const cairn_config *model = cairn_config_child(job->experiment.root, "model");
-    for (int i = 0; i < model->items.count; i++) {
-        const cairn_config *item = model->items.at[i];
-        const cairn_option *option = cairn_option_in(model, item->place.key);
-        if (option && item->origin.line && strstr(item->origin.source, "/tuned/dataset/"))
-            fprintf(stderr, "warning: model.%s is %s, as in the short first run; the model's default is %s\n",
-                    option->name, cairn_config_json(arena, item), cairn_option_default_text(arena, option));
-    }
-}
-
 bool cairn_job_load_weights(const cairn_job *job, cairn_learner *learner, cairn_error *error) {
     const cairn_experiment *experiment = &job->experiment;
     if (job->checkpoint && experiment->trainer.loadckpt && cairn_experiment_overrides(experiment, "trainer.loadckpt"))
         return cairn_refuse(error, "both %s and trainer.loadckpt name weights\n  give one of them", job->checkpoint);
     const char *weights = cairn_job_weights(job);
-    if (!job->saved && job->paths.count && !cairn_experiment_overrides(experiment, "dataset"))
-        warn_of_first_run_options(job);
     if (cairn_plugins_changed(cairn_config_child(job->saved, CAIRN_STAMPS_KEY),
                               cairn_config_child(experiment->root, CAIRN_STAMPS_KEY)))
         fputs(CAIRN_PLUGINS_WARNING "\n", stderr);

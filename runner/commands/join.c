@@ -29,11 +29,36 @@ static void inherit_dataset_options(cairn_arena *arena, const cairn_config *save
     }
 }
 
+#define TUNING "tuned/dataset"
+
+/* With weights and inputs of their own, users name no dataset. They mean the published model, and not the settings for
+ * a short first run that the default dataset brings. */
+static bool wants_no_tuning(const cairn_job *job, const cairn_composition *composition) {
+    const cairn_overrides *given = &composition->overrides;
+    return job->paths.count && (job->checkpoint || cairn_overrides_find(given, "trainer.loadckpt")) &&
+           cairn_composition_choice(composition, TUNING) && !cairn_overrides_find(given, TUNING) &&
+           !cairn_overrides_find(given, "dataset") && !cairn_overrides_find(given, "experiment");
+}
+
+static bool compose_anew(const cairn_job *job, const cairn_config_source *source, cairn_composition *composition,
+                         cairn_error *error) {
+    cairn_arena *arena = job->call->arena;
+    if (!cairn_compose(arena, source, job->overrides, composition, error))
+        return false;
+    if (!wants_no_tuning(job, composition))
+        return true;
+    cairn_names words = {0};
+    for (int i = 0; i < job->overrides.count; i++)
+        CAIRN_PUSH(arena, &words, job->overrides.at[i]);
+    CAIRN_PUSH(arena, &words, "~" TUNING);
+    return cairn_compose(arena, source, words, composition, error);
+}
+
 bool cairn_job_compose(const cairn_job *job, cairn_composition *composition, cairn_error *error) {
     cairn_arena *arena = job->call->arena;
     cairn_config_source source = cairn_call_source(job->call);
     if (!job->saved)
-        return cairn_compose(arena, &source, job->overrides, composition, error);
+        return compose_anew(job, &source, composition, error);
     if (!cairn_recompose(arena, &source, cairn_saved_extend(arena, job->saved, job->overrides), job->overrides,
                          composition, error))
         return false;

@@ -170,9 +170,16 @@ static bool bind_predict(cairn_experiment *experiment, cairn_error *error) {
                : !bind_section(experiment, "predict", own, bound.config, error))
         return false;
     experiment->predict_config = bound.config;
-    return !target || bound.component == own ||
-           cairn_refuse_at(error, target->origin, "predict is %s, but %s is a %s model\n  choose predict=%s",
-                           bound.component->name, experiment->model->component.name, own->name, own->name);
+    if (!target || bound.component == own)
+        return true;
+    const char *model = experiment->model->component.name;
+    if (cairn_experiment_overrides(experiment, "model") && !cairn_experiment_overrides(experiment, "predict"))
+        return cairn_refuse(error,
+                            "%s is a %s model, but the rest of the config is for %s\n"
+                            "  a run or an experiment keeps its task: leave out model=, or name one for %s",
+                            model, own->name, bound.component->name, own->name);
+    return cairn_refuse_at(error, target->origin, "predict is %s, but %s is a %s model\n  choose predict=%s",
+                           bound.component->name, model, own->name, own->name);
 }
 
 /* Only the folder above has to exist, so that a path keeps its spelling after its file is deleted. */

@@ -26,13 +26,13 @@ TEST(an_export_has_every_published_key_and_scores_as_its_run) {
     expect(cli_number(cli_ok(test, "eval new/w.safetensors " TINY "--json").out, "loss") ==
            cli_number(cli_ok(test, "eval logs/raftstereo#0 --json").out, "loss"));
     test_write_ramp(test, "view.png", 32, 32, 0);
-    const char *said =
-        cli_ok(test, "predict new/w.safetensors view.png view.png -o out model.hidden_dims=[16,16,16] model.base_width=8 "
-                     "model.shared_backbone=true model.n_downsample=3 model.n_gru_layers=1 model.corr_levels=2")
-            .err;
-    expect_contains(said, "model.valid_iters is 4, as in the short first run; the model's default is 32");
-    expect(!strstr(cli_ok(test, "predict new/w.safetensors view.png view.png -o out " TINY).err, "first run"));
+    const char *predict = "predict new/w.safetensors view.png view.png -o out --cfg job";
+    expect_contains(cli_ok(test, "%s", predict).out, "valid_iters: 32");
+    expect_contains(cli_ok(test, "%s dataset=synthetic_stereo", predict).out, "valid_iters: 4");
+    cli_ok(test, "predict new/w.safetensors view.png view.png -o out model.hidden_dims=[16,16,16] model.base_width=8 "
+                 "model.shared_backbone=true model.n_downsample=3 model.n_gru_layers=1 model.corr_levels=2");
     cli_refused(test, "select the model options", "eval new/w.safetensors " TINY "model.n_gru_layers=2");
+    cli_refused(test, "the rest of the config is for stereo", "eval logs/raftstereo#0 model=neuflow");
     cli_refused(test, "would overwrite the weights", "export new/w.safetensors -o new/../new/w.safetensors");
     cli_refused(test, "add -o FILE.safetensors", "export " CHECKPOINT " -o " CHECKPOINT);
 }
