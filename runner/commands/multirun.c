@@ -247,7 +247,8 @@ static bool rehearse(multirun *run, cairn_error *error) {
                             : cairn_arena_printf(arena, "%s#N", cairn_logdir_join(arena, place->parent, place->name));
     if (!cairn_call_flag(run->call, "--dry-run"))
         return !run->launcher.slurm || cairn_slurm_script(&run->sweep, &run->queue, &run->launcher, false, error);
-    if (!cairn_call_preview(run->call, &run->sweep, &run->queue, &run->launcher, error))
+    if (!cairn_place_check(arena, place, error) ||
+        !cairn_call_preview(run->call, &run->sweep, &run->queue, &run->launcher, error))
         return false;
     fflush(stdout);
     fprintf(stderr, "checked %d job%s, which would go to %s\n", run->sweeper->count,

@@ -17,7 +17,8 @@ static bool train(cairn_job *job, cairn_error *error) {
 }
 
 static bool check(cairn_job *job, cairn_error *error) {
-    if (!cairn_check_job(&(cairn_checker){.arena = job->call->arena}, &job->experiment, error))
+    if (!cairn_check_job(&(cairn_checker){.arena = job->call->arena}, &job->experiment, error) ||
+        !cairn_place_check(job->call->arena, &job->experiment.place, error))
         return false;
     fputs("the config, the data and the model pass every check\n", stderr);
     return true;

@@ -42,6 +42,17 @@ static bool exists(const char *path) {
     return !lstat(path, &(struct stat){0});
 }
 
+bool cairn_place_check(cairn_arena *arena, const cairn_place *place, cairn_error *error) {
+    spot at = spot_of(arena, place);
+    char *nearest = cairn_arena_printf(arena, "%s", place->wanted && cairn_is_folder(at.stem) ? at.stem : at.parent);
+    while (!exists(nearest) && strcmp(nearest, "."))
+        nearest = dirname(nearest);
+    if (!cairn_is_folder(nearest))
+        return cairn_refuse(error, "the results cannot go to %s: %s is not a folder", at.stem, nearest);
+    return !access(nearest, W_OK | X_OK) ||
+           cairn_refuse(error, "the results cannot go to %s: %s: %s", at.stem, nearest, strerror(errno));
+}
+
 static bool write_files(cairn_arena *arena, const char *folder, const cairn_first_file *files, cairn_error *error) {
     for (const cairn_first_file *file = files; file->name; file++)
         if (!cairn_write_file(cairn_logdir_join(arena, folder, file->name), file->text, strlen(file->text), error))

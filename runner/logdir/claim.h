@@ -14,6 +14,9 @@ typedef struct {
 bool cairn_place_compose(cairn_arena *arena, const cairn_composition *composition, const char *key, cairn_place *place,
                          cairn_error *error);
 
+/* For a dry run: refuses a place where a claim could make no folder. */
+bool cairn_place_check(cairn_arena *arena, const cairn_place *place, cairn_error *error);
+
 typedef struct {
     const char *name, *text;
 } cairn_first_file;

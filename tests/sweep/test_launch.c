@@ -31,6 +31,8 @@ TEST(a_dry_run_lists_the_jobs_and_writes_nothing) {
     expect_contains(cli_ok(test, "train -m --dry-run " TINY "optimizer.lr=range(100) trainer.seed=range(10)").out,
                     "\n999  optimizer.lr=99 trainer.seed=9\n");
     cli_ok(test, "train --dry-run " TINY);
+    cli_refused(test, "/dev/null is not a folder", "train --dry-run " TINY "trainer.logdir=/dev/null");
+    cli_refused(test, "/dev/null is not a folder", "train -m --dry-run " TINY "hydra.sweep.dir=/dev/null/a/b");
     cli_refused(test, "matches no parameter", "train --dry-run " TINY "trainer.freeze=[fnot]");
     expect(!cli_exists(test, "logs"));
 }
