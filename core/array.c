@@ -81,7 +81,11 @@ const cairn_array *cairn_fields_find(const cairn_fields *fields, const char *nam
 
 void *cairn_fields_add(cairn_fields *fields, cairn_arena *arena, const char *name, cairn_dtype dtype, cairn_shape shape,
                        cairn_error *error) {
-    assert(fields->count < CAIRN_MAX_FIELDS);
+    if (fields->count == CAIRN_MAX_FIELDS) {
+        cairn_error_set(error, CAIRN_FAILED, "there is no room for the field %s: the limit is %d", name,
+                        CAIRN_MAX_FIELDS);
+        return NULL;
+    }
     cairn_array array = {.name = name, .dtype = dtype, .shape = shape};
     array.data = cairn_arena_buffer(arena, cairn_array_bytes(&array), error);
     if (array.data)

@@ -129,11 +129,12 @@ bool cairn_dataset_open_sets(const cairn_dataset *dataset, const cairn_dataset_r
         return false;
     bool ok = dataset->open ? open_one(dataset, request, arena, sets, error)
                             : dataset->open_sets(request, arena, sets, error);
+    ok = ok && (sets->count || cairn_refuse(error, "the dataset %s has no samples to read", dataset->component.name));
     for (int i = 0; ok && i < sets->count; i++)
         ok = complete_source(sets->at[i], dataset->component.name, arena, error);
     if (ok)
         return true;
-    cairn_refuse(error, "cannot open the dataset %s", dataset->component.name); /* if a plug-in gave no reason */
+    cairn_refuse(error, "cannot open the dataset %s, which gave no reason", dataset->component.name);
     cairn_sources_close(*sets);
     *sets = (cairn_source_list){0};
     error->status = CAIRN_REFUSED; /* whatever the cause, the config points at data that cannot be used */
@@ -153,11 +154,15 @@ cairn_source *cairn_dataset_open_inputs(const cairn_dataset *dataset, const cair
     bool own = dataset->open_inputs && (!dataset->task || dataset->task == request->task);
     cairn_source *source = own ? dataset->open_inputs(request, options, paths, arena, error)
                                : request->task->open_inputs(options, paths, arena, error);
-    if (source && !own && cairn_is_plain(request->task)) {
+    if (!source) {
+        cairn_refuse(error, "the dataset %s cannot open the inputs, and gave no reason", dataset->component.name);
+        return NULL;
+    }
+    if (!own && cairn_is_plain(request->task)) {
         cairn_fields trained_on = cairn_dataset_fixed_shapes(dataset, request->config);
         cairn_resize_photos(source, cairn_fields_find(&trained_on, CAIRN_PHOTO_FIELD));
     }
-    return source && complete_source(source, dataset->component.name, arena, error) ? source : NULL;
+    return complete_source(source, dataset->component.name, arena, error) ? source : NULL;
 }
 
 cairn_fields cairn_dataset_fixed_shapes(const cairn_dataset *dataset, const void *config) {
@@ -174,7 +179,7 @@ bool cairn_dataset_batch_shapes(const cairn_dataset *dataset, const cairn_datase
     cairn_arena arena = {0};
     cairn_fields sample = {0};
     cairn_source *source = cairn_dataset_open(dataset, request, &arena, error);
-    bool ok = source && source->read(source, 0, (cairn_random){0}, &arena, &sample, error);
+    bool ok = source && cairn_source_read(source, 0, (cairn_random){0}, &arena, &sample, error);
     *batch = cairn_batch_shapes(sample, batch_size);
     cairn_source_close(source);
     cairn_arena_free(&arena);

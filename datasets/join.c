@@ -27,7 +27,7 @@ static const char *sample_name(const cairn_source *source, int64_t index, cairn_
 static bool read_sample(const cairn_source *source, int64_t index, cairn_random random, cairn_arena *arena,
                         cairn_fields *sample, cairn_error *error) {
     const cairn_source *part = locate(source, &index);
-    return part->read(part, index, random, arena, sample, error);
+    return cairn_source_read(part, index, random, arena, sample, error);
 }
 
 static cairn_names input_files(const cairn_source *source, int64_t index, cairn_arena *arena) {

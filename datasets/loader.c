@@ -58,7 +58,7 @@ static bool read_pick(const cairn_source *source, cairn_pick pick, slot *into) {
     into->sample.count = 0;
     into->error = (cairn_error){0};
     into->name = source->name(source, pick.index, &into->arena);
-    return source->read(source, pick.index, pick.random, &into->arena, &into->sample, &into->error);
+    return cairn_source_read(source, pick.index, pick.random, &into->arena, &into->sample, &into->error);
 }
 
 static void note_damage(slot *into, int64_t index) {

@@ -32,7 +32,7 @@ cairn_planned_mode *cairn_mode_record(cairn_graph *graph, const cairn_model *mod
         p->recording.batch_counts =
             cairn_graph_input(graph, batch->count + CAIRN_COUNTS_INPUT, CAIRN_F32, CAIRN_SHAPE(NN_MOST_MEANS + 1));
     model->record(&p->recording, config);
-    cairn_recording_check(&p->recording, model->task);
+    cairn_recording_check(&p->recording, model->task, batch);
     return p;
 }
 
@@ -61,7 +61,7 @@ static nn_ratios own_scores(const cairn_recording *r) {
 static void keep_results(cairn_planned_mode *p, cairn_program *program, const cairn_task *task) {
     const cairn_recording *r = &p->recording;
     if (r->mode == CAIRN_TRAIN)
-        p->scores = cairn_is_plain(task) ? own_scores(r) : task->record_scores(&r->inputs, &r->outputs);
+        p->scores = task->record_scores ? task->record_scores(&r->inputs, &r->outputs) : own_scores(r);
     for (int i = 0; r->mode == CAIRN_TRAIN && i < r->means.count; i++)
         p->scores.at[p->scores.count++] = r->means.at[i];
     if (r->mode != CAIRN_PREDICT) {

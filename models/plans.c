@@ -46,14 +46,16 @@ static bool admit_for_training(cairn_plans *plans, const cairn_planned_mode *p, 
 bool cairn_plans_check(const cairn_plans *plans, cairn_mode mode, const cairn_fields *batch, cairn_error *error) {
     const cairn_model *model = plans->model;
     return cairn_task_check(model->task, batch, mode != CAIRN_PREDICT, error) &&
-           (!model->check_batch || model->check_batch(plans->config, batch, error));
+           (!model->check_batch || model->check_batch(plans->config, batch, error) ||
+            cairn_refuse(error, "%s refuses the batch, and gave no reason", model->component.name));
 }
 
 static cairn_planned_mode *make(cairn_plans *plans, cairn_mode mode, const cairn_fields *batch, cairn_error *error) {
     const cairn_task *task = plans->model->task;
     cairn_planned_mode *p = record(plans, mode, batch);
     /* The model did record on its example. */
-    if ((cairn_mode_plan(p, task, plans->budget, error) || cairn_plans_blame(plans, batch, error)) &&
+    if ((cairn_mode_plan(p, task, plans->budget, error) ||
+         (!p->recording.lacks_input && cairn_plans_blame(plans, batch, error))) &&
         (mode != CAIRN_TRAIN || admit_for_training(plans, p, error)))
         return p;
     cairn_mode_free(p);

@@ -15,8 +15,12 @@ cairn_mode nn_mode(const cairn_recording *recording) {
 
 nn_tensor *nn_input(cairn_recording *recording, const char *name) {
     nn_tensor *field = nn_find(&recording->inputs, name);
-    return field ? field
-                 : cairn_graph_fail(recording->root.graph, "the model reads the field %s, which the data lacks", name);
+    if (field)
+        return field;
+    recording->lacks_input = true;
+    return cairn_graph_fail(recording->root.graph, "the model reads the field %s, which the data lacks%s", name,
+                            recording->mode == CAIRN_PREDICT ? "\n  in CAIRN_PREDICT, there may be no ground truth"
+                                                             : "");
 }
 
 nn_tensor *nn_stored_input(cairn_recording *recording, const char *name) {
@@ -60,18 +64,21 @@ static void check_scores(const cairn_recording *r, const cairn_task *task) {
         cairn_graph_fail(r->root.graph, "nn_score is for a model with no task, and for the `scores` that it lists");
 }
 
-static void check_answer(const cairn_recording *r, const char *name) {
-    const nn_tensor *answer = nn_find(&r->outputs, name), *truth = nn_find(&r->inputs, name);
-    if (!answer)
-        cairn_graph_fail(r->root.graph, "the task needs an nn_output named %s", name);
-    else if (truth && !cairn_shape_equal(answer->shape, truth->shape))
-        cairn_graph_fail(r->root.graph, "the output %s is %s, but its ground truth is %s", name,
-                         cairn_shape_text(answer->shape).text, cairn_shape_text(truth->shape).text);
+static void check_outputs(const cairn_recording *r, const cairn_task *task, const cairn_fields *batch) {
+    cairn_fields outputs = {.count = r->outputs.count};
+    for (int i = 0; i < outputs.count; i++) {
+        const nn_tensor *tensor = r->outputs.at[i].tensor;
+        outputs.at[i] = (cairn_array){r->outputs.at[i].name, tensor->dtype, tensor->shape, NULL};
+    }
+    cairn_error reason = {0};
+    if (!cairn_task_check_outputs(task, batch, &outputs, &reason))
+        cairn_graph_fail(r->root.graph, "%s", reason.message);
 }
 
-void cairn_recording_check(const cairn_recording *recording, const cairn_task *task) {
-    if (task->answer)
-        check_answer(recording, task->answer);
+void cairn_recording_check(const cairn_recording *recording, const cairn_task *task, const cairn_fields *batch) {
+    bool needs_outputs = recording->mode != CAIRN_TRAIN || task->record_scores;
+    if (needs_outputs || recording->outputs.count)
+        check_outputs(recording, task, batch);
     if (recording->mode == CAIRN_PREDICT && !recording->outputs.count)
         cairn_graph_fail(recording->root.graph, "the model has no nn_output to predict");
     if (recording->mode == CAIRN_PREDICT)

@@ -18,6 +18,7 @@ struct cairn_recording {
     nn_ratios means;
     nn_tensor *counts;
     nn_tensor *batch_counts; /* an input with their sums over the whole batch, if a step takes several replays */
+    bool lacks_input;        /* if so, no smaller batch would mend its failure */
 };
 
 /* A field of the batch, in its own dtype. */
@@ -34,4 +35,4 @@ typedef struct {
 void nn_loss_of_means(cairn_recording *recording, const nn_mean *means, int count);
 
 /* Gives the graph an error if the model has not recorded what its mode and its task ask for. */
-void cairn_recording_check(const cairn_recording *recording, const cairn_task *task);
+void cairn_recording_check(const cairn_recording *recording, const cairn_task *task, const cairn_fields *batch);

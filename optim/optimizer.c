@@ -3,6 +3,8 @@
 #include "optim/recorded.h"
 #include "optim/update.h"
 
+#include <ctype.h>
+#include <string.h>
 #include <sys/param.h>
 
 extern const cairn_optimizer_kind cairn_optimizer_adamw, cairn_optimizer_adam, cairn_optimizer_sgd;
@@ -27,12 +29,25 @@ int cairn_optimizer_slot_count(const cairn_optimizer_kind *kind, const void *con
     return kind->name_slots ? kind->name_slots(config, names) : 0;
 }
 
+/* Each becomes a group's name in a checkpoint. */
+static bool are_fit_names(const char *const *names, int count) {
+    for (int i = 0; i < count; i++) {
+        if (!names[i] || !isalpha((unsigned char)*names[i]) || strchr(names[i], '/'))
+            return false;
+        for (int earlier = 0; earlier < i; earlier++)
+            if (!strcmp(names[earlier], names[i]))
+                return false;
+    }
+    return true;
+}
+
 static bool name_slots(cairn_optimizer *optimizer, cairn_error *error) {
     const cairn_optimizer_kind *kind = optimizer->kind;
     int count = optimizer->slot_count =
         kind->name_slots ? kind->name_slots(optimizer->config, optimizer->slot_names) : 0;
-    return (count >= 0 && count <= CAIRN_MAX_SLOTS && (!count || optimizer->slot_names[count - 1])) ||
-           cairn_refuse(error, "%s must name 0 to %d slots", kind->component.name, CAIRN_MAX_SLOTS);
+    return (count >= 0 && count <= CAIRN_MAX_SLOTS && are_fit_names(optimizer->slot_names, count)) ||
+           cairn_refuse(error, "%s must name 0 to %d slots\n  the names must differ, start with a letter and have no /",
+                        kind->component.name, CAIRN_MAX_SLOTS);
 }
 
 cairn_optimizer *cairn_optimizer_create(const cairn_optimizer_kind *kind, const void *config, cairn_params *params,

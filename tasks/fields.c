@@ -47,8 +47,8 @@ cairn_array cairn_field_shaped(const cairn_field_spec *spec, const int *sizes) {
 
 static bool has_layout(const cairn_array *field, const cairn_field_spec *spec) {
     cairn_shape axes = axes_of(spec);
-    bool fits =
-        field->dtype == spec->dtype && field->shape.rank == 1 + axes.rank && cairn_shape_count(field->shape) > 0;
+    bool has_dtype = field->dtype == spec->dtype || (spec->or_i32 && field->dtype == CAIRN_I32);
+    bool fits = has_dtype && field->shape.rank == 1 + axes.rank && cairn_shape_count(field->shape) > 0;
     for (int axis = 0; fits && axis < axes.rank; axis++)
         fits = axes.dim[axis] < 0 || field->shape.dim[axis + 1] == axes.dim[axis];
     return fits;
@@ -104,6 +104,21 @@ bool cairn_task_check(const cairn_task *task, const cairn_fields *batch, bool wi
         return cairn_refuse(error, "the data lacks fields that a model for %s needs: %s", task->name, missing.text);
     binding bound['Z' - 'A' + 1] = {0};
     return check_fields(task->inputs, batch, bound, error) && check_fields(task->truth, batch, bound, error);
+}
+
+bool cairn_task_check_outputs(const cairn_task *task, const cairn_fields *batch, const cairn_fields *outputs,
+                              cairn_error *error) {
+    cairn_label missing = {""};
+    list_missing(task->outputs, outputs, &missing);
+    if (missing.text[0])
+        return cairn_refuse(error, "a model for %s needs an nn_output for each of: %s", task->name, missing.text);
+    binding bound['Z' - 'A' + 1] = {0};
+    if (!check_fields(task->inputs, batch, bound, error))
+        return false;
+    if (check_fields(task->outputs, outputs, bound, error))
+        return true;
+    cairn_error_prefix(error, "the output ");
+    return false;
 }
 
 void *cairn_fields_data(const cairn_fields *fields, const char *name) {

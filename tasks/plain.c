@@ -75,6 +75,7 @@ cairn_task cairn_plain_task(const cairn_score_spec *scores) {
         .name = "plain",
         .inputs = no_fields,
         .truth = no_fields,
+        .outputs = no_fields,
         .scores = scores ? scores : no_scores,
         .monitor = scores && scores->name ? scores->name : "loss",
         .complete = complete,

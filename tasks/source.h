@@ -7,6 +7,10 @@
 #include "core/random.h"
 #include "tasks/classes.h"
 
+/* Calls `read`, which may be a plug-in's: a failure always has a message, and a sample is fit to go into a batch. */
+bool cairn_source_read(const cairn_source *source, int64_t index, cairn_random random, cairn_arena *arena,
+                       cairn_fields *sample, cairn_error *error);
+
 static inline cairn_names cairn_source_input_files(const cairn_source *source, int64_t index, cairn_arena *arena) {
     return source->input_files ? source->input_files(source, index, arena) : (cairn_names){0};
 }

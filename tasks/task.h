@@ -15,6 +15,7 @@ typedef struct {
     cairn_dtype dtype;
     bool derived;  /* the task's `complete` can make it from the other fields */
     bool optional; /* a batch may lack it */
+    bool or_i32;   /* it may be i32 in place of its dtype */
 } cairn_field_spec;
 
 cairn_label cairn_field_axes_text(const cairn_field_spec *spec); /* of a batch: "NxHxWx3" */
@@ -64,11 +65,10 @@ struct cairn_prediction {
 
 struct cairn_task {
     const char *name;
-    const cairn_field_spec *inputs, *truth; /* each ends with {0} */
-    const cairn_score_spec *scores;         /* of a set; ends with {0} */
-    const char *answer;  /* optional: a field of the truth, whose name and shape one of the outputs must have */
-    const char *monitor; /* the one that picks the best checkpoint by default */
-    bool scores_pixels;  /* its results always say which of them count */
+    const cairn_field_spec *inputs, *truth, *outputs; /* each ends with {0} */
+    const cairn_score_spec *scores;                   /* of a set; ends with {0} */
+    const char *monitor;                              /* the one that picks the best checkpoint by default */
+    bool scores_pixels;                               /* its results always say which of them count */
 
     /* The shapes of a small valid batch of one sample, with every field. The data pointers are NULL. */
     cairn_fields (*example)(void);
@@ -84,7 +84,7 @@ struct cairn_task {
     cairn_scores (*tally_scores)(const cairn_tally *tally);
     const char *(*averaging_text)(cairn_averaging averaging); /* how samples make a set's scores, in a few words */
 
-    /* The few cheap scores of a training line. They are in the step's graph, so that the outputs can stay on
+    /* Optional: the few cheap scores of a training line. They are in the step's graph, so that the outputs can stay on
      * the device. */
     nn_ratios (*record_scores)(const nn_named *batch, const nn_named *outputs);
 
@@ -128,6 +128,10 @@ bool cairn_higher_is_better(const cairn_task *task, const char *score);
 /* Refuses a batch that lacks an input or, `with_truth`, a field of the ground truth, or in which a field has another
  * dtype or shape than the task's. It reads no data. */
 bool cairn_task_check(const cairn_task *task, const cairn_fields *batch, bool with_truth, cairn_error *error);
+
+/* The same for a model's outputs, whose sizes must also agree with those of the batch's inputs. */
+bool cairn_task_check_outputs(const cairn_task *task, const cairn_fields *batch, const cairn_fields *outputs,
+                              cairn_error *error);
 
 /* NULL if there is none of that name. */
 const double *cairn_scores_find(const cairn_scores *scores, const char *name);

@@ -2,11 +2,11 @@
 #include <cairn.h>
 
 typedef struct {
-    int classes, width;
+    cairn_optional_int classes;
+    int width;
 } model_config;
-
 static const cairn_option model_options[] = {
-    CAIRN_INT(model_config, classes, 10, 2, 100000, "classes that it tells apart; at least as many as the data has"),
+    CAIRN_OPTIONAL_INT(model_config, classes, 2, 65536, "the highest label plus 1; null has them counted"),
     CAIRN_INT(model_config, width, 16, 1, 512, "channels of the first stage; each further one doubles them"),
     {0},
 };
@@ -21,7 +21,7 @@ static void classify(cairn_recording *recording, const void *config) {
         x = nn_relu(nn_norm(stage, "norm", nn_conv2d(stage, "conv", x, halve), NN_BATCH_NORM));
     }
     x = nn_reshape(nn_spatial_mean(x), CAIRN_SHAPE(nn_dim(x, NN_BATCH), nn_dim(x, NN_CHANNELS)));
-    nn_tensor *logits = nn_linear(m, "head", x, (nn_linear_opts){.out = model->classes});
+    nn_tensor *logits = nn_linear(m, "head", x, (nn_linear_opts){.out = model->classes.value});
     nn_output(recording, "probabilities", nn_softmax(logits));
     if (nn_mode(recording) == CAIRN_PREDICT)
         return;
@@ -35,13 +35,13 @@ static const cairn_model classifier = {
     .scores = (const cairn_score_spec[]){{"accuracy", "share of the images that get their class", true}, {0}},
     .dataset = "image_folder",
     .record = classify,
+    .classes_option = "classes",
 };
 
 typedef struct {
     const char *root;
     int size;
 } data_config;
-
 static const cairn_option data_options[] = {
     CAIRN_STRING(data_config, root, NULL, "the folder that holds train/ and val/"),
     CAIRN_INT(data_config, size, 32, 8, 1024, "side of the square that each image is resized to"),
@@ -77,9 +77,10 @@ static cairn_source *open_split(const cairn_dataset_request *request, cairn_aren
     const char *root = set->config->root, *split = request->split == CAIRN_SPLIT_TRAIN ? "train" : "val";
     cairn_names classes, images;
     bool ok = cairn_list_folder(arena, cairn_arena_printf(arena, "%s/train", root), &classes, error);
-    for (int label = 0; ok && label < classes.count; label++) {
-        const char *folder = cairn_arena_printf(arena, "%s/%s/%s", root, split, classes.at[label]);
-        ok = cairn_list_images(folder, arena, &images, error);
+    for (int label = 1; ok && label <= classes.count; label++) { /* 0 stands for no class */
+        const char *name = classes.at[label - 1];
+        CAIRN_PUSH(arena, &set->source.classes, (cairn_class){label, name});
+        ok = cairn_list_images(cairn_arena_printf(arena, "%s/%s/%s", root, split, name), arena, &images, error);
         for (int i = 0; ok && i < images.count; i++, set->source.count++) {
             CAIRN_PUSH(arena, &set->source.files, images.at[i]);
             CAIRN_PUSH(arena, &set->labels, label);

@@ -46,7 +46,7 @@ static int by_name(const void *a, const void *b) {
 static char *fault_of(const cairn_source *source, int64_t index) {
     cairn_arena arena = {0};
     cairn_error error = {0};
-    bool ok = source->read(source, index, (cairn_random){0}, &arena, &(cairn_fields){0}, &error);
+    bool ok = cairn_source_read(source, index, (cairn_random){0}, &arena, &(cairn_fields){0}, &error);
     cairn_arena_free(&arena);
     return ok ? NULL : strdup(error.message);
 }
@@ -127,7 +127,7 @@ static bool draw(const cairn_experiment *experiment, const cairn_source *source,
             cairn_training_pick(&experiment->loader, source->count, (uint64_t)experiment->trainer.seed, place);
         const char *path =
             cairn_arena_printf(&arena, "%s/%02d-%s.png", folder, place, source->name(source, pick.index, &arena));
-        ok = source->read(source, pick.index, pick.random, &arena, &sample, error) &&
+        ok = cairn_source_read(source, pick.index, pick.random, &arena, &sample, error) &&
              spares_inputs(source, path, error) && cairn_make_folders(folder, error) &&
              task->write_picture(path, (cairn_subject){task, &sample, NULL, source->classes}, error);
         cairn_arena_free(&arena);

@@ -107,7 +107,7 @@ static bool write_blanks(prediction *pass, cairn_error *error) {
         cairn_prediction one = {.name = blanks->name(blanks, i, &arena),
                                 .input_files = cairn_source_input_files(blanks, i, &arena),
                                 .arena = &arena};
-        ok = blanks->read(blanks, i, (cairn_random){0}, &arena, &one.sample, error) && open_output(pass, error) &&
+        ok = cairn_source_read(blanks, i, (cairn_random){0}, &arena, &one.sample, error) && open_output(pass, error) &&
              write_sample(pass, one, error);
         cairn_arena_free(&arena);
     }

@@ -4,6 +4,7 @@
 #include "runner/config/option.h"
 #include "runner/config/text.h"
 #include "runner/experiment/sections.h"
+#include "runner/plugins/plugins.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -135,6 +136,9 @@ void cairn_print_reference(const cairn_call *call) {
     for (const cairn_command *const *command = call->commands; *command; command++)
         CAIRN_PUSH(arena, &commands, command_entry(arena, *command));
     print_entries(arena, "Commands", &commands);
+    entries root = {0};
+    add_component(arena, &root, "The root", "The key that lies in no section", cairn_plugins_options);
+    print_entries(arena, "The root", &root);
     for (const cairn_listed_group *group = cairn_listed_groups; cairn_listed_name(group); group++) {
         entries components = {0};
         if (group->registry)

@@ -127,10 +127,15 @@ static bool fill_slots(cairn_arena *arena, const cairn_option *options, const ca
     return true;
 }
 
+static bool passes_check(const cairn_component *component, const void *config, cairn_error *error) {
+    return !component->check || component->check(config, error) ||
+           cairn_refuse(error, "%s refuses its options, and gave no reason", component->name);
+}
+
 static bool check_slots(const cairn_option *options, const void *config, cairn_error *error) {
     for (const cairn_option *option = options; option->name; option++) {
         const cairn_component *part = option->slot ? cairn_slot_part(option, config) : NULL;
-        if (part && part->check && !part->check(config, error))
+        if (part && !passes_check(part, config, error))
             return false;
     }
     return true;
@@ -209,7 +214,7 @@ bool cairn_bind_component(cairn_arena *arena, cairn_config *root, const char *ke
     return fill(arena, root,
                 &(binding){.key = key, .options = component->options, .target = component, .group = registry->group},
                 bound->config, error) &&
-           (!component->check || component->check(bound->config, error));
+           passes_check(component, bound->config, error);
 }
 
 static bool store_part(cairn_arena *arena, cairn_config *root, const binding *whole, const cairn_option *option,
@@ -228,7 +233,7 @@ static bool store_part(cairn_arena *arena, cairn_config *root, const binding *wh
     *(const cairn_component **)part = kind;
     return fill(arena, root, &(binding){.key = key, .options = kind->options, .target = kind, .whole = whole}, part,
                 error) &&
-           (!kind->check || kind->check(part, error));
+           passes_check(kind, part, error);
 }
 
 /* Members */
@@ -262,7 +267,7 @@ static bool bind_member(cairn_arena *arena, cairn_config *root, const cairn_memb
                  .role = member->role};
     if (!fill(arena, root, &b, member->config, error))
         return false;
-    if (!component->check || component->check(member->config, error))
+    if (passes_check(component, member->config, error))
         return true;
     cairn_error_prefix(error, "in %s: ", key);
     return false;

@@ -170,6 +170,11 @@ static void advise_on_path(const char *config, cairn_error *error) {
         cairn_error_advise(error, "a folder of data is given as dataset=NAME dataset.root=%s", option + 1);
 }
 
+static bool takes_plugins(const char *group) {
+    return !strcmp(group, "model") || !strcmp(group, "dataset") || !strcmp(group, "optimizer") ||
+           !strcmp(group, "scheduler");
+}
+
 void cairn_search_advise(cairn_arena *arena, const cairn_search_path *search, const char *config, cairn_error *error) {
     if (cairn_advise_synonym(config, error))
         return;
@@ -189,6 +194,8 @@ void cairn_search_advise(cairn_arena *arena, const cairn_search_path *search, co
         cairn_error_advise(error, "did you mean %s?", cairn_config_join(arena, group, '=', suggestion.best));
     if (options.count)
         cairn_error_advise(error, "the choices are %s", cairn_text_join(arena, options.at, options.count, ", "));
+    if (!suggestion.best && takes_plugins(group))
+        cairn_error_advise(error, "if it is a plug-in's, name the library: 'plugins=[./lib%s.so]'", name);
     for (int i = 0; !suggestion.best && i < search->count; i++)
         if (locate(arena, &search->at[i], config))
             cairn_error_advise(error, "looked for %s%s", locate(arena, &search->at[i], config),

@@ -11,6 +11,7 @@
 #include "runner/experiment/weights_file.h"
 
 #include <fnmatch.h>
+#include <inttypes.h>
 #include <malloc.h>
 #include <math.h>
 #include <stdlib.h>
@@ -255,6 +256,9 @@ bool cairn_learner_start_step(cairn_learner *learner, const cairn_fields *batch,
     const cairn_experiment *experiment = learner->experiment;
     cairn_optimizer_step update = {.lr = cairn_schedule_lr(&experiment->schedule, step - 1),
                                    .max_norm = experiment->trainer.clip_grad_norm};
+    if (!isfinite(update.lr) || update.lr < 0)
+        return cairn_fail(error, "the scheduler %s gives the rate %g for step %" PRId64,
+                          experiment->schedule.scheduler->component.name, update.lr, step);
     cairn_network_seed(learner->network, (uint64_t)experiment->trainer.seed, step);
     if (!cairn_network_start_step(learner->network, batch, learner->optimizer->loss_scale.value, &update.loss, error))
         return false;

@@ -80,6 +80,13 @@ static bool check_scores(const cairn_score_spec *scores, cairn_error *error) {
     return true;
 }
 
+static bool has_its_classes_option(const cairn_model *model) {
+    if (!model->classes_option)
+        return true;
+    const cairn_option *option = cairn_option_find(model->component.options, model->classes_option);
+    return option && option->type == CAIRN_OPTION_OPTIONAL_INT;
+}
+
 static bool offer_model(cairn_library *library, const cairn_model *given, cairn_error *error) {
     cairn_model *model = cairn_arena_copy(&lasting, given, sizeof *given);
     if (!given->task) {
@@ -89,6 +96,8 @@ static bool offer_model(cairn_library *library, const cairn_model *given, cairn_
     return offer(library, &cairn_models, &model->component, error) &&
            require(given->record, "model", &model->component, "a `record` function", error) &&
            require(!given->task || !given->scores, "model", &model->component, "a task or scores, not both", error) &&
+           require(has_its_classes_option(model), "model", &model->component,
+                   "a CAIRN_OPTIONAL_INT with the name in its classes_option", error) &&
            check_scores(given->scores, error);
 }
 

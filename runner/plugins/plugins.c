@@ -65,9 +65,13 @@ typedef struct {
     cairn_strings plugins;
 } listing;
 
+const cairn_option cairn_plugins_options[] = {
+    CAIRN_STRING_LIST(listing, plugins, "shared libraries with components of your own: plugins=[./libmine.so]"),
+    {0},
+};
+
 static bool read_paths(cairn_arena *arena, const cairn_composition *composition, cairn_strings *paths,
                        cairn_error *error) {
-    static const cairn_option option = CAIRN_STRING_LIST(listing, plugins, "shared libraries: plugins=[./libmine.so]");
     *paths = (cairn_strings){0};
     const cairn_config *node = cairn_config_child(composition->root, CAIRN_PLUGINS_KEY);
     if (!node || node->kind == CAIRN_CONFIG_NULL)
@@ -76,7 +80,7 @@ static bool read_paths(cairn_arena *arena, const cairn_composition *composition,
     cairn_config *list = cairn_resolve(&r, node);
     if (list)
         list->place = node->place; /* for the key in a message */
-    return list && cairn_option_store(arena, &option, list, (char *)paths, error);
+    return list && cairn_option_store(arena, cairn_plugins_options, list, (char *)paths, error);
 }
 
 /* None is opened until all have passed, since opening one runs its code. */

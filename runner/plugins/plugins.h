@@ -2,7 +2,10 @@
  * those of no other plug-in. Every failure is a refusal. */
 #pragma once
 
+#include "core/options.h"
 #include "runner/config/compose.h"
+
+extern const cairn_option cairn_plugins_options[]; /* at the config's root */
 
 bool cairn_plugins_load(cairn_arena *arena, const cairn_composition *composition, cairn_error *error);
 

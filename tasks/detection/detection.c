@@ -17,6 +17,15 @@ static const cairn_field_spec truth[] = {
     {0},
 };
 
+static const cairn_field_spec model_outputs[] = {
+    {.name = "boxes", .dtype = CAIRN_F32, .axes = "D4", .or_i32 = true},
+    {.name = "scores", .dtype = CAIRN_F32, .axes = "D", .or_i32 = true},
+    {.name = "labels", .dtype = CAIRN_F32, .axes = "D", .or_i32 = true},
+    {.name = "mask_probs", .dtype = CAIRN_F32, .axes = "DMM"},
+    {.name = "count", .dtype = CAIRN_F32, .axes = "", .or_i32 = true},
+    {0},
+};
+
 cairn_fields cairn_detection_shapes(int height, int width, int rows, bool scored, bool ids) {
     cairn_fields sample = {1, {cairn_field_shaped(inputs, (int[]){height, width})}};
     for (const cairn_field_spec *spec = truth; rows && spec->name; spec++)
@@ -130,12 +139,6 @@ static const char *averaging_text(cairn_averaging averaging) {
     return "COCO's: all images are pooled, and each class that has instances weighs the same";
 }
 
-/* A training step makes no detections. */
-static nn_ratios record_scores(const nn_named *batch, const nn_named *outputs) {
-    (void)batch, (void)outputs;
-    return (nn_ratios){0};
-}
-
 static const cairn_option predict_options[] = {
     CAIRN_STRING(cairn_detection_predict, results, "detections",
                  "the name of the JSON file of all detections, in COCO's or BOP's format"),
@@ -149,6 +152,7 @@ const cairn_task cairn_task_detection = {
     .name = "detection",
     .inputs = inputs,
     .truth = truth,
+    .outputs = model_outputs,
     .scores = cairn_detection_scores,
     .monitor = "box_ap",
     .example = example,
@@ -157,7 +161,6 @@ const cairn_task cairn_task_detection = {
     .tally_add = cairn_detection_tally_add,
     .tally_scores = cairn_detection_tally_scores,
     .averaging_text = averaging_text,
-    .record_scores = record_scores,
     .write_picture = cairn_detection_write_picture,
     .predict = {.name = "detection",
                 .summary = "What `run predict` writes of the boxes and masks",

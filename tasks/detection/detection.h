@@ -13,7 +13,7 @@
  *                         each row of `masks`. So rows after `count` may hold masks, such as those of crowds
  *   ids      i32 [3]      a cairn_image_ids
  *
- * A model's outputs have D rows, the best first, and zeros after the last. They may be f32 or i32.
+ * A model's outputs have D rows, the best first, and zeros after the last. All but the masks may be i32.
  *
  *   boxes [N,D,4]   scores [N,D]   labels [N,D]   mask_probs [N,D,M,M], each over its box   count [N] */
 #pragma once

@@ -49,11 +49,17 @@ static const cairn_field_spec truth[] = {
     {0},
 };
 
+static const cairn_field_spec model_outputs[] = {
+    {.name = "flow", .dtype = CAIRN_F32, .axes = "HW2"},
+    {.name = "valid", .dtype = CAIRN_F32, .axes = "HW", .optional = true},
+    {0},
+};
+
 const cairn_task cairn_task_flow = {
     .name = "flow",
-    .answer = "flow",
     .inputs = inputs,
     .truth = truth,
+    .outputs = model_outputs,
     .scores = cairn_flow_scores,
     .monitor = "epe",
     .example = example,

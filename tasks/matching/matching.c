@@ -22,6 +22,12 @@ static const cairn_field_spec truth[] = {
     {0},
 };
 
+static const cairn_field_spec model_outputs[] = {
+    {.name = "matches0", .dtype = CAIRN_I32, .axes = "M"},
+    {.name = "matching_scores0", .dtype = CAIRN_F32, .axes = "M"},
+    {0},
+};
+
 static cairn_matching_side view_side(const cairn_fields *sample, bool second) {
     const cairn_array *scores = cairn_fields_find(sample, second ? "scores1" : "scores0");
     const int32_t *size = cairn_fields_data(sample, second ? "size1" : "size0");
@@ -95,6 +101,7 @@ const cairn_task cairn_task_matching = {
     .name = "matching",
     .inputs = inputs,
     .truth = truth,
+    .outputs = model_outputs,
     .scores = cairn_matching_scores,
     .monitor = "recall",
     .example = example,

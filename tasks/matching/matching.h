@@ -59,6 +59,11 @@ typedef struct {
 /* `outputs` may be NULL. */
 cairn_matching cairn_matching_view(const cairn_fields *sample, const cairn_fields *outputs);
 
+/* The partner that the model gave a keypoint of the first image. One that the second image lacks is none. */
+static inline int cairn_predicted_partner(const cairn_matching *pair, int index) {
+    return pair->predicted[index] < pair->side[1].count ? pair->predicted[index] : CAIRN_UNMATCHED;
+}
+
 static inline cairn_point cairn_keypoint_at(const cairn_matching_side *side, int64_t index) {
     return (cairn_point){side->keypoints[2 * index], side->keypoints[2 * index + 1]};
 }

@@ -85,7 +85,7 @@ static void draw_line(const canvas *page, cairn_point from, cairn_point to, cair
 static void draw_matches(const canvas *page, const cairn_matching *pair) {
     const int32_t *matches = pair->predicted ? pair->predicted : pair->side[0].matches;
     for (int i = 0; matches && i < pair->side[0].count; i++) {
-        if (matches[i] < 0)
+        if (matches[i] < 0 || matches[i] >= pair->side[1].count)
             continue;
         cairn_match_verdict verdict = cairn_matching_judge(pair, i, matches[i]);
         cairn_colour colour = verdict == CAIRN_MATCH_RIGHT ? right : wrong;

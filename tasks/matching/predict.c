@@ -17,8 +17,8 @@ static bool write_list(cairn_prediction *prediction, const cairn_matching *pair,
         return false;
     char *first_row = text + snprintf(text, MAX_LINE, "x0,y0,x1,y1,score\n"), *end = first_row;
     for (int i = 0; i < pair->side[0].count; i++)
-        if (pair->predicted[i] >= 0) {
-            cairn_point_pair p = in_files(pair, cairn_matching_points(pair, i, pair->predicted[i]));
+        if (cairn_predicted_partner(pair, i) >= 0) {
+            cairn_point_pair p = in_files(pair, cairn_matching_points(pair, i, cairn_predicted_partner(pair, i)));
             end += snprintf(end, MAX_LINE, "%.3f,%.3f,%.3f,%.3f,%.4f\n", p.from.x, p.from.y, p.to.x, p.to.y,
                             pair->confidence[i]);
         }

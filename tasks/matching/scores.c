@@ -60,8 +60,8 @@ static void add_true_matches(matching_tally *totals, const cairn_matching *pair,
     const int32_t *truth = pair->side[0].matches;
     int right = 0, predicted = 0, wanted = 0;
     for (int i = 0; i < pair->side[0].count; i++) {
-        right += truth[i] >= 0 && pair->predicted[i] == truth[i];
-        predicted += truth[i] != CAIRN_UNJUDGED && pair->predicted[i] >= 0;
+        right += truth[i] >= 0 && cairn_predicted_partner(pair, i) == truth[i];
+        predicted += truth[i] != CAIRN_UNJUDGED && cairn_predicted_partner(pair, i) >= 0;
         wanted += truth[i] >= 0;
     }
     add_share(totals, RECALL, right, wanted, own);
@@ -87,7 +87,8 @@ static void add_homography(matching_tally *totals, const cairn_matching *pair, p
 static void add_pose(matching_tally *totals, const cairn_matching *pair, point_pairs matches, cairn_scores *own) {
     int right = 0;
     for (int i = 0; i < pair->side[0].count; i++)
-        right += pair->predicted[i] >= 0 && cairn_matching_judge(pair, i, pair->predicted[i]) == CAIRN_MATCH_RIGHT;
+        right += cairn_predicted_partner(pair, i) >= 0 &&
+                 cairn_matching_judge(pair, i, cairn_predicted_partner(pair, i)) == CAIRN_MATCH_RIGHT;
     add_share(totals, PRECISION, right, matches.count, own);
     add_share(totals, MATCHING_SCORE, right, pair->side[0].count, own);
 
@@ -109,8 +110,8 @@ cairn_scores cairn_matching_tally_add(cairn_tally *tally, const cairn_fields *sa
     cairn_arena scratch = {0};
     point_pairs matches = {0};
     for (int i = 0; i < pair.side[0].count; i++)
-        if (pair.predicted[i] >= 0)
-            CAIRN_PUSH(&scratch, &matches, cairn_matching_points(&pair, i, pair.predicted[i]));
+        if (cairn_predicted_partner(&pair, i) >= 0)
+            CAIRN_PUSH(&scratch, &matches, cairn_matching_points(&pair, i, cairn_predicted_partner(&pair, i)));
     cairn_scores own = {0};
     if (pair.pose)
         add_pose(totals, &pair, matches, &own);

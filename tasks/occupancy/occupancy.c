@@ -25,6 +25,14 @@ static const cairn_field_spec truth[] = {
     {0},
 };
 
+static const cairn_field_spec model_outputs[] = {
+    {.name = "occupancy_0", .dtype = CAIRN_F32, .axes = "6 2 10"},
+    {.name = "occupancy_1", .dtype = CAIRN_F32, .axes = "12 4 20"},
+    {.name = "occupancy_2", .dtype = CAIRN_F32, .axes = "24 8 40"},
+    {.name = "occupancy_3", .dtype = CAIRN_F32, .axes = "48 16 80"},
+    {0},
+};
+
 static const cairn_field_spec region = {.name = "roi_scale", .dtype = CAIRN_F32, .axes = "6"};
 
 bool cairn_check_roi(const char *key, const double roi[6], cairn_error *error) {
@@ -105,6 +113,7 @@ const cairn_task cairn_task_occupancy = {
     .name = "occupancy",
     .inputs = inputs,
     .truth = truth,
+    .outputs = model_outputs,
     .scores = cairn_occupancy_scores,
     .monitor = "iou",
     .example = example,

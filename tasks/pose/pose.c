@@ -27,6 +27,12 @@ static const cairn_field_spec truth[] = {
     {0},
 };
 
+static const cairn_field_spec model_outputs[] = {
+    {.name = "TCO_output", .dtype = CAIRN_F32, .axes = "4 4"},
+    {.name = "TCO_input", .dtype = CAIRN_F32, .axes = "4 4"},
+    {0},
+};
+
 static cairn_array field_of(const cairn_fields *sample, const char *name) {
     const cairn_array *field = sample ? cairn_fields_find(sample, name) : NULL;
     return field ? *field : (cairn_array){0};
@@ -189,6 +195,7 @@ const cairn_task cairn_task_pose = {
     .name = "pose",
     .inputs = inputs,
     .truth = truth,
+    .outputs = model_outputs,
     .scores = cairn_pose_scores,
     .monitor = "add",
     .example = example,

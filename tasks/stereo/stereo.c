@@ -55,11 +55,17 @@ static const cairn_field_spec truth[] = {
     {0},
 };
 
+static const cairn_field_spec model_outputs[] = {
+    {.name = "disparity", .dtype = CAIRN_F32, .axes = "HW"},
+    {.name = "mono", .dtype = CAIRN_F32, .axes = "HW", .optional = true},
+    {0},
+};
+
 const cairn_task cairn_task_stereo = {
     .name = "stereo",
-    .answer = "disparity",
     .inputs = inputs,
     .truth = truth,
+    .outputs = model_outputs,
     .scores = cairn_stereo_scores,
     .monitor = "epe",
     .example = example,

@@ -95,8 +95,12 @@ plugins_build_against_it_and_train() {
     quietly cmake -S "$source_dir/examples/classifier" -B classifier -G Ninja -DCMAKE_PREFIX_PATH="$prefix"
     quietly ninja -C classifier
     quietly classifier/draw_shapes shapes
-    expect 'best accuracy: (0\.[89]|1 )' cairn train 'plugins=[classifier/libclassifier.so]' model=classifier \
-        dataset.root=shapes dataloader.batch_size=16 optimizer.lr=1e-2 scheduler=cosine trainer.steps=300
+    local job=('plugins=[classifier/libclassifier.so]' model=classifier dataset.root=shapes dataloader.batch_size=16
+        optimizer.lr=1e-2 scheduler=cosine trainer.threads=1)
+    expect '2 ranks' cairn train "${job[@]}" dist.nproc=2 trainer.steps=300 trainer.stop_after=20 hydra.run.dir=ranks
+    expect 'resuming after step 20.*best accuracy: (0\.[89]|1 )' cairn resume ranks dist.nproc=1
+    quietly cairn train -m "${job[@]}" model.width=4,8 trainer.steps=2 hydra.sweep.dir=sweep
+    expect '0,finished,2,4,accuracy.*1,finished,2,8,accuracy' cat sweep/summary.csv
 
     local kind commands
     for kind in model dataset optimizer scheduler; do

@@ -22,7 +22,7 @@ its_accuracy_rises() {
 }
 
 it_learns_on_two_ranks_and_resumes_exactly_from_another_folder() {
-    local short=("${job[@]}" dist.nproc=2 trainer.steps=16 trainer.log_every=1)
+    local short=("${job[@]}" dist.nproc=2 trainer.steps=16 trainer.log_every=1 model.classes=10)
     exits 0 '2 ranks' run train "${short[@]}" hydra.run.dir=whole
     holds "$(metric whole train loss) < 0.75 * $(first_metric whole train loss)"
     exits 0 '' run train "${short[@]}" hydra.run.dir=halves trainer.stop_after=8
@@ -40,20 +40,21 @@ it_evaluates_predicts_and_exports_without_its_name() {
     exits 0 'accuracy.*worst: +1. [0-9]+_[a-z]+_[0-9]+ \(accuracy' run eval learnt
     mv shapes moved
     exits 0 '' run predict learnt moved/val/ring/ring_0.ppm -o out
-    holds "$(stat -c %s out/probabilities/ring_0.npy) == 128 + 10 * 4"
+    holds "$(stat -c %s out/probabilities/ring_0.npy) == 128 + 5 * 4"
     exits 0 '' run export learnt -o weights.safetensors
     exits 0 'stages.2.norm.running_var' grep -ao 'stages[a-z0-9._]*' weights.safetensors
-    exits 0 '"parameters":24458' run plan "${job[@]}" --json
+    exits 0 '"parameters":24133' run plan "${job[@]}" model.classes=5 --json
     mv moved shapes
 }
 
 its_options_are_checked_and_listed() {
     exits 2 'did you mean model.width' run train "${job[@]}" model.widht=8
     exits 2 'model.width cannot be 0' run train "${job[@]}" model.width=0
+    exits 2 'model.classes is 3, but there are 4 classes' run train "${job[@]}" model.classes=3
     exits 2 'did you mean accuracy' run train "${job[@]}" trainer.monitor=acuracy
     exits 2 'did you mean model=classifier' run train "${job[0]}" model=clasifier
     exits 2 'dataset.root has no value' run train "${job[@]:0:2}"
-    exits 2 'reads the field image, which the data lacks' run train "${job[@]:0:2}" dataset=synthetic_stereo
+    exits 2 'reads the field image, which the data lacks' run train "${job[@]:0:2}" dataset=synthetic_stereo model.classes=5
     exits 2 'lacks fields that a model for stereo needs' run train "${job[@]}" model=raftstereo dataset=image_folder
     exits 0 'model.width=16' run list model classifier "${job[0]}"
     exits 0 'image_folder +A folder' run list "${job[0]}"
@@ -65,7 +66,7 @@ a_file_of_the_user_may_name_it() {
     printf '%s\n' '# @package _global_' 'defaults: [{override /model: wide}]' 'plugins: [libclassifier.so]' \
         >mine/experiment/shapes.yaml
     printf '%s\n' '# @package _global_' 'defaults: [classifier]' 'model: {width: 32}' >mine/model/wide.yaml
-    exits 0 'image_folder.*classes: 10.*width: 32' run config -cd mine experiment=shapes
+    exits 0 'image_folder.*classes: null.*width: 32' run config -cd mine experiment=shapes
 }
 
 it_is_short
