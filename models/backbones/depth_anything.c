@@ -6,7 +6,9 @@
 
 enum { DEPTH_WIDTH = 32 };
 
-#define SOURCE(size, licence) "https://huggingface.co/depth-anything/Depth-Anything-V2-" size ", under " licence
+#define SOURCE(size, licence)                                                                                          \
+    "https://huggingface.co/depth-anything/Depth-Anything-V2-" size ", under " licence                                 \
+    "; model.encoder chooses the size"
 
 static const struct {
     int blocks[DPT_TAPS], widths[DPT_TAPS], head_width;

@@ -6,6 +6,7 @@
 #include "runner/config/merge.h"
 #include "runner/config/print.h"
 #include "runner/config/text.h"
+#include "runner/experiment/sections.h"
 #include "runner/plugins/plugins.h"
 
 #include <stdio.h>
@@ -18,10 +19,29 @@ cairn_config_source cairn_call_source(const cairn_call *call) {
                                  .offer = cairn_plugins_offer};
 }
 
+static bool sweeps_parts(const cairn_sweeper *sweeper) {
+    for (int i = 0; i < sweeper->keys.count; i++)
+        if (cairn_path_within(sweeper->keys.at[i], "model", '/'))
+            return true;
+    return false;
+}
+
 bool cairn_call_sweeper(const cairn_call *call, cairn_sweeper *sweeper, cairn_error *error) {
     cairn_config_source source = cairn_call_source(call);
-    return cairn_check_override_words(call->words, error) &&
-           cairn_sweeper_open(call->arena, &source, call->words, cairn_call_flag(call, "--multirun"), sweeper, error);
+    if (!cairn_check_override_words(call->words, error) ||
+        !cairn_sweeper_open(call->arena, &source, call->words, cairn_call_flag(call, "--multirun"), sweeper, error))
+        return false;
+    sweeper->may_lack = sweeps_parts(sweeper) ? cairn_is_key_of_a_part : NULL;
+    return true;
+}
+
+bool cairn_compose_job(cairn_arena *arena, const cairn_sweeper *sweeper, int number, cairn_composition *job,
+                       cairn_error *error) {
+    if (!cairn_sweeper_compose(arena, sweeper, number, job, error))
+        return false;
+    if (sweeper->may_lack)
+        cairn_drop_idle_options(cairn_config_child(job->root, "model"), NULL);
+    return true;
 }
 
 static bool was_printed(const cairn_call *call, const char *warning) {
@@ -126,7 +146,7 @@ static bool print_job(cairn_arena *arena, cairn_call *call, const cairn_sweeper 
                       cairn_error *error) {
     cairn_composition job;
     bool composed =
-        cairn_sweeper_compose(arena, sweeper, number, &job, error) && cairn_call_warn(call, job.warnings, error);
+        cairn_compose_job(arena, sweeper, number, &job, error) && cairn_call_warn(call, job.warnings, error);
     const char *text = composed ? describe(arena, call, &job, error) : NULL;
     cairn_names overrides = cairn_sweeper_overrides(arena, sweeper, number);
     const char *line = cairn_text_join(arena, overrides.at, overrides.count, " ");

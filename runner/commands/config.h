@@ -20,6 +20,10 @@ bool cairn_call_print_config(const cairn_call *call, cairn_composition *job, cai
 /* The jobs that the call's words and flags ask for. */
 bool cairn_call_sweeper(const cairn_call *call, cairn_sweeper *sweeper, cairn_error *error);
 
+/* Composes a job of that. Where the model or a part of it is swept, a part's option goes to the jobs with that part. */
+bool cairn_compose_job(cairn_arena *arena, const cairn_sweeper *sweeper, int number, cairn_composition *job,
+                       cairn_error *error);
+
 /* Prints the config of every job, which is what --cfg does in a sweep. */
 bool cairn_call_print_jobs(cairn_call *call, const cairn_sweeper *sweeper, cairn_error *error);
 

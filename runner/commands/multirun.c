@@ -88,37 +88,18 @@ static bool note_home(multirun *run, const cairn_composition *composition, const
     return true;
 }
 
-static bool sweeps_parts(const cairn_sweeper *sweeper) {
-    for (int i = 0; i < sweeper->keys.count; i++)
-        if (cairn_path_within(sweeper->keys.at[i], "model", '/'))
-            return true;
-    return false;
-}
-
-static void count_takers(multirun *run, const cairn_composition *composition) {
+static void count_takers(multirun *run, const cairn_experiment *experiment) {
     cairn_arena *arena = run->call->arena;
-    for (int i = 0; i < composition->overrides.count; i++) {
-        const cairn_override *override = &composition->overrides.at[i];
+    for (int i = 0; i < experiment->overrides.count; i++) {
+        const cairn_override *override = &experiment->overrides.at[i];
         if (!override->value || !cairn_is_key_of_a_part(override->key))
             continue;
         cairn_config *takers = cairn_config_child(run->takers, override->key);
         if (!takers)
             takers = cairn_config_put(arena, run->takers, keep(run, override->key),
                                       cairn_config_int(arena, 0, run->takers->origin));
-        takers->integer += cairn_config_get(composition->root, override->key) != NULL;
+        takers->integer += cairn_config_get(experiment->root, override->key) != NULL;
     }
-}
-
-/* Where the model or a part of it is swept, a part's option is meant for the jobs that have that part. */
-static bool compose_job(multirun *run, int number, cairn_arena *scratch, cairn_composition *composition,
-                        cairn_error *error) {
-    if (!cairn_sweeper_compose(scratch, run->sweeper, number, composition, error))
-        return false;
-    if (sweeps_parts(run->sweeper)) {
-        cairn_drop_idle_options(cairn_config_child(composition->root, "model"), NULL);
-        count_takers(run, composition);
-    }
-    return true;
 }
 
 static bool bind_job(multirun *run, int number, cairn_arena *scratch, cairn_experiment *experiment,
@@ -126,12 +107,13 @@ static bool bind_job(multirun *run, int number, cairn_arena *scratch, cairn_expe
     cairn_sweep_job *job = &run->sweep.jobs.at[number];
     cairn_composition composition;
     const char *subdir;
-    if (!compose_job(run, number, scratch, &composition, error) ||
+    if (!cairn_compose_job(scratch, run->sweeper, number, &composition, error) ||
         !cairn_call_warn(run->call, composition.warnings, error) ||
         !cairn_composition_folder(scratch, &composition, "sweep.subdir", &subdir, error) ||
         !cairn_experiment_bind(scratch, &composition, experiment, error) ||
         !note_home(run, &composition, experiment, error))
         return false;
+    count_takers(run, experiment);
     const cairn_trainer_config *trainer = &experiment->trainer;
     job->subdir = subdir ? keep(run, subdir) : job->subdir;
     job->stop_after = trainer->stop_after.set ? trainer->stop_after.value : 0;
@@ -286,10 +268,8 @@ static bool start(multirun *run, cairn_error *error) {
 }
 
 bool cairn_call_multirun(cairn_call *call, const cairn_sweeper *sweeper, cairn_error *error) {
-    cairn_sweeper jobs = *sweeper;
-    jobs.may_lack = sweeps_parts(sweeper) ? cairn_is_key_of_a_part : NULL;
     multirun run = {.call = call,
-                    .sweeper = &jobs,
+                    .sweeper = sweeper,
                     .takers = cairn_config_new(call->arena, CAIRN_CONFIG_MAP, (cairn_origin){0}),
                     .sweep = {.arena = call->arena},
                     .faults = cairn_config_new(call->arena, CAIRN_CONFIG_MAP, (cairn_origin){0})};

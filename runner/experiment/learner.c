@@ -195,15 +195,17 @@ static bool add_anew(const cairn_learner *learner, const char *pattern, cairn_na
 }
 
 static bool check_frozen_loaded(const cairn_learner *learner, const cairn_weights_report *report, cairn_error *error) {
-    const char *path = learner->experiment->trainer.loadckpt;
     if (!report->left_random.count)
         return true;
+    const char *path = learner->experiment->trainer.loadckpt;
+    const char *options = other_options(learner->experiment, report->config);
     if (path)
-        cairn_refuse(error, "the model freezes weights that %s lacks or holds in another shape%s", path,
-                     other_options(learner->experiment, report->config));
+        cairn_refuse(error, "the model freezes weights that %s lacks or holds in another shape", path);
     else
         cairn_refuse(error, "the model freezes weights that it expects to be trained already");
     cairn_advise_names(error, "would stay random", report->left_random);
+    if (*options)
+        cairn_error_advise(error, "%s", options + strlen("\n"));
     cairn_error_advise(error,
                        path ? "select the model options that the file was trained with"
                             : "set trainer.loadckpt to a checkpoint of the stage before, and trainer.strict=false "

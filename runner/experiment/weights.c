@@ -29,11 +29,21 @@ static bool check_match(const char *path, bool strict, const cairn_weights_repor
     return false;
 }
 
+/* A file with none of the model's keys may be that of one module. */
+static void advise_own_files(const cairn_params *params, cairn_error *error) {
+    for (int i = 0; i < params->pretrained.count; i++)
+        cairn_error_advise(error, "if it holds %s alone, give it as %s", params->pretrained.at[i]->module,
+                           params->pretrained.at[i]->option);
+}
+
 static bool load(cairn_weights_file *file, cairn_weights_rule rule, cairn_weights_report *report, cairn_error *error) {
     file->anew = rule.anew;
     cairn_weights_match(file, report);
-    return check_match(file->dict.path, rule.strict, report, error) && cairn_weights_load_matches(file, error) &&
-           cairn_pretrained_load(file->dict.arena, file, report, error);
+    if (check_match(file->dict.path, rule.strict, report, error))
+        return cairn_weights_load_matches(file, error) && cairn_pretrained_load(file->dict.arena, file, report, error);
+    if (!file->matches.count)
+        advise_own_files(file->params, error);
+    return false;
 }
 
 static bool or_refused(bool ok, cairn_error *error) {

@@ -97,6 +97,12 @@ TEST(no_file_or_option_lets_training_start_on_random_frozen_weights) {
          "the stage before"},
         {"model=raftstereodepthbetarefine" LOOSE, "would stay random: modulater.conv1.0.weight"},
         {"model=raftstereodepthpostfusion model.corr_radius=1" LOOSE, "random: update_block.encoder.convc1.weight"},
+        {"model=raftstereodepthany trainer.strict=false trainer.loadckpt=backbone.safetensors",
+         "give it as model.depthany_model_dir"},
+        {"model=raftstereodepthany model.depthany_model_dir=backbone.safetensors model.encoder=vitb",
+         "model.encoder chooses the size"},
+        {"model=raftstereodepthany trainer.reinit=[cnet]" LOOSE, "cnet.depth_anything is frozen, but"},
+        {"model=raftstereodepthpostfusion trainer.reinit=[fnet]" LOOSE, "would stay random: fnet.conv1.weight"},
         {"model=raftstereodepthmatch" LOOSE, "fnet.depth_anything is frozen, but"},
     };
     for (int i = 0; i < CAIRN_COUNT(cases); i++)

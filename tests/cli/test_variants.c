@@ -72,6 +72,8 @@ TEST(a_sweep_compares_variants_by_name_and_gives_each_the_options_of_its_parts) 
     cli_ok(test, "train -m --dry-run --strict model=raftstereodisp,raftstereonoctx " TINY);
     expect_contains(cli_ok(test, "train -m --dry-run model/update=base,disp model.target_size=70 " TINY).err,
                     "model.target_size does nothing, since no job has a part that takes it");
+    const char *configs = cli_ok(test, "config -m --json model=raftstereo,raftstereodepthany model.target_size=70").out;
+    expect(strstr(configs, "target_size") > strchr(configs, '\n'));
     cli_refused(test, "no key model.target_sise", "train -m model/update=base,disp model.target_sise=70 " TINY);
 
     cli_result next = cli_ok(test, "train model=raftstereodisp " TINY "trainer.steps=1 trainer.val_every=0 "
