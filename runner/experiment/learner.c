@@ -200,7 +200,7 @@ static bool check_frozen_loaded(const cairn_learner *learner, const cairn_weight
     const char *path = learner->experiment->trainer.loadckpt;
     const char *options = other_options(learner->experiment, report->config);
     if (path)
-        cairn_refuse(error, "the model freezes weights that %s lacks or holds in another shape", path);
+        cairn_refuse(error, "the model freezes weights that were not loaded from %s", path);
     else
         cairn_refuse(error, "the model freezes weights that it expects to be trained already");
     cairn_advise_names(error, "would stay random", report->left_random);

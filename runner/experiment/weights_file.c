@@ -139,8 +139,8 @@ cairn_names cairn_weights_left_random(cairn_arena *arena, const cairn_weights_fi
     cairn_names names = {0};
     for (int i = 0; i < params->entries.count; i++) {
         const cairn_param *param = params->entries.at[i];
-        if (param->offset >= params->size - params->fixed_size && is_expected(file, param) && !param->first_values &&
-            !is_filled(file, param))
+        if (param->offset >= params->size - params->fixed_size && needs_values(param) &&
+            !cairn_has_own_file(param->pretrained) && !param->first_values && !is_filled(file, param))
             CAIRN_PUSH(arena, &names, cairn_arena_printf(arena, "%s", param->name));
     }
     return names;
