@@ -90,6 +90,13 @@ TEST(every_pass_matches_a_plain_loop_on_any_number_of_threads) {
         check(test, cases[i], INFINITY);
 }
 
+TEST(so_does_a_strided_1x1_convolution_of_a_few_channels) {
+    for (int in = 48; in > 0; in -= 4) {
+        check(test, (conv_case){4, 32, 32, in, 16, 1, 2, 0}, INFINITY);
+        check(test, (conv_case){3, 9, 14, in + 1, 5, 1, 3, 0}, INFINITY);
+    }
+}
+
 TEST(skipping_the_zeros_of_a_sparse_gradient_changes_no_result) {
     static const conv_case cases[] = {{2, 21, 30, 17, 19, 3, 1, 1}, {2, 15, 13, 5, 257, 1, 1, 0}};
     for (int i = 0; i < 2 * CAIRN_COUNT(cases); i++)
@@ -299,6 +306,7 @@ TEST(attention_in_panels_matches_the_general_kernel) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST_CASE(every_pass_matches_a_plain_loop_on_any_number_of_threads),
+        TEST_CASE(so_does_a_strided_1x1_convolution_of_a_few_channels),
         TEST_CASE(skipping_the_zeros_of_a_sparse_gradient_changes_no_result),
         TEST_CASE(a_skipped_pixel_still_gets_its_bias_sum_and_activation),
         TEST_CASE(a_recurrent_layer_needs_no_copy_mirror_or_sum_of_its_own),
