@@ -195,9 +195,11 @@ const cairn_model cairn_model_cosypose = {
     .record = record,
     .example = example,
     .check_batch = check_batch,
-    /* A fresh EfficientNet's gradient, and batch norm over very few values, magnify rounding errors. So does
-     * a refiner's loss, whose terms are near enough to zero to change their sign. */
-    .miniature = (const char *const[]){"model.backbone_str=efficientnet-b0", "model.render_size=[96,128]",
-                                       "model.TCO_input_generator=fixed", "trainer.freeze=[backbone.*]",
-                                       "optimizer.lr=1e-6", "dataloader.batch_size=2", NULL},
+    /* A fresh EfficientNet's gradient, and batch norm over very few values, magnify rounding errors. So do
+     * a rotation made from two random axes, and a refiner's loss, whose terms are near enough to zero to change sign.
+     */
+    .miniature =
+        (const char *const[]){"model.backbone_str=efficientnet-b0", "model.render_size=[64,96]",
+                              "model.TCO_input_generator=fixed", "model.n_pose_dims=7", "trainer.freeze=[backbone.*]",
+                              "optimizer.lr=1e-6", "dataloader.batch_size=4", NULL},
 };

@@ -93,7 +93,7 @@ TEST(a_flipped_bit_fails_verify_and_eval_and_a_resume_goes_round_it) {
     cli_ok(test, "verify " RUN);
     cli_refused(test, "absent.h5 is no file", "verify absent.h5");
     assert_int_equal(cli_run(test, "verify " RUN "/..").status, 0);
-    assert_int_equal(cli_run(test, "verify " RUN "/config.yaml").status, 1);
+    cli_refused(test, "config.yaml is no checkpoint", "verify " RUN "/config.yaml");
 }
 
 /* The run has saved step 1, and can save no more. */
