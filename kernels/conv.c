@@ -251,8 +251,8 @@ static nn_tensor *conv_absorb(const nn_tensor *y, const nn_tensor *consumer) {
     return conv.activation == CAIRN_LINEAR ? NULL : record_conv(conv, x, weight, bias, residual);
 }
 
-/* For a strided 1x1 convolution with fewer channels than a vector holds, oneDNN writes past its scratch memory and gives
- * a wrong gradient: https://github.com/uxlfoundation/oneDNN/issues/6035 */
+/* For a strided 1x1 convolution with fewer channels than a vector holds, oneDNN writes past its scratch memory and
+ * gives a wrong gradient: https://github.com/uxlfoundation/oneDNN/issues/6035 */
 static bool must_subsample_first(const nn_tensor *x, const nn_tensor *weight, int stride, int pad) {
     return nn_dim(weight, -1) == 1 && stride > 1 && !pad && nn_dim(x, NN_CHANNELS) < 16;
 }

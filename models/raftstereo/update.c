@@ -2,7 +2,8 @@
 
 enum { HEAD_WIDTH = 256 };
 
-static nn_tensor *motion_features(nn_scope m, const raftstereo_config *config, nn_tensor *flow, nn_tensor *correlation) {
+static nn_tensor *motion_features(nn_scope m, const raftstereo_config *config, nn_tensor *flow,
+                                  nn_tensor *correlation) {
     int width = config->base_width, flow_channels = config->update->flow_channels;
     if (flow_channels == 2)
         flow = nn_cat(NN_CHANNELS, flow, nn_fill(m.graph, flow->shape, 0));

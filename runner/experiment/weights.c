@@ -26,6 +26,8 @@ static bool check_match(const char *path, bool strict, const cairn_weights_repor
     cairn_error_advise(error, "select the model options that these weights were trained with");
     if (loaded)
         cairn_error_advise(error, "or set trainer.strict=false to load only the %d tensors that match", loaded);
+    if (loaded && report->mismatched.count)
+        cairn_error_advise(error, "or, to train them anew, list the modules that differ in trainer.reinit");
     return false;
 }
 

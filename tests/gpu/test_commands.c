@@ -35,7 +35,8 @@ TEST(a_gpu_that_cannot_be_used_is_an_error_before_anything_is_written) {
     simulate_with("CAIRN_SIM_CAPABILITY", "75");
     expect_no_start(test, "trainer.device=auto", "compute capability 7.5", "trainer.device=cpu");
     simulate_with("CAIRN_SIM_MIB", "512");
-    expect_no_start(test, "trainer.device=cuda model.base_width=64 dataset.crop=[512,512]", "Simulated GPU", "dataloader.batch_size");
+    expect_no_start(test, "trainer.device=cuda model.base_width=64 dataset.crop=[512,512]", "Simulated GPU",
+                    "dataloader.batch_size");
 }
 
 TEST(so_is_a_machine_without_a_driver) {
@@ -123,8 +124,10 @@ TEST(eval_and_predict_agree_with_the_cpu_as_sizes_change) {
 
 TEST(bench_reports_the_devices_memory) {
     simulate();
-    const char *bench = cli_ok(test, "bench " TINY "model.base_width=64 trainer.device=cuda trainer.steps=2 --json").out;
-    double planned = cli_number(cli_ok(test, "plan " TINY "model.base_width=64 trainer.device=cuda --json").out, "peak_bytes");
+    const char *bench =
+        cli_ok(test, "bench " TINY "model.base_width=64 trainer.device=cuda trainer.steps=2 --json").out;
+    double planned =
+        cli_number(cli_ok(test, "plan " TINY "model.base_width=64 trainer.device=cuda --json").out, "peak_bytes");
     expect_near(cli_number(bench, "peak_bytes"), planned, 0.02 * planned);
     expect_contains(cli_ok(test, "bench " TINY "trainer.device=cuda trainer.steps=1 --profile").out, "conv");
 }

@@ -14,8 +14,9 @@ import numpy as np
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator  # type: ignore
 from tensorboard.util.tensor_util import make_ndarray  # type: ignore
 
-RECIPE = """model.train_iters=1 model.valid_iters=1 model.base_width=8 model.hidden_dims=[16,16,16] model.shared_backbone=true
-    model.n_downsample=3 model.n_gru_layers=1 dataset.crop=[32,64] dataset.max_disparity=4 dataset.val_samples=2
+RECIPE = """model.train_iters=1 model.valid_iters=1 model.hidden_dims=[16,16,16] model.shared_backbone=true
+    model.base_width=8 model.n_downsample=3 model.n_gru_layers=1
+    dataset.crop=[32,64] dataset.max_disparity=4 dataset.val_samples=2
     trainer.steps=6 trainer.log_every=1 trainer.val_every=2 trainer.save_every=2 trainer.keep_last=0
     trainer.device=cpu"""
 COSTS = {"data_s", "step_s", "forward_s", "backward_s", "optimizer_s", "peak_bytes"}
