@@ -61,7 +61,7 @@ typedef struct cairn_registry {
     const cairn_component *const *members; /* ends with NULL */
 } cairn_registry;
 
-/* Writes every option's default into `config`. */
+/* Writes every option's default into `config`, which must start as zeros: a part that is not chosen writes nothing. */
 void cairn_options_preset(const cairn_option *options, void *config);
 
 /* Puts a part into a slot of `config`, with its options' defaults; and which part is there. */

@@ -134,7 +134,7 @@ static bool write_page(const char *path, const cairn_detection_sample *sample, c
 bool cairn_detection_write_picture(const char *path, cairn_subject subject, cairn_error *error) {
     cairn_arena arena = {0};
     cairn_detection_sample view = cairn_detection_view(subject.sample);
-    cairn_detection_predict defaults;
+    cairn_detection_predict defaults = {0};
     cairn_options_preset(cairn_task_detection.predict.options, &defaults);
     marks panels[2];
     int count = 0;

@@ -93,7 +93,7 @@ static void compare_side(const cairn_matching *got, const cairn_matching *want, 
 }
 
 TEST(superpoint_gives_the_references_maps_keypoints_descriptors_and_matches) {
-    cairn_features_config config;
+    cairn_features_config config = {0};
     cairn_options_preset((const cairn_option[]){CAIRN_FEATURE_OPTIONS(48), {0}}, &config);
     config.features = CAIRN_SUPERPOINT;
     config.weights = write_weights(test);

@@ -11,7 +11,7 @@ static const cairn_model *model(void) {
 }
 
 static neuflow_config published(void) {
-    neuflow_config config;
+    neuflow_config config = {0};
     cairn_options_preset(model()->component.options, &config);
     return config;
 }

@@ -10,7 +10,7 @@ static const cairn_model *model(void) {
 }
 
 static odt_config published(void) {
-    odt_config config;
+    odt_config config = {0};
     cairn_options_preset(model()->component.options, &config);
     return config;
 }

@@ -9,7 +9,7 @@ static const cairn_model *model(void) {
 }
 
 static raftstereo_config published(void) {
-    raftstereo_config config;
+    raftstereo_config config = {0};
     cairn_options_preset(model()->component.options, &config);
     return config;
 }

@@ -11,7 +11,7 @@ static const cairn_model *model(void) {
 }
 
 static superglue_config published(void) {
-    superglue_config config;
+    superglue_config config = {0};
     cairn_options_preset(model()->component.options, &config);
     return config;
 }
