@@ -199,7 +199,7 @@ const cairn_model cairn_model_cosypose = {
      * a rotation made from two random axes, and a refiner's loss, whose terms are near enough to zero to change sign.
      */
     .miniature =
-        (const char *const[]){"model.backbone_str=efficientnet-b0", "model.render_size=[64,96]",
+        (const char *const[]){"model.backbone_str=efficientnet-b0", "model.render_size=[128,192]",
                               "model.TCO_input_generator=fixed", "model.n_pose_dims=7", "trainer.freeze=[backbone.*]",
                               "optimizer.lr=1e-6", "dataloader.batch_size=4", NULL},
 };

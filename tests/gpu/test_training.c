@@ -17,14 +17,14 @@ static const char *metrics_of(cairn_test *test, const char *name) {
 #define ROUNDING 2e-6
 #define DRIFT 2e-3
 
-static double gap_between(const char *line, const char *other) {
-    double gap = fabs(cli_number(other, "loss") / cli_number(line, "loss") - 1);
-    expect_that(isfinite(gap), "a loss is no number:\n%s\n%s", line, other);
+static double gap_between(const char *key, const char *line, const char *other) {
+    double gap = fabs(cli_number(other, key) / cli_number(line, key) - 1);
+    expect_that(isfinite(gap), "a %s is no number:\n%s\n%s", key, line, other);
     return gap;
 }
 
-static double first_gap(cairn_test *test, const char *first, const char *second) {
-    return gap_between(metrics_of(test, first), metrics_of(test, second));
+static double first_gap(cairn_test *test, const char *key, const char *first, const char *second) {
+    return gap_between(key, metrics_of(test, first), metrics_of(test, second));
 }
 
 /* Of the losses in training and validation. */
@@ -33,7 +33,7 @@ static double largest_gap(cairn_test *test, const char *first, const char *secon
     double gap = 0;
     int lines = 0;
     for (; *a && *b; a = strchr(a, '\n') + 1, b = strchr(b, '\n') + 1, lines++)
-        gap = fmax(gap, gap_between(a, b));
+        gap = fmax(gap, gap_between("loss", a, b));
     expect(!*a && !*b && lines > STEPS);
     return gap;
 }
@@ -51,9 +51,11 @@ TEST(each_precision_follows_the_cpus_losses) {
     expect_contains(train(test, "fp32", "trainer.device=cuda").err, "Simulated GPU");
     train(test, "tf32", "trainer.device=cuda trainer.precision=tf32");
     train(test, "bf16", "trainer.device=cuda trainer.precision=bf16");
-    expect_near(first_gap(test, "cpu", "fp32"), 0, ROUNDING);
+    expect_near(first_gap(test, "loss", "cpu", "fp32"), 0, ROUNDING);
     expect_near(largest_gap(test, "cpu", "fp32"), 0, DRIFT);
-    expect(first_gap(test, "fp32", "tf32") > ROUNDING && first_gap(test, "fp32", "bf16") > ROUNDING);
+    /* Each precision must take effect. TF32's errors can cancel in the loss, which is a mean of signed ones. */
+    expect(first_gap(test, "grad_norm", "fp32", "tf32") > 10 * ROUNDING);
+    expect(first_gap(test, "loss", "fp32", "bf16") > ROUNDING);
     expect_near(largest_gap(test, "fp32", "tf32"), 0, 1e-2);
     expect_near(largest_gap(test, "fp32", "bf16"), 0, 3e-2);
 }
