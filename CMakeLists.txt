@@ -84,6 +84,12 @@ target_link_libraries(cairn_objects PUBLIC PkgConfig::CAIRN_LIBS PNG::PNG JPEG::
 set(loop_flags $<$<NOT:$<BOOL:${CAIRN_SANITIZE}>>:-O3> -fno-math-errno -fno-trapping-math -Wno-psabi)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   set(avx2_flags -mavx2)
+  # GCC otherwise copies a pack in halves, and a load of the whole then waits until both have reached the cache.
+  include(CheckCCompilerFlag)
+  check_c_compiler_flag(-mmove-max=256 CAIRN_HAS_MOVE_MAX)
+  if(CAIRN_HAS_MOVE_MAX)
+    list(APPEND avx2_flags -mmove-max=256 -mstore-max=256)
+  endif()
   set(fma_flags -mfma -ffp-contract=fast)
   set(avx512_flags -mavx512f -mavx512bw -mavx512dq -mavx512vl)
 endif()
